@@ -1,0 +1,28 @@
+// The addon's entry point. The functions themselves are in glue/, one file for each caller.
+#include "glue/glue.h"
+
+// Test runners load modules afresh for each file, but a thread has one set of probes.
+static _Thread_local struct {
+  napi_env env;
+  napi_ref exports;
+} loaded;
+
+static void forget_exports(void *data) {
+  (void)data;
+  loaded.exports = NULL;
+}
+
+NAPI_MODULE_INIT() {
+  if (loaded.exports != NULL) {
+    LT_CHECK(env, napi_get_reference_value(loaded.env, loaded.exports, &exports));
+    return exports;
+  }
+  if (!lt_export_constants(env, exports) || !lt_export_recording(env, exports) ||
+      !lt_export_hooks(env, exports) || !lt_export_owners(env, exports) ||
+      !lt_export_traces(env, exports) || !lt_export_queries(env, exports))
+    return NULL;
+  LT_CHECK(env, napi_add_env_cleanup_hook(env, forget_exports, NULL));
+  LT_CHECK(env, napi_create_reference(env, exports, 1, &loaded.exports));
+  loaded.env = env;
+  return exports;
+}

@@ -1,0 +1,28 @@
+// Gives JavaScript the names and limits that C defines, so that each is written once.
+#include "../record/journal.h"
+#include "../trace/rows.h"
+#include "glue.h"
+
+#define FLAG_ENTRY(id, bit) #id "=" #bit " "
+#define NAME_ENTRY(id, name) name " "
+#define COLUMN_ENTRY(name) #name " "
+
+// One string a list: start-up pays for every N-API call.
+bool lt_export_constants(napi_env env, napi_value exports) {
+  static const char *const keys[] = {"details", "phases", "types",   "kinds",   "notes",
+                                     "slots",   "flags",  "columns", "minRing", "maxRing"};
+  const napi_value values[] = {
+      lt_string(env, LT_DETAILS(NAME_ENTRY), NAPI_AUTO_LENGTH),
+      lt_string(env, LT_PHASES(NAME_ENTRY), NAPI_AUTO_LENGTH),
+      lt_string(env, LT_TYPES(NAME_ENTRY), NAPI_AUTO_LENGTH),
+      lt_string(env, LT_KINDS(NAME_ENTRY), NAPI_AUTO_LENGTH),
+      lt_string(env, LT_NOTES(NAME_ENTRY), NAPI_AUTO_LENGTH),
+      lt_string(env, LT_SLOTS(NAME_ENTRY), NAPI_AUTO_LENGTH),
+      lt_string(env, LT_FLAGS(FLAG_ENTRY), NAPI_AUTO_LENGTH),
+      lt_string(env, LT_COLUMNS(COLUMN_ENTRY), NAPI_AUTO_LENGTH),
+      lt_number(env, (double)LT_MIN_CHUNKS * LT_MIN_CHUNK_SIZE),
+      lt_number(env, (double)LT_MAX_CHUNKS * LT_MAX_CHUNK_SIZE),
+  };
+  napi_value constants = lt_object(env, LT_COUNT(keys), keys, values);
+  return napi_set_named_property(env, exports, "constants", constants) == napi_ok;
+}

@@ -1,0 +1,52 @@
+// N-API glue: arguments in, values out. The callers are lib/'s own files, which validate options.
+#ifndef LT_GLUE_H
+#define LT_GLUE_H
+
+#include <node_api.h>
+#include <stdbool.h>
+
+#include "../record/sites.h"
+
+#define LT_COUNT(array) (sizeof(array) / sizeof *(array))
+
+// Returns from a function of the addon, with an exception, if an N-API call fails.
+#define LT_CHECK(env, call)                                                                        \
+  do {                                                                                             \
+    if ((call) != napi_ok) return lt_throw_last_error(env);                                        \
+  } while (0)
+
+#define LT_ARGUMENTS(argv, count)                                                                  \
+  napi_value argv[count];                                                                          \
+  LT_CHECK(env, napi_get_cb_info(env, info, &(size_t){count}, argv, NULL, NULL))
+
+#define LT_FUNCTION(name, callback)                                                                \
+  { name, NULL, callback, NULL, NULL, NULL, napi_enumerable, NULL }
+
+// These throw and return NULL.
+napi_value lt_throw_last_error(napi_env env);
+napi_value lt_throw(napi_env env, const char *code, const char *message);
+napi_value lt_throw_errno(napi_env env, int error);
+
+// These return NULL on failure, which makes the next N-API call that is given the value fail.
+napi_value lt_number(napi_env env, double number);
+napi_value lt_boolean(napi_env env, bool truth);
+napi_value lt_string(napi_env env, const char *text, size_t length);
+napi_value lt_object(napi_env env, size_t count, const char *const keys[],
+                     const napi_value values[]);
+napi_value lt_site_object(napi_env env, const lt_site *site);
+
+// A value of another type counts as 0 or false.
+double lt_to_number(napi_env env, napi_value value);
+bool lt_to_boolean(napi_env env, napi_value value);
+
+// The memory of a typed array, or NULL.
+void *lt_to_memory(napi_env env, napi_value array, size_t *length);
+
+bool lt_export_constants(napi_env env, napi_value exports);
+bool lt_export_recording(napi_env env, napi_value exports);
+bool lt_export_hooks(napi_env env, napi_value exports);
+bool lt_export_owners(napi_env env, napi_value exports);
+bool lt_export_traces(napi_env env, napi_value exports);
+bool lt_export_queries(napi_env env, napi_value exports);
+
+#endif

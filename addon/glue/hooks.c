@@ -1,0 +1,236 @@
+// For lib/hooks/. Those that run for every task take their numbers from the shared slots. A hook
+// that could not be taken out may call at any time, so each checks that it is still wanted.
+#include <stdlib.h>
+
+#include "../probes/names.h"
+#include "../probes/probes.h"
+#include "glue.h"
+
+enum { FEW_ARGUMENTS = 8 };
+
+// How lib/hooks/promises.js and `subscribe` pack a site with its flags.
+enum { SITE_BITS = 16, IS_TOP = 1 << 24, IS_ADOPTION = 1 << 25 };
+
+static lt_tracer *tracer_of_tasks(void) {
+  lt_tracer *tracer = lt_this_tracer;
+  return lt_tracer_follows_tasks(tracer) ? tracer : NULL;
+}
+
+static uint64_t slot(const lt_tracer *tracer, int index) {
+  return lt_journal_slot(&tracer->journal, index);
+}
+
+#define HOOK(name) static napi_value name(napi_env env, napi_callback_info info)
+#define UNUSED_ARGUMENTS (void)env, (void)info
+
+HOOK(begin_ticks) {
+  UNUSED_ARGUMENTS;
+  lt_tracer *tracer = lt_this_tracer;
+  if (tracer->is_recording) lt_ticks_begin_drain(tracer);
+  return NULL;
+}
+
+HOOK(uncaught) {
+  UNUSED_ARGUMENTS;
+  if (lt_this_tracer->is_recording) lt_calls_uncaught(lt_this_tracer);
+  return NULL;
+}
+
+HOOK(settle) {
+  UNUSED_ARGUMENTS;
+  if (lt_this_tracer->is_recording) lt_calls_settle(lt_this_tracer);
+  return NULL;
+}
+
+HOOK(queue_tick) {
+  UNUSED_ARGUMENTS;
+  lt_tracer *tracer = tracer_of_tasks();
+  if (tracer != NULL) lt_ticks_queue(tracer);
+  return NULL;
+}
+
+HOOK(run_tick) {
+  LT_ARGUMENTS(argv, 1);
+  lt_tracer *tracer = tracer_of_tasks();
+  if (tracer != NULL) lt_ticks_run(tracer, argv[0]);
+  return NULL;
+}
+
+// Leaves the packed site in FIRST and the time in SECOND.
+HOOK(subscribe) {
+  UNUSED_ARGUMENTS;
+  lt_tracer *tracer = tracer_of_tasks();
+  if (tracer == NULL) return NULL;
+  lt_work work = {0};
+  lt_caller caller = lt_names_credit_caller(tracer, &work);
+  bool is_users =
+      caller.is_top && lt_sites_origin(&tracer->journal.sites, caller.site) == LT_ORIGIN_USER;
+  lt_journal_set_slot(&tracer->journal, LT_SLOT_FIRST,
+                      work.site | (uint32_t)work.flags << SITE_BITS | (is_users ? IS_TOP : 0));
+  lt_journal_set_slot(&tracer->journal, LT_SLOT_SECOND, work.queued_at);
+  lt_jobs_expect(tracer, work.queued_at);
+  return NULL;
+}
+
+HOOK(expect_job) {
+  UNUSED_ARGUMENTS;
+  lt_tracer *tracer = tracer_of_tasks();
+  if (tracer != NULL) lt_jobs_expect(tracer, lt_clock_read(&tracer->journal.clock));
+  return NULL;
+}
+
+// Promise hooks also run for the private queue of a vm context.
+static lt_tracer *tracer_of_job(void) {
+  lt_tracer *tracer = tracer_of_tasks();
+  if (tracer == NULL || !LT_LOAD(tracer->microtasks.is_draining)) return NULL;
+  return slot(tracer, LT_SLOT_UNSURE) && lt_microtasks_run_unseen(tracer) ? NULL : tracer;
+}
+
+HOOK(run_reaction) {
+  UNUSED_ARGUMENTS;
+  lt_tracer *tracer = tracer_of_job();
+  if (tracer == NULL) return NULL;
+  uint32_t packed = (uint32_t)slot(tracer, LT_SLOT_FIRST);
+  lt_work subscription = {
+      .site = (uint16_t)packed,
+      .flags = (uint8_t)(packed >> SITE_BITS),
+      .subscriber = slot(tracer, LT_SLOT_SECOND),
+      .settler = slot(tracer, LT_SLOT_THIRD),
+      .owner = (uint32_t)slot(tracer, LT_SLOT_FOURTH),
+  };
+  lt_jobs_run_reaction(tracer, &subscription, packed & IS_ADOPTION);
+  return NULL;
+}
+
+HOOK(end_reaction) {
+  UNUSED_ARGUMENTS;
+  lt_tracer *tracer = tracer_of_job();
+  if (tracer != NULL) lt_jobs_peek(tracer, lt_jobs_position(tracer) + 1);
+  return NULL;
+}
+
+static lt_work work_in_slots(const lt_tracer *tracer) {
+  return (lt_work){.ticket = slot(tracer, LT_SLOT_FIRST),
+                   .kind = (uint8_t)slot(tracer, LT_SLOT_SECOND),
+                   .delay = (uint32_t)slot(tracer, LT_SLOT_THIRD),
+                   .flags = (uint8_t)slot(tracer, LT_SLOT_FOURTH)};
+}
+
+// schedule(callback, isRepeat), with the async id, kind, delay and flags in the slots.
+HOOK(schedule) {
+  LT_ARGUMENTS(argv, 2);
+  lt_tracer *tracer = tracer_of_tasks();
+  if (tracer == NULL) return NULL;
+  lt_work work = work_in_slots(tracer);
+  work.function = lt_names_function(tracer, lt_heap_object(argv[0]));
+  lt_pending_queue(tracer, &work, 0, work.kind == LT_KIND_INTERVAL && lt_to_boolean(env, argv[1]));
+  return NULL;
+}
+
+HOOK(run_scheduled) {
+  LT_ARGUMENTS(argv, 1);
+  lt_tracer *tracer = tracer_of_tasks();
+  if (tracer == NULL) return NULL;
+  lt_work work = work_in_slots(tracer);
+  lt_pending_run_scheduled(tracer, &work, argv[0]);
+  return NULL;
+}
+
+HOOK(cancel) {
+  UNUSED_ARGUMENTS;
+  lt_tracer *tracer = tracer_of_tasks();
+  if (tracer != NULL) lt_pending_cancel(tracer, slot(tracer, LT_SLOT_FIRST));
+  return NULL;
+}
+
+// With the async id, the kind and the id of what triggered it in the slots.
+HOOK(begin_io) {
+  UNUSED_ARGUMENTS;
+  lt_tracer *tracer = tracer_of_tasks();
+  if (tracer == NULL) return NULL;
+  lt_work work = {.ticket = slot(tracer, LT_SLOT_FIRST),
+                  .kind = (uint8_t)slot(tracer, LT_SLOT_SECOND)};
+  lt_pending_queue(tracer, &work, slot(tracer, LT_SLOT_THIRD), false);
+  return NULL;
+}
+
+// note(kind, text, earlierId, earlierSite, earlierTime)
+HOOK(note) {
+  LT_ARGUMENTS(argv, 5);
+  lt_tracer *tracer = tracer_of_tasks();
+  if (tracer == NULL) return NULL;
+  char text[LT_MAX_SITE_NAME];
+  lt_mark here = {.text = text, .length = lt_names_text(env, argv[1], text, sizeof text)};
+  lt_work earlier = {.cause = (uint64_t)lt_to_number(env, argv[2]),
+                     .site = (uint16_t)(uint32_t)lt_to_number(env, argv[3]),
+                     .queued_at = (uint64_t)lt_to_number(env, argv[4])};
+  lt_calls_settle(tracer);
+  here.site = lt_names_caller(tracer).site;
+  lt_journal_read_clock(&tracer->journal);
+  lt_journal_note(&tracer->journal, (lt_note)lt_to_number(env, argv[0]), &here, &earlier);
+  return NULL;
+}
+
+// learnJobs(handler, awaiter, generator), from inside the context that has queued the samples.
+HOOK(learn_jobs) {
+  LT_ARGUMENTS(argv, 3);
+  lt_tracer *tracer = lt_this_tracer;
+  const v8_queue *queue = v8.queue_of_context(v8.entered_context(tracer->isolate));
+  return lt_boolean(env, lt_heap_learn_jobs(&tracer->heap, env, queue, argv));
+}
+
+// V8 leaves native functions out of stack traces, and an exception passes through them untouched.
+HOOK(call_through_observer) {
+  napi_value few[FEW_ARGUMENTS], receiver, observer;
+  size_t count = FEW_ARGUMENTS;
+  void *reference;
+  LT_CHECK(env, napi_get_cb_info(env, info, &count, few, &receiver, &reference));
+  LT_CHECK(env, napi_get_reference_value(env, reference, &observer));
+  napi_value *argv = count > FEW_ARGUMENTS ? malloc(count * sizeof(napi_value)) : few;
+  if (argv == NULL) return lt_throw(env, "ENOMEM", "not enough memory");
+  if (argv != few) napi_get_cb_info(env, info, &count, argv, NULL, NULL);
+
+  napi_value context = v8.current_context(v8.current_isolate());
+  napi_value target = v8.call(observer, context, receiver, (int)count, argv);
+  napi_value result = target ? v8.call(target, context, receiver, (int)count, argv) : NULL;
+  if (argv != few) free(argv);
+  return result;
+}
+
+static void release_observer(napi_env env, void *reference, void *hint) {
+  (void)hint;
+  napi_delete_reference(env, reference);
+}
+
+// frameless(observer) gives a function that calls `observer`, and then whatever that returned.
+HOOK(frameless) {
+  LT_ARGUMENTS(argv, 1);
+  napi_ref observer;
+  napi_value function;
+  LT_CHECK(env, napi_create_reference(env, argv[0], 1, &observer));
+  LT_CHECK(env, napi_create_function(env, NULL, 0, call_through_observer, observer, &function));
+  LT_CHECK(env, napi_add_finalizer(env, function, observer, release_observer, NULL, NULL));
+  return function;
+}
+
+bool lt_export_hooks(napi_env env, napi_value exports) {
+  static const napi_property_descriptor functions[] = {
+      LT_FUNCTION("beginTicks", begin_ticks),
+      LT_FUNCTION("uncaught", uncaught),
+      LT_FUNCTION("settle", settle),
+      LT_FUNCTION("queueTick", queue_tick),
+      LT_FUNCTION("runTick", run_tick),
+      LT_FUNCTION("subscribe", subscribe),
+      LT_FUNCTION("expectJob", expect_job),
+      LT_FUNCTION("runReaction", run_reaction),
+      LT_FUNCTION("endReaction", end_reaction),
+      LT_FUNCTION("schedule", schedule),
+      LT_FUNCTION("runScheduled", run_scheduled),
+      LT_FUNCTION("cancel", cancel),
+      LT_FUNCTION("beginIo", begin_io),
+      LT_FUNCTION("note", note),
+      LT_FUNCTION("learnJobs", learn_jobs),
+      LT_FUNCTION("frameless", frameless),
+  };
+  return napi_define_properties(env, exports, LT_COUNT(functions), functions) == napi_ok;
+}

@@ -1,0 +1,186 @@
+// For lib/recorder.js, lib/index.js and lib/hooks/internals.js.
+#include <errno.h>
+#include <stdio.h>
+
+#include "../probes/names.h"
+#include "../probes/probes.h"
+#include "glue.h"
+
+static const char UNSUPPORTED[] = "ERR_LOOPTRACE_UNSUPPORTED";
+
+// prepare(twin, twin, sibling, boundSibling)
+static napi_value prepare(napi_env env, napi_callback_info info) {
+  LT_ARGUMENTS(argv, 4);
+  const char *missing = lt_v8_load();
+  if (missing != NULL) {
+    char message[256];
+    (void)snprintf(message, sizeof message, "it does not export the V8 function %s", missing);
+    return lt_throw(env, UNSUPPORTED, message);
+  }
+  lt_tracer *tracer = lt_this_tracer ? lt_this_tracer : lt_tracer_new(env);
+  if (tracer == NULL) return lt_throw_errno(env, ENOMEM);
+  if (!lt_heap_learn_functions(&tracer->heap, env, argv, argv[2], argv[3]))
+    return lt_throw(env, UNSUPPORTED, "its V8 lays out functions in a way that is not known");
+  if (!lt_v8_queue_is_as_expected(tracer->isolate))
+    return lt_throw(env, UNSUPPORTED,
+                    "its V8 lays out the microtask queue in a way that is not known");
+  return NULL;
+}
+
+static napi_value closure_of(napi_env env, napi_callback_info info) {
+  LT_ARGUMENTS(argv, 1);
+  return lt_heap_closure_of(&lt_this_tracer->heap, env, argv[0]);
+}
+
+static napi_value property(napi_env env, napi_value object, const char *key) {
+  napi_value value = NULL;
+  napi_get_named_property(env, object, key, &value);
+  return value;
+}
+
+static void *memory_at(napi_env env, napi_value object, const char *key) {
+  return lt_to_memory(env, property(env, object, key), NULL);
+}
+
+// connect(links): see Links in lib/native.d.ts.
+static napi_value connect_to_node(napi_env env, napi_callback_info info) {
+  LT_ARGUMENTS(argv, 1);
+  lt_tracer *tracer = lt_this_tracer;
+  napi_value links = argv[0];
+  napi_ref kept;
+  LT_CHECK(env, napi_create_reference(env, links, 1, &kept));
+  tracer->journal.slots = memory_at(env, links, "slots");
+  tracer->awaiting = memory_at(env, links, "awaiting");
+  tracer->microtasks.markers = memory_at(env, links, "markers");
+  tracer->thread_id = (uint32_t)lt_to_number(env, property(env, links, "threadId"));
+  tracer->node = (lt_node_state){
+      .scope_depth = memory_at(env, links, "scopeDepth"),
+      .before_hooks = memory_at(env, links, "beforeHooks"),
+      .async_id = memory_at(env, links, "asyncId"),
+      .has_tick = memory_at(env, links, "hasTick"),
+      .has_rejection = memory_at(env, links, "hasRejection"),
+      .loop_start = memory_at(env, links, "loopStart"),
+      .loop_exit = memory_at(env, links, "loopExit"),
+  };
+  if (!lt_names_init(tracer, property(env, links, "locate"), property(env, links, "ownFolder"),
+                     property(env, links, "projectFolder")))
+    return lt_throw_errno(env, ENOMEM);
+  return NULL;
+}
+
+// openRing(size, detail, path | null, about, timeOrigin, stall, wantsConsole)
+static napi_value open_ring(napi_env env, napi_callback_info info) {
+  LT_ARGUMENTS(argv, 7);
+  char path[4096], about[sizeof((lt_header *)NULL)->about];
+  size_t path_length = lt_names_text(env, argv[2], path, sizeof path);
+  if (path_length + 4 >= sizeof path) return lt_throw_errno(env, ENAMETOOLONG);
+  lt_names_text(env, argv[3], about, sizeof about);
+  lt_ring_options options = {
+      .size = (size_t)lt_to_number(env, argv[0]),
+      .detail = (lt_detail)lt_to_number(env, argv[1]),
+      .path = path_length > 0 ? path : NULL,
+      .about = about,
+      .time_origin = (uint64_t)lt_to_number(env, argv[4]),
+  };
+  lt_ring *ring;
+  int error = lt_ring_open(&ring, &options);
+  if (error != 0) return lt_throw_errno(env, error);
+  ring->stall_ms = (uint32_t)lt_to_number(env, argv[5]);
+  ring->wants_console = lt_to_boolean(env, argv[6]);
+  error = lt_tracer_add_ring(lt_this_tracer, ring);
+  if (error != 0) return lt_throw_errno(env, error);
+
+  napi_value handle;
+  LT_CHECK(env, napi_create_external(env, ring, NULL, NULL, &handle));
+  return handle;
+}
+
+static napi_value copy_ring(napi_env env, napi_callback_info info) {
+  LT_ARGUMENTS(argv, 1);
+  lt_tracer *tracer = lt_this_tracer;
+  void *ring, *bytes;
+  napi_value image;
+  LT_CHECK(env, napi_get_value_external(env, argv[0], &ring));
+  // Making the buffer may collect garbage, and the record of that may begin a chunk.
+  size_t size;
+  do {
+    size = lt_ring_image_size(ring);
+    LT_CHECK(env, napi_create_buffer(env, size, &bytes, &image));
+  } while (size != lt_ring_image_size(ring));
+  lt_watchdog_lock(tracer);
+  lt_tracer_note_progress(tracer, lt_clock_read(&tracer->journal.clock));
+  lt_ring_copy_image(ring, bytes);
+  lt_watchdog_unlock(tracer);
+  return image;
+}
+
+static napi_value close_ring(napi_env env, napi_callback_info info) {
+  LT_ARGUMENTS(argv, 1);
+  void *ring;
+  LT_CHECK(env, napi_get_value_external(env, argv[0], &ring));
+  lt_tracer_remove_ring(lt_this_tracer, ring);
+  return NULL;
+}
+
+static napi_value set_detail(napi_env env, napi_callback_info info) {
+  LT_ARGUMENTS(argv, 1);
+  lt_tracer_set_detail(lt_this_tracer, (lt_detail)lt_to_number(env, argv[0]));
+  return NULL;
+}
+
+static napi_value mark_with(napi_env env, napi_callback_info info, uint8_t flags) {
+  LT_ARGUMENTS(argv, 1);
+  lt_tracer *tracer = lt_this_tracer;
+  // Room for one character more shows whether the label goes on.
+  char label[LT_MAX_LABEL + 5];
+  lt_mark mark = {.text = label, .flags = flags};
+  LT_CHECK(env, napi_get_value_string_utf8(env, argv[0], label, sizeof label, &mark.length));
+  if (!tracer->is_recording) return NULL;
+  if (mark.length > LT_MAX_LABEL) {
+    mark.flags |= LT_FLAG_CUT;
+    for (mark.length = LT_MAX_LABEL; (label[mark.length] & 0xc0) == 0x80;) mark.length--;
+  }
+  lt_calls_settle(tracer);
+  if (lt_microtasks_run_unseen(tracer)) mark.flags |= LT_FLAG_PRIVATE_QUEUE;
+  if (tracer->detail == LT_DETAIL_STACKS) mark.site = lt_names_caller(tracer).site;
+  lt_journal_read_clock(&tracer->journal);
+  lt_journal_mark(&tracer->journal, &mark);
+  return NULL;
+}
+
+static napi_value mark(napi_env env, napi_callback_info info) {
+  return mark_with(env, info, 0);
+}
+
+static napi_value mark_console_line(napi_env env, napi_callback_info info) {
+  return mark_with(env, info, LT_FLAG_CONSOLE);
+}
+
+static napi_value is_in_unseen_microtask(napi_env env, napi_callback_info info) {
+  (void)info;
+  return lt_boolean(env, lt_microtasks_run_unseen(lt_this_tracer));
+}
+
+static napi_value is_live(napi_env env, napi_callback_info info) {
+  LT_ARGUMENTS(argv, 1);
+  char path[4096];
+  lt_names_text(env, argv[0], path, sizeof path);
+  return lt_boolean(env, lt_platform_file_is_live(path));
+}
+
+bool lt_export_recording(napi_env env, napi_value exports) {
+  static const napi_property_descriptor functions[] = {
+      LT_FUNCTION("prepare", prepare),
+      LT_FUNCTION("closureOf", closure_of),
+      LT_FUNCTION("connect", connect_to_node),
+      LT_FUNCTION("openRing", open_ring),
+      LT_FUNCTION("copyRing", copy_ring),
+      LT_FUNCTION("closeRing", close_ring),
+      LT_FUNCTION("setDetail", set_detail),
+      LT_FUNCTION("mark", mark),
+      LT_FUNCTION("markConsoleLine", mark_console_line),
+      LT_FUNCTION("isInUnseenMicrotask", is_in_unseen_microtask),
+      LT_FUNCTION("isLive", is_live),
+  };
+  return napi_define_properties(env, exports, LT_COUNT(functions), functions) == napi_ok;
+}

@@ -1,0 +1,165 @@
+// For lib/image.js: opens a trace and says what it is.
+#include "traces.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "../record/stall.h"
+#include "../trace/file.h"
+
+typedef struct {
+  lt_trace trace;
+  napi_ref bytes;
+} held_trace;
+
+static void release_trace(napi_env env, void *data, void *hint) {
+  (void)hint;
+  held_trace *held = data;
+  if (held->bytes != NULL) napi_delete_reference(env, held->bytes);
+  lt_trace_close(&held->trace);
+  free(held);
+}
+
+const lt_trace *lt_to_trace(napi_env env, napi_value handle) {
+  void *held = NULL;
+  if (napi_get_value_external(env, handle, &held) != napi_ok) lt_throw_last_error(env);
+  return held;
+}
+
+napi_value lt_take_rows(napi_env env, lt_rows *rows) {
+  size_t size = rows->count * sizeof(lt_row);
+  void *memory;
+  napi_value buffer, array = NULL;
+  if (!rows->failed && napi_create_arraybuffer(env, size, &memory, &buffer) == napi_ok) {
+    if (size > 0) memcpy(memory, rows->items, size);
+    napi_create_typedarray(env, napi_float64_array, size / sizeof(double), buffer, 0, &array);
+  }
+  lt_rows_free(rows);
+  return array ? array : lt_throw_errno(env, ENOMEM);
+}
+
+static uint64_t to_unsigned(double number) {
+  return number >= 0x1p63 ? UINT64_MAX : number > 0 ? (uint64_t)number : 0;
+}
+
+uint64_t lt_to_time(const lt_trace *trace, double milliseconds) {
+  if (milliseconds * 1e6 >= 0x1p62) return UINT64_MAX;
+  if (milliseconds <= 0) return 0;
+  return trace->header->time_origin + (uint64_t)(milliseconds * 1e6 + 0.5);
+}
+
+static napi_value throw_status(napi_env env, lt_trace_status status, const uint8_t *bytes) {
+  static const char code[] = "ERR_LOOPTRACE_BAD_FILE";
+  if (status == LT_TRACE_NO_MEMORY) return lt_throw_errno(env, ENOMEM);
+  if (status == LT_TRACE_NOT_A_TRACE) return lt_throw(env, code, "is not a looptrace file");
+  if (status == LT_TRACE_BAD_HEADER) return lt_throw(env, code, "has a cut or damaged header");
+  char message[128];
+  (void)snprintf(
+      message, sizeof message,
+      "has format version %u, and this looptrace reads up to version %d: upgrade looptrace",
+      (unsigned)((const lt_header *)bytes)->version, LT_FORMAT_VERSION);
+  return lt_throw(env, code, message);
+}
+
+// readFile(fd, zeroedBuffer)
+static napi_value read_file(napi_env env, napi_callback_info info) {
+  LT_ARGUMENTS(argv, 2);
+  size_t size = 0;
+  uint8_t *image = lt_to_memory(env, argv[1], &size);
+  int error = lt_file_read((int)lt_to_number(env, argv[0]), image, size);
+  return error ? lt_throw_errno(env, error) : NULL;
+}
+
+// openTrace(bytes, from, to, firstIteration, lastIteration)
+static napi_value open_trace(napi_env env, napi_callback_info info) {
+  LT_ARGUMENTS(argv, 5);
+  size_t size = 0;
+  const uint8_t *bytes = lt_to_memory(env, argv[0], &size);
+  held_trace *held = calloc(1, sizeof *held);
+  if (held == NULL) return lt_throw_errno(env, ENOMEM);
+  lt_trace *trace = &held->trace;
+  lt_trace_status status = lt_trace_open(trace, bytes, size);
+  napi_value handle;
+  if (status != LT_TRACE_OK || napi_create_reference(env, argv[0], 1, &held->bytes) != napi_ok ||
+      napi_create_external(env, held, release_trace, NULL, &handle) != napi_ok) {
+    release_trace(env, held, NULL);
+    return status != LT_TRACE_OK ? throw_status(env, status, bytes) : lt_throw_last_error(env);
+  }
+  lt_trace_narrow(trace, (lt_window){lt_to_time(trace, lt_to_number(env, argv[1])),
+                                     lt_to_time(trace, lt_to_number(env, argv[2])),
+                                     to_unsigned(lt_to_number(env, argv[3])),
+                                     to_unsigned(lt_to_number(env, argv[4]))});
+  return handle;
+}
+
+static napi_value stall_object(napi_env env, const lt_trace *trace, const lt_stall *stall) {
+  static const char *const keys[] = {"message", "start", "time", "iteration", "stack"};
+  char sentence[LT_STALL_SENTENCE_SIZE];
+  lt_stall_describe(stall, sentence);
+  const napi_value values[] = {
+      lt_string(env, sentence, NAPI_AUTO_LENGTH),
+      lt_number(env, lt_milliseconds(trace, stall->start)),
+      lt_number(env, lt_milliseconds(trace, stall->time)),
+      lt_number(env, (double)stall->iteration),
+      lt_string(env, stall->stack, strnlen(stall->stack, sizeof stall->stack)),
+  };
+  return lt_object(env, LT_COUNT(keys), keys, values);
+}
+
+static napi_value stalls_of(napi_env env, const lt_trace *trace) {
+  napi_value list;
+  LT_CHECK(env, napi_create_array(env, &list));
+  uint32_t count = 0;
+  for (const lt_stall *stall = trace->header->stalls;
+       stall < trace->header->stalls + LT_STALL_SLOTS; stall++)
+    if (LT_LOAD(stall->number) != 0)
+      LT_CHECK(env, napi_set_element(env, list, count++, stall_object(env, trace, stall)));
+  return list;
+}
+
+static napi_value describe_trace(napi_env env, napi_callback_info info) {
+  LT_ARGUMENTS(argv, 1);
+  const lt_trace *trace = lt_to_trace(env, argv[0]);
+  if (trace == NULL) return NULL;
+  const char *about = trace->header->about;
+  uint64_t start, end;
+  lt_trace_extent(trace, &start, &end);
+  static const char *const keys[] = {"about",      "detail",  "timeOrigin", "start",
+                                     "end",        "dropped", "damaged",    "missing",
+                                     "firstChunk", "chunks",  "stalls"};
+  const napi_value values[] = {
+      lt_string(env, about,
+                trace->header_is_damaged ? 0 : strnlen(about, sizeof trace->header->about)),
+      lt_number(env, trace->detail),
+      lt_number(env, (double)trace->header->time_origin / 1e6),
+      lt_number(env, lt_milliseconds(trace, start)),
+      lt_number(env, lt_milliseconds(trace, end)),
+      lt_number(env, (double)trace->dropped),
+      lt_number(env, trace->damaged_chunks),
+      lt_number(env, trace->missing_chunks),
+      lt_number(env, trace->first_chunk),
+      lt_number(env, trace->chunk_count),
+      stalls_of(env, trace),
+  };
+  return lt_object(env, LT_COUNT(keys), keys, values);
+}
+
+static napi_value site_of(napi_env env, napi_callback_info info) {
+  LT_ARGUMENTS(argv, 2);
+  const lt_trace *trace = lt_to_trace(env, argv[0]);
+  if (trace == NULL) return NULL;
+  lt_site site = lt_trace_site(trace, (uint16_t)lt_to_number(env, argv[1]));
+  return lt_site_object(env, &site);
+}
+
+bool lt_export_traces(napi_env env, napi_value exports) {
+  static const napi_property_descriptor functions[] = {
+      LT_FUNCTION("readFile", read_file),
+      LT_FUNCTION("openTrace", open_trace),
+      LT_FUNCTION("describeTrace", describe_trace),
+      LT_FUNCTION("siteOf", site_of),
+  };
+  return napi_define_properties(env, exports, LT_COUNT(functions), functions) == napi_ok;
+}

@@ -1,0 +1,187 @@
+// V8 reports every call from C++ into JavaScript, and also calls that only build objects or drain
+// the tick queue. A callback is an outermost call that Node makes inside an async scope.
+#include "names.h"
+#include "probes.h"
+
+// A bare call is recorded if it calls the addon or takes this long.
+enum { NOTICEABLE_NS = 100000 };
+
+void lt_calls_begin_callback(lt_tracer *tracer, lt_kind kind) {
+  lt_jobs_attribute(tracer);
+  lt_journal_begin_callback(&tracer->journal);
+  lt_journal_set_slot(&tracer->journal, LT_SLOT_UNSURE, false);
+  if (kind != LT_KIND_UNKNOWN)
+    lt_journal_describe_callback(&tracer->journal, &(lt_work){.kind = kind});
+}
+
+void lt_calls_end_callback(lt_tracer *tracer) {
+  if (tracer->journal.top->type != LT_TYPE_CALLBACK) return;
+  lt_jobs_attribute(tracer);
+  lt_journal_end_callback(&tracer->journal);
+}
+
+// Node tells `before` hooks which timer or immediate is next. Asking only during their batch spares
+// every other callback a second call into JavaScript.
+void lt_calls_want_before(lt_tracer *tracer, bool wanted) {
+  *tracer->node.before_hooks += (uint32_t)wanted - (uint32_t)tracer->calls.wants_before;
+  tracer->calls.wants_before = wanted;
+}
+
+void lt_calls_unwind(lt_tracer *tracer) {
+  if (tracer->ticks.is_draining) lt_ticks_abort(tracer);
+  lt_calls_end_callback(tracer);
+  if (tracer->calls.wants_before) lt_calls_want_before(tracer, false);
+  tracer->calls.is_batch = tracer->calls.is_scoped = false;
+  LT_STORE(tracer->calls.is_open, false);
+}
+
+static void note_unfinished_awaits(lt_tracer *tracer) {
+  tracer->calls.has_seen_exit = true;
+  for (uint32_t site = 1; site <= tracer->journal.sites.count; site++)
+    if (tracer->awaiting[site] > 0)
+      lt_journal_note(&tracer->journal, LT_NOTE_STILL_AWAITED,
+                      &(lt_mark){.text = "", .site = (uint16_t)site}, &(lt_work){0});
+}
+
+static bool runs_in_batches(lt_phase phase) {
+  return phase == LT_PHASE_TIMERS || phase == LT_PHASE_CHECK || phase == LT_PHASE_UNKNOWN;
+}
+
+static void begin_scoped_call(lt_tracer *tracer) {
+  lt_journal *journal = &tracer->journal;
+  uint64_t async_id = (uint64_t)(int64_t)*tracer->node.async_id;
+  tracer->calls.is_batch = async_id == 0 && runs_in_batches(journal->phase);
+  if (journal->phase == LT_PHASE_MAIN && *tracer->node.loop_exit >= 0 &&
+      !tracer->calls.has_seen_exit)
+    note_unfinished_awaits(tracer);
+
+  lt_journal_begin_turn(journal);
+  lt_calls_begin_callback(tracer, LT_KIND_UNKNOWN);
+  if (!lt_tracer_follows_tasks(tracer)) return;
+  if (tracer->calls.is_batch)
+    lt_calls_want_before(tracer, true);
+  else
+    lt_pending_run_io(tracer, async_id);
+}
+
+static void on_call_entered(v8_isolate *isolate) {
+  (void)isolate;
+  lt_tracer *tracer = lt_this_tracer;
+  lt_calls *calls = &tracer->calls;
+  uintptr_t frame = LT_FRAME();
+  // V8 does not report the end of a call that is inside a getter's, so the stack has to confirm.
+  if (LT_LOAD(tracer->microtasks.is_draining) ||
+      (LT_LOAD(calls->is_open) && frame < calls->frame)) {
+    lt_journal_set_slot(&tracer->journal, LT_SLOT_UNSURE, true);
+    return;
+  }
+
+  bool is_scoped = *tracer->node.scope_depth > 0 || calls->will_resume;
+  lt_journal_read_clock(&tracer->journal);
+  if (LT_LOAD(calls->is_open) || tracer->journal.top != tracer->journal.spans)
+    lt_calls_unwind(tracer);
+  lt_phases_locate(tracer, frame);
+  calls->frame = frame;
+  calls->will_resume = false;
+  calls->is_scoped = is_scoped;
+  LT_STORE(calls->is_open, true);
+  if (is_scoped)
+    begin_scoped_call(tracer);
+  else if (!*tracer->node.has_tick && !*tracer->node.has_rejection)
+    lt_journal_begin_turn(&tracer->journal);
+}
+
+static void on_call_completed(v8_isolate *isolate) {
+  (void)isolate;
+  lt_tracer *tracer = lt_this_tracer;
+  lt_journal *journal = &tracer->journal;
+  if (LT_LOAD(tracer->microtasks.is_draining) || !LT_LOAD(tracer->calls.is_open)) return;
+
+  if (journal->top != journal->spans) {
+    lt_journal_read_clock(journal);
+  } else if (LT_LOAD(journal->turn_start) == journal->now &&
+             lt_clock_read(&journal->clock) > journal->now + NOTICEABLE_NS) {
+    lt_calls_begin_callback(tracer, LT_KIND_UNKNOWN);
+    lt_journal_read_clock(journal);
+  }
+  lt_calls_unwind(tracer);
+  if (tracer->phases.is_adrift) lt_phases_catch_up(tracer);
+}
+
+// Between two timers no resource is current. If one is, its callback has asked for this drain, with
+// `process._tickCallback()`, and goes on afterwards.
+void lt_calls_before_drain(lt_tracer *tracer) {
+  if (*tracer->node.async_id == 0 || !LT_LOAD(tracer->calls.is_open)) lt_calls_end_callback(tracer);
+  lt_jobs_attribute(tracer);
+  lt_journal_set_slot(&tracer->journal, LT_SLOT_UNSURE, false);
+}
+
+// Both queues are empty. V8 reports nothing between two timers or immediates, but Node drains
+// there only when another one follows.
+void lt_calls_after_drains(lt_tracer *tracer) {
+  if (tracer->journal.top != tracer->journal.spans) return;
+  if (tracer->calls.is_scoped) {
+    lt_journal_begin_turn(&tracer->journal);
+    lt_calls_begin_callback(tracer, LT_KIND_UNKNOWN);
+  } else if (*tracer->node.has_rejection && LT_LOAD(tracer->calls.is_open)) {
+    lt_calls_begin_callback(tracer, LT_KIND_REJECTIONS);
+  }
+}
+
+void lt_calls_open_missing_span(lt_tracer *tracer) {
+  lt_journal *journal = &tracer->journal;
+  lt_type drain = lt_journal_above_task(journal)->type;
+  // A bare call began at the last reading of the clock.
+  if (drain == LT_TYPE_PHASE)
+    lt_calls_begin_callback(tracer, LT_KIND_UNKNOWN);
+  else if (drain == LT_TYPE_MICROTASKS)
+    lt_jobs_run_unannounced(tracer);
+  else
+    lt_journal_begin_task(journal, &(lt_work){.kind = LT_KIND_TICK});
+}
+
+void lt_calls_uncaught(lt_tracer *tracer) {
+  lt_journal *journal = &tracer->journal;
+  if (LT_LOAD(tracer->microtasks.is_draining)) {
+    // V8 goes on with the next microtask.
+    lt_calls_settle(tracer);
+    lt_journal_threw(journal, false);
+    return;
+  }
+  // Node also reports errors on its own initiative, and then nothing has been unwound.
+  if (lt_names_has_caller(tracer)) return;
+
+  lt_journal_read_clock(journal);
+  tracer->calls.will_resume = tracer->calls.is_batch && journal->phase == LT_PHASE_TIMERS;
+  if (tracer->ticks.is_draining)
+    lt_ticks_abort(tracer);
+  else
+    lt_journal_threw(journal, false);
+  lt_calls_end_callback(tracer);
+  lt_calls_begin_callback(tracer, LT_KIND_UNCAUGHT);
+}
+
+void lt_calls_start(lt_tracer *tracer, bool is_in_microtask) {
+  lt_journal *journal = &tracer->journal;
+  lt_calls *calls = &tracer->calls;
+  bool is_in_tick = tracer->ticks.is_draining;
+  // A timer or an immediate has a scope of its own inside that of its batch, and a tick has a
+  // third.
+  uint32_t depth = *tracer->node.scope_depth;
+  calls->is_scoped = !is_in_microtask && depth > is_in_tick;
+  calls->is_batch = calls->is_scoped && runs_in_batches(journal->phase);
+  calls->will_resume = false;
+  calls->frame = UINTPTR_MAX;
+  LT_STORE(calls->is_open, !is_in_microtask);
+  if (!is_in_microtask && !is_in_tick)
+    lt_journal_assume(journal, LT_TYPE_CALLBACK,
+                      *tracer->node.loop_start < 0 ? LT_KIND_SCRIPT : LT_KIND_UNKNOWN);
+  lt_journal_set_slot(journal, LT_SLOT_UNSURE, true);
+  v8.add_call_entered(tracer->isolate, on_call_entered);
+  v8.add_call_completed(tracer->isolate, on_call_completed);
+}
+
+void lt_calls_stop(lt_tracer *tracer) {
+  v8.remove_call_entered(tracer->isolate, on_call_entered);
+  v8.remove_call_completed(tracer->isolate, on_call_completed);
+}

@@ -1,0 +1,119 @@
+// Which function a task runs.
+#include <string.h>
+
+#include "../record/hash.h"
+#include "names.h"
+
+// V8 runs promise reactions through closures of its own.
+typedef enum {
+  ROLE_PLAIN,
+  ROLE_RESUMES,       // an async function, after `await`
+  ROLE_FINALLY,       // calls the function that it captured
+  ROLE_COLLECTS,      // counts one input of Promise.all, allSettled or any
+  ROLE_RESOLVES,      // settles another promise
+  ROLE_RUNS_CALLBACK, // Node's wrapper around a `queueMicrotask` callback
+} lt_role;
+
+static lt_role role_of_sample(int sample) {
+  if (sample >= LT_SAMPLE_RESOLVE) return ROLE_RESOLVES;
+  return sample >= LT_SAMPLE_ALL ? ROLE_COLLECTS : ROLE_FINALLY;
+}
+
+static lt_role role_of_builtin(lt_tracer *tracer, napi_value function) {
+  const lt_heap *heap = &tracer->heap;
+  for (int i = LT_SAMPLE_FINALLY; i < LT_SAMPLE_COUNT; i++) {
+    napi_value sample;
+    if (napi_get_reference_value(tracer->env, heap->sample_handlers[i], &sample) == napi_ok &&
+        lt_heap_code_of(heap, lt_heap_object(sample)) ==
+            lt_heap_code_of(heap, lt_heap_object(function)))
+      return role_of_sample(i);
+  }
+  return lt_heap_resumed_by(heap, lt_heap_object(function)) ? ROLE_RESUMES : ROLE_PLAIN;
+}
+
+static napi_value name_of(napi_env env, napi_value function, lt_role role) {
+  napi_value name = v8.function_name(function);
+  char first[8];
+  if (lt_names_text(env, name, first, sizeof first) > 0) return name;
+  if (role == ROLE_RESOLVES &&
+      napi_create_string_latin1(env, "resolve", NAPI_AUTO_LENGTH, &name) == napi_ok)
+    return name;
+  return v8.function_inferred_name(function);
+}
+
+static bool is_microtask_wrapper(const lt_site *site) {
+  static const char name[] = "runMicrotask";
+  return site->origin == LT_ORIGIN_NODE && site->name_length == sizeof name - 1 &&
+         memcmp(site->name, name, sizeof name - 1) == 0;
+}
+
+static lt_cached_site *slot_for(lt_names *names, v8_object code) {
+  return &names->functions[lt_hash_word(0, code) % LT_FUNCTION_CACHE];
+}
+
+// It may collect garbage, so it moves `*function` to where that is afterwards.
+__attribute__((noinline)) static lt_cached_site describe(lt_tracer *tracer, v8_object *function) {
+  napi_env env = tracer->env;
+  napi_handle_scope scope;
+  lt_cached_site entry = {0};
+  if (napi_open_handle_scope(env, &scope) != napi_ok) return entry;
+  napi_value handle = lt_heap_handle(env, *function);
+
+  v8_location location = {v8.function_line(handle), v8.function_column(handle)};
+  entry.role = location.line < 0 ? role_of_builtin(tracer, handle) : ROLE_PLAIN;
+  if (entry.role == ROLE_PLAIN || entry.role == ROLE_RESOLVES) {
+    napi_value name = name_of(env, handle, entry.role);
+    entry.site = lt_names_intern(tracer, name, lt_v8_script_of(tracer->isolate, handle), location);
+  }
+  if (entry.site != 0 && is_microtask_wrapper(tracer->journal.sites.by_id[entry.site]))
+    entry.role = ROLE_RUNS_CALLBACK;
+
+  *function = lt_heap_object(handle);
+  entry.key = lt_heap_code_of(&tracer->heap, *function);
+  entry.epoch = tracer->names->epoch;
+  *slot_for(tracer->names, entry.key) = entry;
+  napi_close_handle_scope(env, scope);
+  return entry;
+}
+
+static inline lt_cached_site look_up(lt_tracer *tracer, v8_object *function) {
+  *function = lt_heap_unbind(&tracer->heap, *function);
+  v8_object code = lt_heap_code_of(&tracer->heap, *function);
+  if (code == 0) return (lt_cached_site){0};
+  const lt_cached_site *slot = slot_for(tracer->names, code);
+  return slot->key == code && slot->epoch == tracer->names->epoch ? *slot
+                                                                  : describe(tracer, function);
+}
+
+uint16_t lt_names_function(lt_tracer *tracer, v8_object function) {
+  return look_up(tracer, &function).site;
+}
+
+uint16_t lt_names_microtask(lt_tracer *tracer, napi_value function) {
+  v8_object target = lt_heap_object(function);
+  lt_cached_site entry = look_up(tracer, &target);
+  v8_object wrapper = lt_heap_object(function);
+  if (entry.role != ROLE_RUNS_CALLBACK || lt_heap_type(wrapper) != tracer->heap.bound_type)
+    return entry.site;
+
+  napi_value resource = lt_heap_handle(tracer->env, lt_heap_word(wrapper, LT_BOUND_THIS_WORD));
+  napi_value callback;
+  if (napi_get_named_property(tracer->env, resource, "callback", &callback) != napi_ok) return 0;
+  return lt_names_function(tracer, lt_heap_object(callback));
+}
+
+void lt_names_handler(lt_tracer *tracer, v8_object handler, lt_work *work) {
+  lt_cached_site entry = look_up(tracer, &handler);
+  work->kind = LT_KIND_THEN;
+  work->function = entry.site;
+  if (entry.role == ROLE_RESUMES) {
+    work->kind = LT_KIND_AWAIT;
+    work->function = lt_names_function(tracer, lt_heap_resumed_by(&tracer->heap, handler));
+  } else if (entry.role == ROLE_FINALLY) {
+    work->function = lt_names_function(tracer, lt_heap_first_captured(&tracer->heap, handler));
+  } else if (entry.role == ROLE_COLLECTS) {
+    work->kind = LT_KIND_ALL;
+  } else if (entry.role == ROLE_RESOLVES) {
+    work->kind = LT_KIND_RACE;
+  }
+}

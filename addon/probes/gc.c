@@ -1,0 +1,33 @@
+// Pauses for garbage collection.
+#include "names.h"
+#include "probes.h"
+
+enum { PAUSES = V8_GC_SCAVENGE | V8_GC_MINOR | V8_GC_MAJOR };
+
+static void on_pause(v8_isolate *isolate, int type, int flags, void *data) {
+  (void)isolate, (void)type, (void)flags;
+  lt_tracer *tracer = data;
+  tracer->gc_start = lt_clock_read(&tracer->journal.clock);
+}
+
+static void on_pause_end(v8_isolate *isolate, int type, int flags, void *data) {
+  (void)isolate, (void)flags;
+  lt_tracer *tracer = data;
+  lt_journal *journal = &tracer->journal;
+  uint64_t start = tracer->gc_start > journal->now ? tracer->gc_start : journal->now;
+  lt_journal_read_clock(journal);
+  lt_journal_gc(journal, start < journal->now ? start : journal->now, type == V8_GC_MAJOR);
+  if (type == V8_GC_MAJOR) lt_names_forget_addresses(tracer);
+}
+
+void lt_gc_start(lt_tracer *tracer) {
+  // Collections since the last recording went unseen.
+  lt_names_forget_addresses(tracer);
+  v8.add_gc_prologue(tracer->isolate, on_pause, tracer, PAUSES);
+  v8.add_gc_epilogue(tracer->isolate, on_pause_end, tracer, PAUSES);
+}
+
+void lt_gc_stop(lt_tracer *tracer) {
+  v8.remove_gc_prologue(tracer->isolate, on_pause, tracer);
+  v8.remove_gc_epilogue(tracer->isolate, on_pause_end, tracer);
+}

@@ -1,0 +1,144 @@
+// Single microtasks. The queue is first-in first-out and counts what it has run, so the position of
+// a job says exactly who queued it. Promise hooks add who subscribed, and announce each reaction.
+#include "names.h"
+#include "probes.h"
+
+void lt_jobs_start(lt_tracer *tracer) {
+  lt_microtasks *microtasks = &tracer->microtasks;
+  microtasks->attributed = microtasks->running = microtasks->peeked = microtasks->queued_at = 0;
+  // Nobody saw who queued what is there already.
+  lt_jobs_attribute(tracer);
+  lt_work *earlier = lt_work_queue_seek(&microtasks->queued, 0);
+  if (earlier != NULL) *earlier = (lt_work){.ticket = earlier->ticket};
+}
+
+void lt_jobs_attribute_slowly(lt_tracer *tracer, uint64_t last_position) {
+  lt_microtasks *microtasks = &tracer->microtasks;
+  lt_work *entry = lt_work_queue_add(&microtasks->queued);
+  if (entry == NULL) return;
+  *entry = (lt_work){.ticket = last_position,
+                     .cause = lt_journal_slot(&tracer->journal, LT_SLOT_CURRENT),
+                     .owner = (uint32_t)lt_journal_slot(&tracer->journal, LT_SLOT_OWNER),
+                     .queued_at = microtasks->queued_at};
+  microtasks->attributed = last_position;
+  microtasks->queued_at = 0;
+}
+
+void lt_jobs_expect(lt_tracer *tracer, uint64_t now) {
+  lt_jobs_attribute(tracer);
+  tracer->microtasks.queued_at = now;
+}
+
+static lt_work queued_at_position(lt_tracer *tracer, uint64_t position) {
+  const lt_work *entry = lt_work_queue_seek(&tracer->microtasks.queued, position);
+  lt_work work = entry ? *entry : (lt_work){0};
+  if (work.kind == LT_KIND_UNKNOWN) work.kind = LT_KIND_MICROTASK;
+  return work;
+}
+
+static void begin(lt_tracer *tracer, uint64_t position, const lt_work *work) {
+  lt_journal_read_clock(&tracer->journal);
+  tracer->microtasks.running = position;
+  tracer->microtasks.queued_at = 0;
+  lt_journal_begin_task(&tracer->journal, work);
+}
+
+void lt_jobs_run_unannounced(lt_tracer *tracer) {
+  // What has been queued since the last task began may be this one's doing, or a silent one's.
+  lt_journal_set_slot(&tracer->journal, LT_SLOT_CURRENT, 0);
+  lt_jobs_attribute(tracer);
+  lt_work work = queued_at_position(tracer, lt_jobs_position(tracer));
+  begin(tracer, lt_jobs_position(tracer), &work);
+  lt_journal_set_slot(&tracer->journal, LT_SLOT_UNSURE, true);
+}
+
+// The job is read while the queue still holds it, since that keeps the pointer good.
+void lt_jobs_peek(lt_tracer *tracer, uint64_t position) {
+  lt_microtasks *microtasks = &tracer->microtasks;
+  if (microtasks->queue->size == 0) return;
+  lt_job job = lt_heap_next_job(&tracer->heap, microtasks->queue);
+  microtasks->peeked = position;
+  microtasks->next.kind = LT_KIND_ADOPT;
+  microtasks->next.function = 0;
+  if (job.handler != 0) lt_names_handler(tracer, job.handler, &microtasks->next);
+  if (job.is_announced) return;
+
+  if (position > lt_jobs_position(tracer)) lt_jobs_attribute(tracer);
+  lt_work work = queued_at_position(tracer, position);
+  work.kind = microtasks->next.kind;
+  work.function = microtasks->next.function;
+  work.settler = work.cause;
+  begin(tracer, position, &work);
+  // Nothing will announce the job after it either.
+  lt_journal_set_slot(&tracer->journal, LT_SLOT_UNSURE, true);
+}
+
+void lt_jobs_run_reaction(lt_tracer *tracer, const lt_work *subscription, bool is_adoption) {
+  lt_microtasks *microtasks = &tracer->microtasks;
+  uint64_t position = lt_jobs_position(tracer);
+  if (microtasks->running + 1 != position && tracer->journal.top->type == LT_TYPE_TASK &&
+      microtasks->peeked != position)
+    lt_journal_set_slot(&tracer->journal, LT_SLOT_CURRENT, 0);
+  lt_jobs_attribute(tracer);
+
+  lt_work work = queued_at_position(tracer, position);
+  bool was_peeked = microtasks->peeked == position;
+  work.kind = was_peeked ? microtasks->next.kind : LT_KIND_THEN;
+  work.function = was_peeked ? microtasks->next.function : 0;
+  if (work.kind == LT_KIND_ADOPT) {
+    work.subscriber = work.settler = work.cause;
+  } else {
+    if (work.kind == LT_KIND_RACE && is_adoption) work.kind = LT_KIND_ADOPT;
+    work.subscriber = subscription->subscriber;
+    work.settler = work.cause == work.subscriber ? subscription->settler : work.cause;
+    work.site = subscription->site;
+    work.flags = subscription->flags;
+    work.owner = subscription->owner;
+  }
+  begin(tracer, position, &work);
+}
+
+// No hook runs around a `queueMicrotask` callback, so a native job goes before and after it. They
+// change no order, and drains do not count them.
+static lt_tracer *count_marker(void) {
+  lt_tracer *tracer = lt_this_tracer;
+  if (tracer == NULL) return NULL;
+  ++*tracer->microtasks.markers;
+  return lt_tracer_follows_tasks(tracer) && LT_LOAD(tracer->microtasks.is_draining) ? tracer : NULL;
+}
+
+static void before_callback(void *data) {
+  (void)data;
+  lt_tracer *tracer = count_marker();
+  if (tracer == NULL) return;
+  lt_jobs_attribute(tracer);
+  lt_work work = queued_at_position(tracer, lt_jobs_position(tracer));
+  // Another copy of looptrace may have put its own marker between this one and the callback.
+  begin(tracer, lt_jobs_position(tracer) + 1 + work.delay, &work);
+}
+
+static void after_callback(void *data) {
+  (void)data;
+  lt_tracer *tracer = count_marker();
+  if (tracer != NULL) lt_jobs_peek(tracer, lt_jobs_position(tracer) + 1);
+}
+
+void lt_jobs_enqueue(lt_tracer *tracer, const v8_queue_methods *methods, napi_value function) {
+  lt_microtasks *microtasks = &tracer->microtasks;
+  v8_queue *queue = microtasks->queue;
+  lt_work work = {.kind = LT_KIND_MICROTASK};
+  lt_names_credit_caller(tracer, &work);
+  work.function = lt_names_microtask(tracer, function);
+  lt_jobs_attribute(tracer);
+
+  intptr_t size = queue->size;
+  methods->enqueue_callback(queue, tracer->isolate, before_callback, NULL);
+  methods->enqueue_function(queue, tracer->isolate, function);
+  methods->enqueue_callback(queue, tracer->isolate, after_callback, NULL);
+  work.delay = (uint32_t)(queue->size - size - 3) / 2;
+  work.ticket = (uint64_t)(queue->finished + queue->size) + LT_LOAD(microtasks->is_draining);
+  lt_work *entry = lt_work_queue_add(&microtasks->queued);
+  if (entry == NULL) return;
+  *entry = work;
+  microtasks->attributed = work.ticket;
+}

@@ -1,0 +1,170 @@
+// V8 reports the end of a microtask checkpoint but not its start. Node begins each one through a
+// virtual method of the public class v8::MicrotaskQueue, so this thread's queue is given a copy of
+// its method table in which that method is ours. Nothing is added to the queue.
+#include <string.h>
+
+#include "names.h"
+#include "probes.h"
+
+// It must outlive the tracer: a second copy of looptrace may have been layered on top of it.
+static _Thread_local struct {
+  void *type_information[2]; // C++ keeps these just before the methods
+  v8_queue_methods methods;
+  const v8_queue_methods *original; // NULL unless installed
+} table;
+
+// V8 writes `finished` on the loop's thread; the watchdog can do with any recent value.
+__attribute__((no_sanitize("thread"))) uint64_t lt_microtasks_run(const lt_tracer *tracer) {
+  return (uint64_t)(tracer->microtasks.queue->finished - (intptr_t)*tracer->microtasks.markers);
+}
+
+void lt_microtasks_note_drain(lt_tracer *tracer, uint64_t run_before) {
+  LT_STORE(tracer->run_before_drain, run_before);
+  LT_STORE(tracer->drain_start, tracer->journal.now);
+  uint64_t turn = LT_LOAD(tracer->journal.turn_start);
+  if (LT_LOAD(tracer->gap_turn) == turn) return;
+  bool is_ticks = tracer->ticks.is_draining;
+  LT_STORE(tracer->ticks_before_gap,
+           lt_journal_slot(&tracer->journal, LT_SLOT_TICKS_RUN) - is_ticks);
+  LT_STORE(tracer->microtasks_before_gap, lt_microtasks_run(tracer));
+  LT_STORE(tracer->gap_turn, turn);
+}
+
+static void begin_drain(lt_tracer *tracer) {
+  tracer->microtasks.run_before = lt_microtasks_run(tracer);
+  lt_microtasks_note_drain(tracer, tracer->microtasks.run_before);
+}
+
+static void end_drain(lt_tracer *tracer) {
+  LT_STORE(tracer->microtasks.is_draining, false);
+  lt_journal_read_clock(&tracer->journal);
+  if (lt_journal_above_task(&tracer->journal)->type == LT_TYPE_TICKS) lt_ticks_abort(tracer);
+  lt_jobs_attribute(tracer);
+  lt_journal_end_drain(&tracer->journal, lt_microtasks_run(tracer) - tracer->microtasks.run_before);
+}
+
+static bool has_ticks_waiting(const lt_tracer *tracer) {
+  return lt_journal_slot(&tracer->journal, LT_SLOT_TICKS_QUEUED) !=
+         lt_journal_slot(&tracer->journal, LT_SLOT_TICKS_RUN);
+}
+
+static void on_adopted_drain_end(v8_isolate *isolate, void *data) {
+  (void)isolate;
+  lt_tracer *tracer = data;
+  if (!tracer->is_recording || !tracer->microtasks.is_adopted) return;
+  tracer->microtasks.is_adopted = false;
+  // Whatever JavaScript is still on the stack asked for this checkpoint.
+  bool is_in_call = lt_names_has_caller(tracer);
+  end_drain(tracer);
+  LT_STORE(tracer->calls.is_open, is_in_call);
+  tracer->calls.is_batch = tracer->calls.is_scoped = is_in_call && *tracer->node.scope_depth > 0;
+  lt_calls_want_before(tracer, tracer->calls.is_batch && lt_tracer_follows_tasks(tracer));
+  if (!is_in_call)
+    lt_phases_catch_up(tracer);
+  else if (!has_ticks_waiting(tracer))
+    lt_calls_after_drains(tracer);
+}
+
+// V8 forbids this from inside the callback.
+static void stop_listening(lt_tracer *tracer) {
+  if (tracer->microtasks.is_listening)
+    v8.remove_drained(tracer->isolate, on_adopted_drain_end, tracer);
+  tracer->microtasks.is_listening = false;
+}
+
+// A checkpoint that a microtask asks for does nothing, but it ends the tick drain before it.
+static void end_nested_ticks(lt_tracer *tracer) {
+  if (lt_journal_above_task(&tracer->journal)->type != LT_TYPE_TICKS) return;
+  uint64_t ticks = lt_ticks_take_drain(tracer);
+  lt_journal_read_clock(&tracer->journal);
+  if (ticks > 0) lt_journal_end_drain(&tracer->journal, ticks);
+}
+
+static void perform_checkpoint(v8_queue *queue, v8_isolate *isolate) {
+  lt_tracer *tracer = lt_this_tracer;
+  void (*perform)(v8_queue *, v8_isolate *) = table.original->perform_checkpoint;
+  if (tracer == NULL || !tracer->is_recording || LT_LOAD(tracer->microtasks.is_draining)) {
+    if (tracer != NULL && tracer->is_recording) end_nested_ticks(tracer);
+    perform(queue, isolate);
+    return;
+  }
+
+  lt_journal *journal = &tracer->journal;
+  stop_listening(tracer);
+  bool follows_ticks = lt_journal_slot(journal, LT_SLOT_TICK_STATE) == LT_TICKS_EXHAUSTED;
+  bool has_jobs = queue->size > 0;
+  // An empty checkpoint right after a call shares that call's last reading.
+  if (has_jobs || LT_LOAD(tracer->calls.is_open)) lt_journal_read_clock(journal);
+  if (has_jobs && !LT_LOAD(tracer->calls.is_open) && journal->gap.start == 0)
+    lt_phases_locate(tracer, LT_FRAME());
+  lt_calls_before_drain(tracer);
+  uint64_t ticks = follows_ticks ? lt_ticks_take_drain(tracer) : 0;
+  lt_journal_checkpoint(journal, ticks, has_jobs);
+
+  uint32_t generation = tracer->generation;
+  if (has_jobs) {
+    begin_drain(tracer);
+    LT_STORE(tracer->microtasks.is_draining, true);
+    if (lt_tracer_follows_tasks(tracer)) lt_jobs_peek(tracer, lt_jobs_position(tracer));
+  }
+  perform(queue, isolate);
+  // A microtask may have stopped the recording, or even started another.
+  if (tracer->generation != generation) return;
+  if (has_jobs) end_drain(tracer);
+
+  // Node's flags stay raised until its own loop over both queues is over.
+  bool has_more = follows_ticks ? has_ticks_waiting(tracer)
+                                : *tracer->node.has_tick || *tracer->node.has_rejection;
+  if (!has_more) lt_calls_after_drains(tracer);
+}
+
+static void enqueue_function(v8_queue *queue, v8_isolate *isolate, napi_value function) {
+  lt_tracer *tracer = lt_this_tracer;
+  if (tracer != NULL && lt_tracer_follows_tasks(tracer))
+    lt_jobs_enqueue(tracer, table.original, function);
+  else
+    table.original->enqueue_function(queue, isolate, function);
+}
+
+bool lt_microtasks_run_unseen(const lt_tracer *tracer) {
+  // Such a drain comes only after a nested call, like the one that runs a script.
+  if (!lt_journal_slot(&tracer->journal, LT_SLOT_UNSURE)) return false;
+  napi_value context = v8.entered_context(tracer->isolate);
+  const v8_queue *queue = context ? v8.queue_of_context(context) : NULL;
+  if (queue == NULL || !queue->methods->is_running(queue)) return false;
+  return queue != tracer->microtasks.queue || !LT_LOAD(tracer->microtasks.is_draining);
+}
+
+// The table is copied whole, to its type information, and so past what V8 declares.
+__attribute__((no_sanitize("address"))) static void install(v8_queue *queue) {
+  if (table.original != NULL) return;
+  table.original = queue->methods;
+  void *const volatile *source = (void *const *)queue->methods - 2;
+  void *words[2 + sizeof table.methods / sizeof(void *)];
+  for (size_t i = 0; i < sizeof words / sizeof *words; i++) words[i] = source[i];
+  memcpy(&table, words, sizeof words);
+  table.methods.perform_checkpoint = perform_checkpoint;
+  table.methods.enqueue_function = enqueue_function;
+  queue->methods = &table.methods;
+}
+
+void lt_microtasks_start(lt_tracer *tracer) {
+  lt_microtasks *microtasks = &tracer->microtasks;
+  install(microtasks->queue);
+  microtasks->is_adopted = microtasks->queue->methods->is_running(microtasks->queue);
+  LT_STORE(microtasks->is_draining, microtasks->is_adopted);
+  if (!microtasks->is_adopted) return;
+  // The body of an ES module is such a drain.
+  begin_drain(tracer);
+  lt_journal_assume(&tracer->journal, LT_TYPE_MICROTASKS, LT_KIND_UNKNOWN);
+  v8.add_drained(tracer->isolate, on_adopted_drain_end, tracer);
+  microtasks->is_listening = true;
+}
+
+void lt_microtasks_stop(lt_tracer *tracer) {
+  stop_listening(tracer);
+  v8_queue *queue = tracer->microtasks.queue;
+  if (queue->methods != &table.methods) return;
+  queue->methods = table.original;
+  table.original = NULL;
+}

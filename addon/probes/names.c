@@ -1,0 +1,83 @@
+#include "names.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+bool lt_names_init(lt_tracer *tracer, napi_value locate, napi_value own_folder,
+                   napi_value project_folder) {
+  lt_names *names = tracer->names = calloc(1, sizeof *names);
+  if (names == NULL) return false;
+  lt_names_text(tracer->env, own_folder, names->own_folder, sizeof names->own_folder);
+  lt_names_text(tracer->env, project_folder, names->project_folder, sizeof names->project_folder);
+  return napi_create_reference(tracer->env, locate, 1, &names->locate) == napi_ok;
+}
+
+void lt_names_free(lt_tracer *tracer) {
+  free(tracer->names);
+  tracer->names = NULL;
+}
+
+void lt_names_forget_addresses(lt_tracer *tracer) {
+  tracer->names->epoch++;
+}
+
+size_t lt_names_text(napi_env env, napi_value value, char *text, size_t size) {
+  size_t length = 0;
+  if (value == NULL || napi_get_value_string_utf8(env, value, text, size, &length) != napi_ok)
+    text[0] = '\0';
+  return length;
+}
+
+static const char *after(const char *text, const char *prefix) {
+  size_t length = strlen(prefix);
+  return strncmp(text, prefix, length) == 0 ? text + length : NULL;
+}
+
+lt_origin lt_names_origin(const lt_names *names, const char *file) {
+  if (file[0] == '\0') return LT_ORIGIN_NONE;
+  if (after(file, "node:")) return LT_ORIGIN_NODE;
+  if (after(file, "file://")) file = after(file, "file://");
+  if (after(file, names->own_folder)) return LT_ORIGIN_OWN;
+  // A project may itself lie under a node_modules folder.
+  if (after(file, names->project_folder)) file = after(file, names->project_folder);
+  return strstr(file, "/node_modules/") ? LT_ORIGIN_DEPENDENCY : LT_ORIGIN_USER;
+}
+
+// Moves the site to where a source map says that it was written.
+static void locate(lt_tracer *tracer, napi_value file, lt_site *site, char *path, size_t size) {
+  napi_env env = tracer->env;
+  napi_value function, result, position[3] = {file};
+  if (napi_get_reference_value(env, tracer->names->locate, &function) != napi_ok ||
+      napi_create_uint32(env, site->line, &position[1]) != napi_ok ||
+      napi_create_uint32(env, site->column, &position[2]) != napi_ok)
+    return;
+  if (napi_call_function(env, function, function, 3, position, &result) != napi_ok) {
+    // Only a full stack makes it fail, and the program is not to hear of that from us.
+    napi_get_and_clear_last_exception(env, &result);
+    return;
+  }
+  for (uint32_t i = 0; i < 3; i++)
+    if (napi_get_element(env, result, i, &position[i]) != napi_ok) return;
+  site->file_length = (uint32_t)lt_names_text(env, position[0], path, size);
+  napi_get_value_uint32(env, position[1], &site->line);
+  napi_get_value_uint32(env, position[2], &site->column);
+}
+
+uint16_t lt_names_intern(lt_tracer *tracer, napi_value name, napi_value file,
+                         v8_location location) {
+  char label[LT_MAX_SITE_NAME + 1], path[LT_MAX_PATH];
+  lt_site site = {.name = label, .file = path};
+  site.name_length = (uint32_t)lt_names_text(tracer->env, name, label, sizeof label);
+  site.file_length = (uint32_t)lt_names_text(tracer->env, file, path, sizeof path);
+  site.origin = lt_names_origin(tracer->names, path);
+  if (location.line >= 0) {
+    site.line = (uint32_t)location.line + 1;
+    site.column = (uint32_t)location.column + 1;
+  }
+  if (site.origin == LT_ORIGIN_USER || site.origin == LT_ORIGIN_DEPENDENCY) {
+    locate(tracer, file, &site, path, sizeof path);
+    // A bundle holds dependencies too.
+    if (site.origin == LT_ORIGIN_USER) site.origin = lt_names_origin(tracer->names, path);
+  }
+  return lt_sites_intern(&tracer->journal.sites, site);
+}

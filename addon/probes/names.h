@@ -1,0 +1,59 @@
+// Turns functions and stacks into sites. Asking V8 for a name or a line takes microseconds, so each
+// answer is kept under the address of the code, until a major collection may have moved that.
+#ifndef LT_NAMES_H
+#define LT_NAMES_H
+
+#include "tracer.h"
+
+enum { LT_FUNCTION_CACHE = 2048, LT_STACK_CACHE = 8192, LT_MAX_PATH = 1024 };
+
+typedef struct {
+  uint64_t key;
+  uint32_t epoch;
+  uint16_t site;
+  uint8_t role; // of a function, an lt_role; of a stack, whether the site is its top frame
+} lt_cached_site;
+
+struct lt_names {
+  uint32_t epoch;
+  napi_ref locate; // (file, line, column) => [file, line, column], through source maps
+  char own_folder[LT_MAX_PATH], project_folder[LT_MAX_PATH];
+  lt_cached_site functions[LT_FUNCTION_CACHE];
+  lt_cached_site stacks[LT_STACK_CACHE];
+};
+
+// names.c
+bool lt_names_init(lt_tracer *tracer, napi_value locate, napi_value own_folder,
+                   napi_value project_folder);
+void lt_names_free(lt_tracer *tracer);
+void lt_names_forget_addresses(lt_tracer *tracer);
+// Copies a string; anything else gives "". Returns the length.
+size_t lt_names_text(napi_env env, napi_value value, char *text, size_t size);
+lt_origin lt_names_origin(const lt_names *names, const char *file);
+// Runs JavaScript. A line below 0 means that there is no location.
+uint16_t lt_names_intern(lt_tracer *tracer, napi_value name, napi_value file, v8_location location);
+
+// functions.c
+uint16_t lt_names_function(lt_tracer *tracer, v8_object function);
+uint16_t lt_names_microtask(lt_tracer *tracer, napi_value function);
+// Sets the kind and the function of a promise reaction.
+void lt_names_handler(lt_tracer *tracer, v8_object handler, lt_work *work);
+
+// stacks.c
+typedef struct {
+  uint16_t site;
+  bool is_top; // no frame of Node's or a dependency's lies between it and the addon
+} lt_caller;
+
+// The nearest line of the user's on the stack, or else of a dependency's. Needs `stacks` detail.
+lt_caller lt_names_caller(lt_tracer *tracer);
+// Sets the cause, owner, time and site of work that the running code is queueing.
+lt_caller lt_names_credit_caller(lt_tracer *tracer, lt_work *work);
+// Whether any JavaScript other than looptrace's is on the stack.
+bool lt_names_has_caller(lt_tracer *tracer);
+// Whether the stack shows Node running a tick.
+bool lt_names_is_in_tick(lt_tracer *tracer);
+// Writes the stack as lines of text, running no JavaScript. Returns whether any is not Node's.
+bool lt_names_print_stack(lt_tracer *tracer, char *text, size_t size);
+
+#endif

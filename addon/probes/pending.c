@@ -1,0 +1,154 @@
+// Timers, immediates and I/O, kept by async id from when they are queued until they have run.
+#include "names.h"
+#include "probes.h"
+
+enum { SPARE_IO = 8192 };
+
+static void notify(uv_timer_t *handle) {
+  lt_tracer *tracer = handle->data;
+  napi_env env = tracer->env;
+  napi_handle_scope scope;
+  napi_value listener, receiver;
+  if (tracer->pending.listener == NULL || napi_open_handle_scope(env, &scope) != napi_ok) return;
+  if (napi_get_reference_value(env, tracer->pending.listener, &listener) == napi_ok &&
+      napi_get_global(env, &receiver) == napi_ok)
+    napi_make_callback(env, NULL, receiver, listener, 0, NULL, NULL);
+  napi_close_handle_scope(env, scope);
+}
+
+static void forget(lt_tracer *tracer, lt_work *work) {
+  lt_pending *pending = &tracer->pending;
+  // Only `record` listens, and it is waiting for just this.
+  if (work->owner != 0 && pending->listener != NULL)
+    uv_timer_start(&pending->notifier, notify, 0, 0);
+  pending->io_count -= lt_kind_is_io(work->kind);
+  lt_work_table_remove(&pending->waiting, work);
+}
+
+// Nothing tells when a handle without a close callback, or a request that failed at once, is gone.
+// So when the table holds far more I/O than the loop does, the half that was quiet longest goes.
+// For I/O, `settler` holds the id of the latest callback or task when it was last used.
+static void sweep_io(lt_tracer *tracer) {
+  lt_pending *pending = &tracer->pending;
+  size_t alive = (size_t)tracer->loop->active_handles + tracer->loop->active_reqs.count;
+  if (pending->io_count < SPARE_IO + 4 * alive) return;
+
+  lt_work_table *table = &pending->waiting;
+  double total = 0;
+  for (size_t i = 0; i < table->capacity; i++)
+    if (table->slots[i].ticket != 0 && lt_kind_is_io(table->slots[i].kind))
+      total += (double)table->slots[i].settler;
+  double mean = total / (double)pending->io_count;
+  for (size_t i = 0; i < table->capacity; i++) {
+    lt_work *work = &table->slots[i];
+    // A server that has been quiet is still there.
+    while (work->ticket != 0 && lt_kind_is_io(work->kind) && (double)work->settler <= mean &&
+           (work->kind != LT_KIND_ACCEPT || pending->io_count > SPARE_IO + 4 * alive)) {
+      pending->io_count--;
+      lt_work_table_remove(table, work);
+    }
+  }
+}
+
+// Node's housekeeping timers come and go with every request.
+static bool is_worth_announcing(const lt_tracer *tracer, const lt_work *work) {
+  if (lt_kind_is_handle(work->kind)) return false;
+  return !(work->flags & LT_FLAG_UNREFERENCED) ||
+         lt_sites_origin(&tracer->journal.sites, work->function) == LT_ORIGIN_USER;
+}
+
+void lt_pending_queue(lt_tracer *tracer, lt_work *work, uint64_t trigger, bool is_repeat) {
+  lt_pending *pending = &tracer->pending;
+  lt_journal *journal = &tracer->journal;
+  if (is_repeat && journal->top->type == LT_TYPE_CALLBACK) {
+    // An interval counts from the start of its last run, and still belongs to the line that set it.
+    work->cause = journal->top->id;
+    work->queued_at = journal->top->start;
+    work->site = journal->top->work.site;
+    work->flags |= journal->top->work.flags & LT_FLAG_INHERITED;
+    work->owner = journal->top->work.owner;
+  } else if (trigger != 0 && journal->top == journal->spans) {
+    // Node made it with no JavaScript running, as it does an accepted socket.
+    const lt_work *parent = lt_work_table_find(&pending->waiting, trigger);
+    work->site = parent ? parent->site : 0;
+    work->owner = parent ? parent->owner : 0;
+    work->flags |= LT_FLAG_INHERITED;
+  } else {
+    lt_names_credit_caller(tracer, work);
+  }
+
+  if (lt_kind_is_io(work->kind)) {
+    work->settler = journal->last_id;
+    sweep_io(tracer);
+  }
+  size_t count = pending->waiting.count;
+  if (!lt_work_table_put(&pending->waiting, work)) return;
+  if (lt_kind_is_io(work->kind)) pending->io_count += pending->waiting.count - count;
+  if (!is_worth_announcing(tracer, work)) return;
+  if (work->queued_at > journal->now) journal->now = work->queued_at;
+  lt_journal_queued(journal, work);
+}
+
+void lt_pending_cancel(lt_tracer *tracer, uint64_t ticket) {
+  lt_work *work = lt_work_table_find(&tracer->pending.waiting, ticket);
+  if (work == NULL) return;
+  if (is_worth_announcing(tracer, work)) lt_journal_cancelled(&tracer->journal, ticket);
+  forget(tracer, work);
+}
+
+void lt_pending_run_scheduled(lt_tracer *tracer, const lt_work *seen, napi_value function) {
+  lt_journal *journal = &tracer->journal;
+  lt_work work = *seen;
+  lt_work *queued = lt_work_table_find(&tracer->pending.waiting, seen->ticket);
+  if (queued != NULL) {
+    work = *queued;
+    work.flags = (work.flags & ~LT_FLAG_UNREFERENCED) | seen->flags;
+    forget(tracer, queued);
+  } else {
+    work.function = lt_names_function(tracer, lt_heap_object(function));
+  }
+
+  if (journal->top->type == LT_TYPE_CALLBACK && journal->top->work.kind != LT_KIND_UNKNOWN) {
+    lt_journal_read_clock(journal);
+    lt_calls_end_callback(tracer);
+  }
+  if (journal->top == journal->spans) lt_calls_begin_callback(tracer, LT_KIND_UNKNOWN);
+  if (journal->top->type == LT_TYPE_CALLBACK) lt_journal_describe_callback(journal, &work);
+}
+
+void lt_pending_run_io(lt_tracer *tracer, uint64_t ticket) {
+  lt_pending *pending = &tracer->pending;
+  lt_journal *journal = &tracer->journal;
+  bool is_closing = journal->phase == LT_PHASE_CLOSE;
+  lt_work *known = ticket ? lt_work_table_find(&pending->waiting, ticket) : NULL;
+  if (known != NULL && !lt_kind_is_io(known->kind)) return;
+
+  if (known != NULL && lt_kind_is_handle(known->kind) && !is_closing) {
+    known->settler = journal->last_id;
+    // A handle's callbacks were not waiting since it was made.
+    known->queued_at = 0;
+    lt_journal_describe_callback(journal, known);
+    return;
+  }
+
+  // One completion can take several calls, when other async hooks are on.
+  lt_work *finished = &pending->last_request;
+  if (known != NULL) {
+    *finished = *known;
+    forget(tracer, known);
+  } else if (ticket == 0 || finished->ticket != ticket) {
+    if (!is_closing) return;
+    *finished = (lt_work){0};
+  }
+  if (is_closing) {
+    finished->kind = LT_KIND_CLOSE;
+    finished->queued_at = 0;
+  }
+  lt_journal_describe_callback(journal, finished);
+}
+
+void lt_pending_forget_all(lt_tracer *tracer) {
+  lt_work_table_free(&tracer->pending.waiting);
+  tracer->pending.io_count = 0;
+  uv_timer_stop(&tracer->pending.notifier);
+}

@@ -1,0 +1,291 @@
+// libuv has no hook for its phases, so each pass is bracketed by unreferenced handles of its own
+// kind. The lists that hold them are in libuv's public structs; only our own handles are moved.
+#include "probes.h"
+
+// Both spellings of libuv's list link, before and after 1.46, have this layout.
+typedef struct list_link {
+  struct list_link *next, *previous;
+} list_link;
+
+#define LINK(field) ((list_link *)&(field))
+
+static void move_to_end(list_link *list, list_link *link) {
+  if (list->previous == link) return;
+  link->previous->next = link->next;
+  link->next->previous = link->previous;
+  *link = (list_link){list, list->previous};
+  list->previous->next = link;
+  list->previous = link;
+}
+
+// A pass takes its handles off the loop's list and puts each back just before it runs. So while
+// our last handle is missing, the pass is under way.
+static bool is_in_pass(const list_link *list, const list_link *last_probe) {
+  for (const list_link *link = list->previous; link != list; link = link->previous)
+    if (link == last_probe) return false;
+  return true;
+}
+
+static bool is_empty(const list_link *list) {
+  return list->next == list;
+}
+
+uint64_t lt_phases_loop_count(const lt_tracer *tracer) {
+  uv_metrics_t metrics;
+  uv_metrics_info(tracer->loop, &metrics);
+  return metrics.loop_count;
+}
+
+lt_phase lt_phases_at_start(const lt_tracer *tracer) {
+  bool is_outside = *tracer->node.loop_start < 0 || *tracer->node.loop_exit >= 0;
+  return is_outside ? LT_PHASE_MAIN : LT_PHASE_UNKNOWN;
+}
+
+static void enter(lt_tracer *tracer, lt_phase phase, uint64_t iteration) {
+  lt_journal *journal = &tracer->journal;
+  if (journal->phase == phase && journal->iteration == iteration) return;
+  if (journal->top != journal->spans) lt_calls_unwind(tracer);
+  if (journal->phase == LT_PHASE_POLL)
+    lt_journal_slept(journal,
+                     uv_metrics_idle_time(tracer->loop) - tracer->phases.idle_time_before_poll);
+  lt_journal_phase(journal, phase, iteration);
+}
+
+// Whether a probe has fired in the loop that is being traced. Node runs the loop again to close
+// its handles after `exit`, and an addon may run it from inside a callback.
+static bool is_boundary(lt_tracer *tracer, uintptr_t frame) {
+  if (*tracer->node.loop_exit >= 0 || LT_LOAD(tracer->microtasks.is_draining)) return false;
+  if (LT_LOAD(tracer->calls.is_open)) {
+    if (frame < tracer->calls.frame) return false;
+    lt_calls_unwind(tracer);
+  }
+  tracer->phases.is_adrift = false;
+  return true;
+}
+
+static void cross(lt_tracer *tracer, uintptr_t frame, lt_phase phase, uint64_t iteration) {
+  if (!is_boundary(tracer, frame)) return;
+  lt_journal_read_clock(&tracer->journal);
+  enter(tracer, phase, iteration);
+}
+
+// The passes that lead up to a poll carry its number.
+static uint64_t next_iteration(const lt_tracer *tracer) {
+  return lt_phases_loop_count(tracer) + 1;
+}
+
+static void on_idle_begin(uv_idle_t *handle) {
+  lt_tracer *tracer = handle->data;
+  uv_idle_stop(handle);
+  cross(tracer, LT_FRAME(), LT_PHASE_IDLE, next_iteration(tracer));
+}
+
+// An idle handle that stayed active would keep the loop from sleeping.
+static void on_idle_end(uv_idle_t *handle) {
+  lt_tracer *tracer = handle->data;
+  uv_idle_stop(handle);
+  if (!is_boundary(tracer, LT_FRAME())) return;
+  lt_journal_read_clock(&tracer->journal);
+  uint64_t iteration = next_iteration(tracer);
+  enter(tracer, LT_PHASE_IDLE, iteration);
+  enter(tracer, LT_PHASE_PREPARE, iteration);
+}
+
+static void arm_idle(lt_tracer *tracer) {
+  lt_phases *phases = &tracer->phases;
+  // With no other idle handle the pass is empty, and one probe marks both of its ends.
+  bool has_others = !is_empty(LINK(tracer->loop->idle_handles));
+  uv_idle_start(&phases->idle_end, on_idle_end);
+  if (!has_others) return;
+  move_to_end(LINK(tracer->loop->idle_handles), LINK(phases->idle_end.queue));
+  uv_idle_start(&phases->idle_begin, on_idle_begin);
+}
+
+static void on_timers_end(uv_timer_t *handle) {
+  lt_tracer *tracer = handle->data;
+  lt_phases *phases = &tracer->phases;
+  uint64_t turn = LT_LOAD(tracer->journal.turn_start);
+  if (phases->timers_run_as_due && turn != phases->turn_when_armed) {
+    // A timer that ran may have left another one due, which libuv would run after this probe.
+    phases->turn_when_armed = turn;
+    uv_timer_start(handle, on_timers_end, 0, 0);
+    return;
+  }
+  // Being last, this probe sees the loop just as uv_run is about to.
+  if (!tracer->loop->stop_flag && (phases->is_before_loop || uv_loop_alive(tracer->loop))) {
+    cross(tracer, LT_FRAME(), LT_PHASE_PENDING, next_iteration(tracer));
+    arm_idle(tracer);
+  } else {
+    cross(tracer, LT_FRAME(), LT_PHASE_MAIN, lt_phases_loop_count(tracer));
+  }
+}
+
+static void on_timers_begin(uv_timer_t *handle) {
+  lt_tracer *tracer = handle->data;
+  lt_phases *phases = &tracer->phases;
+  uint64_t iteration = lt_phases_loop_count(tracer);
+  phases->is_before_loop = tracer->journal.phase == LT_PHASE_MAIN || iteration == 0;
+  cross(tracer, LT_FRAME(), LT_PHASE_TIMERS, iteration);
+
+  phases->timers_run_as_due = uv_is_active((uv_handle_t *)&phases->timers_end);
+  if (phases->timers_run_as_due) {
+    phases->turn_when_armed = LT_LOAD(tracer->journal.turn_start);
+    uv_timer_start(&phases->timers_end, on_timers_end, 0, 0);
+  } else {
+    // libuv has put the due timers on a list, with our second probe now at its front. The link
+    // follows the callback; its name differs between versions.
+    list_link *link = (list_link *)(&phases->timers_end.timer_cb + 1);
+    move_to_end(link->previous, link);
+  }
+}
+
+// The probes come before every other timer only if they were due at time 0.
+static void arm_timers(lt_tracer *tracer) {
+  uint64_t time = tracer->loop->time;
+  tracer->loop->time = 0;
+  uv_timer_start(&tracer->phases.timers_begin, on_timers_begin, 0, 0);
+  uv_timer_start(&tracer->phases.timers_end, on_timers_end, 0, 0);
+  tracer->loop->time = time;
+}
+
+static void disarm(lt_phases *phases) {
+  uv_timer_stop(&phases->timers_begin);
+  uv_timer_stop(&phases->timers_end);
+  uv_idle_stop(&phases->idle_begin);
+  uv_idle_stop(&phases->idle_end);
+}
+
+static void on_check_begin(uv_check_t *handle) {
+  lt_tracer *tracer = handle->data;
+  lt_journal *journal = &tracer->journal;
+  uint64_t iteration = lt_phases_loop_count(tracer);
+  // Poll itself would have been recognised by its stack.
+  if (journal->phase == LT_PHASE_UNKNOWN && journal->iteration == iteration &&
+      !LT_LOAD(tracer->calls.is_open) && v8.uv_run != NULL)
+    lt_journal_name_first_phase(journal, LT_PHASE_PENDING);
+  cross(tracer, LT_FRAME(), LT_PHASE_CHECK, iteration);
+}
+
+static void on_check_end(uv_check_t *handle) {
+  lt_tracer *tracer = handle->data;
+  cross(tracer, LT_FRAME(), LT_PHASE_CLOSE, lt_phases_loop_count(tracer));
+  if (*tracer->node.loop_exit < 0) arm_timers(tracer);
+}
+
+// A handle that is started goes to the front of its list.
+static void bracket_check(lt_tracer *tracer) {
+  lt_phases *phases = &tracer->phases;
+  list_link *list = LINK(tracer->loop->check_handles);
+  move_to_end(list, LINK(phases->check_end.queue));
+  if (list->next == LINK(phases->check_begin.queue)) return;
+  uv_check_stop(&phases->check_begin);
+  uv_check_start(&phases->check_begin, on_check_begin);
+}
+
+static void on_prepare_end(uv_prepare_t *handle) {
+  lt_tracer *tracer = handle->data;
+  lt_phases *phases = &tracer->phases;
+  // A probe that is still armed would keep the loop from sleeping.
+  if (uv_is_active((uv_handle_t *)&phases->timers_end) || tracer->journal.phase != LT_PHASE_PREPARE)
+    disarm(phases);
+  if (!is_boundary(tracer, LT_FRAME())) return;
+  phases->loop_frame = LT_FRAME();
+  bracket_check(tracer);
+  // When this is the only prepare handle, no time has passed since idle ended.
+  const list_link *list = LINK(tracer->loop->prepare_handles);
+  if (list->next != LINK(handle->queue) || tracer->journal.phase != LT_PHASE_PREPARE)
+    lt_journal_read_clock(&tracer->journal);
+  enter(tracer, LT_PHASE_POLL, next_iteration(tracer));
+  phases->idle_time_before_poll = uv_metrics_idle_time(tracer->loop);
+}
+
+void lt_phases_catch_up(lt_tracer *tracer) {
+  tracer->phases.had_pending = !is_empty(LINK(tracer->loop->pending_queue));
+  if (tracer->journal.phase != LT_PHASE_UNKNOWN) return;
+  lt_phase phase = lt_backtrace_phase();
+  if (phase != LT_PHASE_UNKNOWN) lt_journal_name_first_phase(&tracer->journal, phase);
+}
+
+static void locate_adrift(lt_tracer *tracer) {
+  lt_phase before = tracer->journal.phase;
+  lt_phase phase = lt_backtrace_phase();
+  uint64_t iteration = lt_phases_loop_count(tracer);
+  if (phase != LT_PHASE_UNKNOWN)
+    enter(tracer, phase, iteration);
+  else if (before == LT_PHASE_POLL || (before == LT_PHASE_TIMERS && tracer->phases.had_pending))
+    enter(tracer, LT_PHASE_PENDING, iteration + (before == LT_PHASE_TIMERS));
+}
+
+void lt_phases_locate(lt_tracer *tracer, uintptr_t frame) {
+  lt_phases *phases = &tracer->phases;
+  uv_loop_t *loop = tracer->loop;
+  lt_phase phase = tracer->journal.phase;
+  uint64_t iteration = tracer->journal.iteration;
+
+  if (phase == LT_PHASE_MAIN) {
+    // `beforeExit` may start the loop again.
+    if (*tracer->node.loop_exit < 0) arm_timers(tracer);
+  } else if ((phase == LT_PHASE_POLL || phase == LT_PHASE_PENDING) &&
+             is_in_pass(LINK(loop->check_handles), LINK(phases->check_end.queue))) {
+    // Another addon has started a handle since ours was put first.
+    enter(tracer, LT_PHASE_CHECK, iteration);
+  } else if (phases->is_adrift) {
+    locate_adrift(tracer);
+  } else if (phase == LT_PHASE_POLL) {
+    if (phases->loop_frame - frame < LT_POLL_FRAME_SIZE) enter(tracer, LT_PHASE_PENDING, iteration);
+  } else if (phase == LT_PHASE_PENDING && uv_is_active((uv_handle_t *)&phases->idle_end) &&
+             is_in_pass(LINK(loop->idle_handles), LINK(phases->idle_end.queue))) {
+    enter(tracer, LT_PHASE_IDLE, iteration);
+  }
+}
+
+void lt_phases_start(lt_tracer *tracer) {
+  lt_phases *phases = &tracer->phases;
+  phases->is_adrift = tracer->journal.phase == LT_PHASE_UNKNOWN;
+  phases->had_pending = false;
+  phases->idle_time_before_poll = uv_metrics_idle_time(tracer->loop);
+  uv_prepare_start(&phases->prepare_end, on_prepare_end);
+  move_to_end(LINK(tracer->loop->prepare_handles), LINK(phases->prepare_end.queue));
+  uv_check_start(&phases->check_end, on_check_end);
+  uv_check_start(&phases->check_begin, on_check_begin);
+  bracket_check(tracer);
+  arm_timers(tracer);
+  if (phases->is_adrift) arm_idle(tracer);
+}
+
+void lt_phases_stop(lt_tracer *tracer) {
+  lt_phases *phases = &tracer->phases;
+  disarm(phases);
+  uv_prepare_stop(&phases->prepare_end);
+  uv_check_stop(&phases->check_begin);
+  uv_check_stop(&phases->check_end);
+}
+
+enum { HANDLE_COUNT = 7 };
+
+static uv_handle_t *handle_at(lt_phases *phases, int index) {
+  void *handles[HANDLE_COUNT] = {&phases->timers_begin, &phases->timers_end,  &phases->idle_begin,
+                                 &phases->idle_end,     &phases->prepare_end, &phases->check_begin,
+                                 &phases->check_end};
+  return handles[index];
+}
+
+void lt_phases_init(lt_tracer *tracer) {
+  lt_phases *phases = &tracer->phases;
+  uv_timer_init(tracer->loop, &phases->timers_begin);
+  uv_timer_init(tracer->loop, &phases->timers_end);
+  uv_idle_init(tracer->loop, &phases->idle_begin);
+  uv_idle_init(tracer->loop, &phases->idle_end);
+  uv_prepare_init(tracer->loop, &phases->prepare_end);
+  uv_check_init(tracer->loop, &phases->check_begin);
+  uv_check_init(tracer->loop, &phases->check_end);
+  for (int i = 0; i < HANDLE_COUNT; i++) {
+    handle_at(phases, i)->data = tracer;
+    uv_unref(handle_at(phases, i));
+  }
+}
+
+void lt_phases_close(lt_tracer *tracer, uv_close_cb on_close) {
+  tracer->open_handles += HANDLE_COUNT;
+  for (int i = 0; i < HANDLE_COUNT; i++) uv_close(handle_at(&tracer->phases, i), on_close);
+}

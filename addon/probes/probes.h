@@ -1,0 +1,110 @@
+// What each probe offers to the others and to the glue. A function that takes no note of the time
+// records at the journal's last reading.
+#ifndef LT_PROBES_H
+#define LT_PROBES_H
+
+#include "tracer.h"
+
+// phases.c: the boundaries between libuv's phases.
+void lt_phases_init(lt_tracer *tracer);
+void lt_phases_start(lt_tracer *tracer);
+void lt_phases_stop(lt_tracer *tracer);
+void lt_phases_close(lt_tracer *tracer, uv_close_cb on_close);
+lt_phase lt_phases_at_start(const lt_tracer *tracer);
+uint64_t lt_phases_loop_count(const lt_tracer *tracer);
+// Some boundaries have no probe. They show when JavaScript is about to run, with none on the stack.
+void lt_phases_locate(lt_tracer *tracer, uintptr_t frame);
+// JavaScript has returned to the loop for the first time since recording began.
+void lt_phases_catch_up(lt_tracer *tracer);
+
+// backtrace.c: the phase as the native stack shows it, or LT_PHASE_UNKNOWN.
+lt_phase lt_backtrace_phase(void);
+// uv__io_poll keeps 1024 events on its stack, so its callbacks run deeper than any other pass's.
+enum { LT_POLL_FRAME_SIZE = 1024 * 12 };
+
+// calls.c: calls from C++ into JavaScript.
+void lt_calls_start(lt_tracer *tracer, bool is_in_microtask);
+void lt_calls_stop(lt_tracer *tracer);
+void lt_calls_begin_callback(lt_tracer *tracer, lt_kind kind);
+void lt_calls_end_callback(lt_tracer *tracer);
+// Closes whatever a call has left open.
+void lt_calls_unwind(lt_tracer *tracer);
+void lt_calls_before_drain(lt_tracer *tracer);
+void lt_calls_after_drains(lt_tracer *tracer);
+void lt_calls_uncaught(lt_tracer *tracer);
+void lt_calls_want_before(lt_tracer *tracer, bool wanted);
+void lt_calls_open_missing_span(lt_tracer *tracer);
+
+// ticks.c
+void lt_ticks_start(lt_tracer *tracer, bool is_in_tick);
+void lt_ticks_begin_drain(lt_tracer *tracer);
+// Returns the count of the drain that has just run out, or 0 if there is none.
+uint64_t lt_ticks_take_drain(lt_tracer *tracer);
+void lt_ticks_abort(lt_tracer *tracer);
+void lt_ticks_queue(lt_tracer *tracer);
+void lt_ticks_run(lt_tracer *tracer, napi_value function);
+
+// microtasks.c: checkpoints and their drains.
+void lt_microtasks_start(lt_tracer *tracer);
+void lt_microtasks_stop(lt_tracer *tracer);
+uint64_t lt_microtasks_run(const lt_tracer *tracer);
+// Whether the running code is a microtask of a drain that no probe sees.
+bool lt_microtasks_run_unseen(const lt_tracer *tracer);
+// Takes note of a drain that is about to begin, for the watchdog.
+void lt_microtasks_note_drain(lt_tracer *tracer, uint64_t run_before);
+
+// jobs.c: single microtasks, and who queued them.
+void lt_jobs_start(lt_tracer *tracer);
+// Credits the jobs queued since the last call to the callback or task that is running.
+void lt_jobs_attribute_slowly(lt_tracer *tracer, uint64_t last_position);
+// The running code is about to queue a job, or may be.
+void lt_jobs_expect(lt_tracer *tracer, uint64_t now);
+void lt_jobs_enqueue(lt_tracer *tracer, const v8_queue_methods *methods, napi_value function);
+// Looks at the job at the front of the queue, which has this position.
+void lt_jobs_peek(lt_tracer *tracer, uint64_t position);
+void lt_jobs_run_reaction(lt_tracer *tracer, const lt_work *subscription, bool is_adoption);
+void lt_jobs_run_unannounced(lt_tracer *tracer);
+
+// pending.c: timers, immediates and I/O, from when they are queued until they run.
+void lt_pending_queue(lt_tracer *tracer, lt_work *work, uint64_t trigger, bool is_repeat);
+void lt_pending_cancel(lt_tracer *tracer, uint64_t ticket);
+void lt_pending_run_scheduled(lt_tracer *tracer, const lt_work *seen, napi_value function);
+void lt_pending_run_io(lt_tracer *tracer, uint64_t ticket);
+void lt_pending_forget_all(lt_tracer *tracer);
+
+// gc.c
+void lt_gc_start(lt_tracer *tracer);
+void lt_gc_stop(lt_tracer *tracer);
+
+// watchdog.c. The lock guards the list of rings and their headers.
+int lt_watchdog_watch(lt_tracer *tracer, uint32_t stall_ms);
+void lt_watchdog_stop(lt_tracer *tracer);
+void lt_watchdog_lock(lt_tracer *tracer);
+void lt_watchdog_unlock(lt_tracer *tracer);
+
+// The position of the job that runs, while the queue drains.
+static inline uint64_t lt_jobs_position(const lt_tracer *tracer) {
+  return (uint64_t)tracer->microtasks.queue->finished + 1;
+}
+
+// Call it before the running callback, task or owner changes.
+static inline void lt_jobs_attribute(lt_tracer *tracer) {
+  if (!lt_tracer_follows_tasks(tracer)) return;
+  const lt_microtasks *microtasks = &tracer->microtasks;
+  uint64_t last = (uint64_t)(microtasks->queue->finished + microtasks->queue->size) +
+                  LT_LOAD(microtasks->is_draining);
+  if (last > microtasks->attributed) lt_jobs_attribute_slowly(tracer, last);
+}
+
+// JavaScript is calling the addon. Makes sure that the span that it runs in is open.
+static inline void lt_calls_settle(lt_tracer *tracer) {
+  lt_type type = tracer->journal.top->type;
+  if (type == LT_TYPE_CALLBACK) return;
+  if (type == LT_TYPE_PHASE ||
+      (lt_tracer_follows_tasks(tracer) &&
+       (type != LT_TYPE_TASK || (tracer->journal.top[-1].type == LT_TYPE_MICROTASKS &&
+                                 tracer->microtasks.running != lt_jobs_position(tracer)))))
+    lt_calls_open_missing_span(tracer);
+}
+
+#endif

@@ -1,0 +1,137 @@
+#include <stdlib.h>
+
+#include "names.h"
+#include "probes.h"
+
+_Thread_local lt_tracer *lt_this_tracer;
+
+static void set_recording(lt_tracer *tracer, bool is_recording) {
+  tracer->is_recording = is_recording;
+  tracer->generation++;
+  lt_journal_set_slot(&tracer->journal, LT_SLOT_RECORDING, is_recording);
+}
+
+static void start_probes(lt_tracer *tracer) {
+  const v8_queue *queue = tracer->microtasks.queue;
+  bool is_in_microtask = queue->methods->is_running(queue);
+  lt_journal_reset(&tracer->journal, lt_phases_at_start(tracer), lt_phases_loop_count(tracer));
+  lt_phases_start(tracer);
+  lt_ticks_start(tracer, !is_in_microtask && *tracer->node.has_tick && lt_names_is_in_tick(tracer));
+  lt_microtasks_start(tracer);
+  lt_calls_start(tracer, is_in_microtask);
+  lt_gc_start(tracer);
+  set_recording(tracer, true);
+}
+
+static void stop_probes(lt_tracer *tracer) {
+  lt_tracer_set_detail(tracer, LT_DETAIL_DRAINS);
+  set_recording(tracer, false);
+  lt_gc_stop(tracer);
+  lt_calls_stop(tracer);
+  lt_microtasks_stop(tracer);
+  lt_phases_stop(tracer);
+}
+
+void lt_tracer_set_detail(lt_tracer *tracer, lt_detail detail) {
+  bool followed_tasks = lt_tracer_follows_tasks(tracer);
+  tracer->detail = detail;
+  if (followed_tasks == lt_tracer_follows_tasks(tracer)) return;
+
+  lt_work_queue_free(&tracer->ticks.queued);
+  lt_work_queue_free(&tracer->microtasks.queued);
+  lt_pending_forget_all(tracer);
+  lt_calls_want_before(tracer, tracer->calls.is_batch && !followed_tasks);
+  if (!followed_tasks) lt_jobs_start(tracer);
+}
+
+static uint32_t shortest_stall(const lt_tracer *tracer) {
+  uint32_t shortest = 0;
+  for (const lt_ring *ring = tracer->journal.rings; ring != NULL; ring = ring->next)
+    if (ring->stall_ms != 0 && (shortest == 0 || ring->stall_ms < shortest))
+      shortest = ring->stall_ms;
+  return shortest;
+}
+
+int lt_tracer_add_ring(lt_tracer *tracer, lt_ring *ring) {
+  if (tracer->is_recording)
+    lt_calls_settle(tracer);
+  else
+    start_probes(tracer);
+  lt_journal_read_clock(&tracer->journal);
+  lt_watchdog_lock(tracer);
+  lt_journal_add_ring(&tracer->journal, ring);
+  lt_watchdog_unlock(tracer);
+
+  int error = ring->stall_ms != 0 ? lt_watchdog_watch(tracer, shortest_stall(tracer)) : 0;
+  if (error != 0) lt_tracer_remove_ring(tracer, ring);
+  return error;
+}
+
+void lt_tracer_remove_ring(lt_tracer *tracer, lt_ring *ring) {
+  lt_watchdog_lock(tracer);
+  lt_tracer_note_progress(tracer, lt_clock_read(&tracer->journal.clock));
+  lt_journal_remove_ring(&tracer->journal, ring);
+  lt_watchdog_unlock(tracer);
+  lt_ring_close(ring);
+
+  uint32_t stall_ms = shortest_stall(tracer);
+  if (stall_ms == 0)
+    lt_watchdog_stop(tracer);
+  else
+    lt_watchdog_watch(tracer, stall_ms);
+  if (tracer->journal.rings == NULL) stop_probes(tracer);
+}
+
+void lt_tracer_note_progress(lt_tracer *tracer, uint64_t now) {
+  lt_queue queue = (lt_queue)lt_journal_slot(&tracer->journal, LT_SLOT_QUEUE);
+  // The microtask that is running has not been counted yet; the tick has.
+  uint64_t run = queue == LT_QUEUE_TICK ? lt_journal_slot(&tracer->journal, LT_SLOT_TICKS_RUN)
+                                        : lt_microtasks_run(tracer) + 1;
+  uint64_t start = LT_LOAD(tracer->drain_start);
+  uint64_t before = LT_LOAD(tracer->run_before_drain);
+  for (lt_ring *ring = tracer->journal.rings; ring != NULL; ring = ring->next) {
+    LT_STORE(ring->header->last_seen, now);
+    LT_STORE(ring->header->open_drain_count,
+             queue != LT_QUEUE_NONE && run > before ? run - before : 0);
+    LT_STORE(ring->header->open_drain_start, start);
+  }
+}
+
+static void on_handle_closed(uv_handle_t *handle) {
+  lt_tracer *tracer = handle->data;
+  if (--tracer->open_handles > 0) return;
+  napi_remove_async_cleanup_hook(tracer->cleanup);
+  lt_sites_free(&tracer->journal.sites);
+  free(tracer);
+}
+
+// A closing handle would keep the loop awake, so the handles stay, stopped, until this point.
+static void on_environment_cleanup(napi_async_cleanup_hook_handle handle, void *data) {
+  (void)handle;
+  lt_tracer *tracer = data;
+  while (tracer->journal.rings != NULL) lt_tracer_remove_ring(tracer, tracer->journal.rings);
+  lt_microtasks_stop(tracer);
+  lt_names_free(tracer);
+  lt_this_tracer = NULL;
+  tracer->open_handles++;
+  uv_close((uv_handle_t *)&tracer->pending.notifier, on_handle_closed);
+  lt_phases_close(tracer, on_handle_closed);
+}
+
+lt_tracer *lt_tracer_new(napi_env env) {
+  lt_tracer *tracer = calloc(1, sizeof *tracer);
+  if (tracer == NULL) return NULL;
+  if (napi_get_uv_event_loop(env, &tracer->loop) != napi_ok ||
+      napi_add_async_cleanup_hook(env, on_environment_cleanup, tracer, &tracer->cleanup) !=
+          napi_ok) {
+    free(tracer);
+    return NULL;
+  }
+  tracer->env = env;
+  tracer->isolate = v8.current_isolate();
+  tracer->microtasks.queue = v8.queue_of_context(v8.current_context(tracer->isolate));
+  uv_timer_init(tracer->loop, &tracer->pending.notifier);
+  tracer->pending.notifier.data = tracer;
+  lt_phases_init(tracer);
+  return lt_this_tracer = tracer;
+}

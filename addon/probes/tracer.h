@@ -1,0 +1,133 @@
+// All that one thread's probes know. It lives as long as the thread's Node environment.
+#ifndef LT_TRACER_H
+#define LT_TRACER_H
+
+#include <uv.h>
+
+#include "../record/journal.h"
+#include "../record/work_queue.h"
+#include "../record/work_table.h"
+#include "../v8_heap.h"
+
+// Single numbers in the memory that Node's C++ shares with its JavaScript. They tell, for the price
+// of a load, what no API does.
+typedef struct {
+  const uint32_t *scope_depth; // how many async scopes are open
+  uint32_t *before_hooks;      // how many async hooks want `before`
+  const double *async_id;      // of the resource whose callback runs; 0 between timers
+  const uint8_t *has_tick, *has_rejection;
+  const double *loop_start, *loop_exit; // negative until then
+} lt_node_state;
+
+typedef struct {
+  uv_timer_t timers_begin, timers_end;
+  uv_idle_t idle_begin, idle_end;
+  uv_prepare_t prepare_end;
+  uv_check_t check_begin, check_end;
+  uintptr_t loop_frame; // the stack's depth just below uv_run
+  uint64_t idle_time_before_poll;
+  uint64_t turn_when_armed;
+  bool is_adrift;         // recording began in mid-pass, and no probe has fired yet
+  bool had_pending;       // while adrift: the last callback left work for the pending pass
+  bool is_before_loop;    // this timers pass is the one that precedes the first iteration
+  bool timers_run_as_due; // libuv before 1.48
+} lt_phases;
+
+typedef struct {
+  _Atomic bool is_open; // Node has called into JavaScript and the call has not returned
+  bool is_batch;        // the call runs several timers or immediates, with drains between
+  bool is_scoped;       // it is a callback in Node's sense, and not a bare call
+  bool will_resume;     // a timer threw, so Node calls again for the rest
+  bool wants_before;
+  bool has_seen_exit;
+  uintptr_t frame;
+} lt_calls;
+
+// Written by lib/hooks/ticks.js.
+typedef enum { LT_TICKS_IDLE, LT_TICKS_RUNNING, LT_TICKS_EXHAUSTED } lt_tick_state;
+
+typedef struct {
+  uint64_t run_before; // when the open drain began
+  uint32_t scope_depth;
+  bool is_draining;
+  lt_work_queue queued;
+} lt_ticks;
+
+typedef struct {
+  v8_queue *queue;
+  _Atomic bool is_draining;
+  bool is_adopted;   // the drain began before recording did
+  bool is_listening; // for the end of such a drain
+  double *markers;   // how many of the finished microtasks were looptrace's
+  uint64_t run_before;
+  // At `tasks` detail. A position counts jobs from the queue's creation.
+  lt_work_queue queued;
+  uint64_t attributed; // the last position whose cause is known
+  uint64_t queued_at;  // of the jobs after it
+  uint64_t running;    // the position of the open task
+  uint64_t peeked;     // the position that `next` describes
+  lt_work next;
+} lt_microtasks;
+
+typedef struct {
+  lt_work_table waiting;
+  size_t io_count;
+  lt_work last_request;
+  uv_timer_t notifier;
+  napi_ref listener; // told when work that has an owner is over
+} lt_pending;
+
+typedef struct lt_names lt_names;
+typedef struct lt_watchdog lt_watchdog;
+
+typedef struct {
+  lt_journal journal;
+  bool is_recording;
+  lt_detail detail; // of the probes: the highest that anyone needs
+  uint32_t generation;
+  lt_node_state node;
+  lt_calls calls;
+  lt_ticks ticks;
+  lt_microtasks microtasks;
+  lt_phases phases;
+  lt_pending pending;
+  uint64_t gc_start;
+
+  // For the watchdog: the turn in which a drain last began, and what had run before that gap.
+  _Atomic uint64_t gap_turn, ticks_before_gap, microtasks_before_gap;
+  _Atomic uint64_t drain_start, run_before_drain;
+  lt_watchdog *watchdog;
+
+  napi_env env;
+  v8_isolate *isolate;
+  uv_loop_t *loop;
+  lt_heap heap;
+  lt_names *names;
+  int32_t *awaiting; // by site, how many `await`s have not resumed
+  uint32_t thread_id;
+  napi_async_cleanup_hook_handle cleanup;
+  unsigned open_handles;
+} lt_tracer;
+
+// V8's call and checkpoint hooks carry no data, so the thread has to find its tracer.
+extern _Thread_local lt_tracer *lt_this_tracer;
+
+lt_tracer *lt_tracer_new(napi_env env);
+
+// Starts the probes if need be. Returns 0 or a libuv error, in which case the ring is closed.
+int lt_tracer_add_ring(lt_tracer *tracer, lt_ring *ring);
+// Closes the ring, and stops the probes after the last one.
+void lt_tracer_remove_ring(lt_tracer *tracer, lt_ring *ring);
+void lt_tracer_set_detail(lt_tracer *tracer, lt_detail detail);
+
+// Tells every ring's header that the thread still exists, and how far the open drain has come. It
+// may be called from the watchdog's thread; the caller holds the watchdog's lock.
+void lt_tracer_note_progress(lt_tracer *tracer, uint64_t now);
+
+static inline bool lt_tracer_follows_tasks(const lt_tracer *tracer) {
+  return tracer->detail != LT_DETAIL_DRAINS;
+}
+
+#define LT_FRAME() ((uintptr_t)__builtin_frame_address(0))
+
+#endif

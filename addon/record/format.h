@@ -1,0 +1,147 @@
+// The bytes of a trace, the same in memory and on disk. docs/file-format.md is the prose version.
+#ifndef LT_FORMAT_H
+#define LT_FORMAT_H
+
+#include <stdatomic.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "vocabulary.h"
+
+#define LT_MAGIC "looptrace\r\n"
+
+enum {
+  LT_FORMAT_VERSION = 1,
+  LT_HEADER_SIZE = 16384,
+  LT_MIN_CHUNK_SIZE = 4096,
+  LT_MAX_CHUNK_SIZE = 32768,
+  LT_MIN_CHUNKS = 4,
+  LT_MAX_CHUNKS = 65536,
+  LT_MAX_LABEL = 1024,
+  LT_MAX_SITE_NAME = 120,
+  LT_MAX_SITE_FILE = 400,
+  LT_MAX_SITES = 65536,
+  LT_MAX_DEPTH = 16,
+  LT_STALL_SLOTS = 6,
+  LT_STALL_STACK_SIZE = 1984,
+  // Records count time in units of 1024 ns, so that most steps fit in four bits.
+  LT_TIME_SHIFT = 10,
+  LT_LONG_STEP = 15,
+};
+
+// One report of the watchdog, which has its own slots because the ring has a single writer.
+typedef struct {
+  _Atomic uint64_t number; // counts from 1; 0 while the slot is being written
+  uint64_t start, time;
+  uint64_t iteration;
+  uint64_t ticks, microtasks;
+  uint8_t phase;
+  uint8_t queue;
+  uint8_t ticks_advance, microtasks_advance;
+  uint8_t unused[12];
+  char stack[LT_STALL_STACK_SIZE];
+} lt_stall;
+
+typedef struct {
+  char magic[12];
+  uint32_t version;
+  uint32_t chunk_size, chunk_count;
+  uint8_t detail;
+  uint8_t first_phase; // what the phase in which recording began turned out to be
+  uint8_t is_copy;     // a snapshot or saved trace, as opposed to a ring
+  uint8_t unused[5];
+  uint64_t time_origin; // the monotonic clock when performance.now() was 0
+  _Atomic uint64_t newest_sequence;
+  _Atomic uint64_t newest_slot;
+  _Atomic uint64_t oldest_shown; // chunks before this sequence are held back; see ring.c
+  _Atomic uint64_t last_seen;    // when the thread was last known to exist
+  _Atomic uint64_t open_drain_start, open_drain_count;
+  uint64_t about_checksum;
+  char about[4000]; // JSON: process, thread, versions, folder
+  lt_stall stalls[LT_STALL_SLOTS];
+} lt_header;
+
+// The drains since the last callback or phase boundary.
+typedef struct {
+  uint64_t start; // 0 before the first of them
+  uint64_t ticks, microtasks;
+} lt_gap;
+
+typedef struct {
+  _Atomic uint64_t sequence; // counts from 1; 0 while the chunk is unused or being reset
+  _Atomic uint64_t commit;   // see lt_commit
+  _Atomic uint64_t checksum; // 0 until the chunk is full
+  uint64_t events_before, events_after;
+  uint64_t time;
+  uint64_t iteration;
+  uint64_t last_id, last_callback_id;
+  lt_gap gap;
+  uint8_t records[];
+} lt_chunk;
+
+_Static_assert(sizeof(lt_header) == LT_HEADER_SIZE, "the header's size is part of the format");
+_Static_assert(sizeof(lt_chunk) == 96, "the chunk's layout is part of the format");
+
+// A record's first byte holds its operation and the time since the record before it.
+typedef enum {
+  LT_OP_RARE, // an lt_rare_op follows
+  LT_OP_NEXT_PHASE,
+  LT_OP_CALLBACK,
+  LT_OP_CALLBACK_END,
+  LT_OP_TICKS,
+  LT_OP_NO_TICKS_THEN_MICROTASKS,
+  LT_OP_NO_TICKS_NO_MICROTASKS,
+  LT_OP_TICKS_END_THEN_MICROTASKS,
+  LT_OP_TICKS_END_NO_MICROTASKS,
+  LT_OP_DRAIN_END,
+  LT_OP_TASK,
+  LT_OP_DESCRIBE,
+  LT_OP_MARK,
+  LT_OP_REPEAT,
+  LT_OP_SLEPT,
+  LT_OP_QUEUED,
+} lt_op;
+
+typedef enum {
+  LT_RARE_PHASE,
+  LT_RARE_STILL_OPEN,
+  LT_RARE_SITE,
+  LT_RARE_GC,
+  LT_RARE_THREW,
+  LT_RARE_NOTE,
+  LT_RARE_CANCELLED,
+} lt_rare_op;
+
+// How each step of a repeat derives its cause, subscriber and settler from the step before.
+enum { LT_CAUSE_ADVANCES = 1, LT_SUBSCRIBER_ADVANCES = 2, LT_SETTLER_ADVANCES = 4 };
+
+// A chunk's commit word: the bytes of whole records, and a repeat that is still growing. One store
+// publishes both, so the chunk is consistent at whatever instant the process dies.
+typedef struct {
+  uint32_t used;
+  uint32_t pattern;
+  uint32_t repeats;
+  uint32_t elapsed;
+} lt_commit;
+
+enum { LT_MAX_REPEATS = (1 << 22) - 1, LT_MAX_REPEAT_ELAPSED = (1 << 23) - 1 };
+
+static inline uint64_t lt_commit_pack(lt_commit commit) {
+  return commit.used | (uint64_t)commit.pattern << 16 | (uint64_t)commit.repeats << 19 |
+         (uint64_t)commit.elapsed << 41;
+}
+
+static inline lt_commit lt_commit_unpack(uint64_t word) {
+  return (lt_commit){word & 0xffff, (word >> 16) & 7, (word >> 19) & LT_MAX_REPEATS,
+                     (uint32_t)(word >> 41)};
+}
+
+static inline lt_phase lt_phase_after(lt_phase phase) {
+  return phase == LT_PHASE_CLOSE ? LT_PHASE_TIMERS : phase + 1;
+}
+
+// For fields that another thread reads, where no order between fields is needed.
+#define LT_LOAD(field) atomic_load_explicit(&(field), memory_order_relaxed)
+#define LT_STORE(field, value) atomic_store_explicit(&(field), value, memory_order_relaxed)
+
+#endif

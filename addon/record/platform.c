@@ -1,0 +1,166 @@
+#include "platform.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <time.h>
+#include <unistd.h>
+#include <unwind.h>
+#ifdef __linux__
+#include <sys/syscall.h>
+#endif
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
+uint64_t lt_platform_time(void) {
+  struct timespec now;
+#ifdef __APPLE__
+  clock_gettime(CLOCK_MONOTONIC_RAW, &now);
+#else
+  clock_gettime(CLOCK_MONOTONIC, &now);
+#endif
+  return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
+}
+
+bool lt_platform_has_steady_cycles(void) {
+#ifdef __x86_64__
+  const unsigned power_management_leaf = 0x80000007;
+  const unsigned invariant_counter = 1U << 8;
+  unsigned eax, ebx, ecx, edx;
+  return __get_cpuid(power_management_leaf, &eax, &ebx, &ecx, &edx) && (edx & invariant_counter);
+#else
+  return false;
+#endif
+}
+
+static int map(lt_mapping *mapping, size_t size, int flags, int fd) {
+  void *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, flags, fd, 0);
+  if (bytes == MAP_FAILED) return errno;
+#ifdef MADV_DONTFORK
+  // Otherwise every spawn would copy the ring's page tables and fault on each page afterwards.
+  madvise(bytes, size, MADV_DONTFORK);
+#endif
+  *mapping = (lt_mapping){bytes, size, fd};
+  return 0;
+}
+
+int lt_platform_map_memory(lt_mapping *mapping, size_t size) {
+  return map(mapping, size, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+}
+
+// A store into a page that the disk has no room for would raise SIGBUS.
+static int reserve(int fd, size_t size) {
+  struct rlimit limit;
+  if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur) return EFBIG;
+#ifdef __APPLE__
+  fstore_t request = {.fst_flags = F_ALLOCATEALL, .fst_posmode = F_PEOFPOSMODE};
+  request.fst_length = (off_t)size;
+  return fcntl(fd, F_PREALLOCATE, &request) == -1 || ftruncate(fd, (off_t)size) ? errno : 0;
+#else
+  int error;
+  do error = posix_fallocate(fd, 0, (off_t)size);
+  while (error == EINTR);
+  return error;
+#endif
+}
+
+int lt_platform_map_new_file(lt_mapping *mapping, size_t size, const char *path) {
+  int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+  if (fd == -1) return errno;
+  // Where there are no locks the file never counts as ended, which is the safe mistake.
+  flock(fd, LOCK_EX);
+  int error = reserve(fd, size);
+  if (error == 0) error = map(mapping, size, MAP_SHARED, fd);
+  if (error != 0) {
+    unlink(path);
+    close(fd);
+  }
+  return error;
+}
+
+void lt_platform_unmap(lt_mapping *mapping, size_t kept) {
+  munmap(mapping->bytes, mapping->size);
+  if (mapping->fd == -1) return;
+  // A file that stays at its full size reads just as well.
+  (void)!ftruncate(mapping->fd, (off_t)kept);
+  close(mapping->fd);
+}
+
+bool lt_platform_file_is_live(const char *path) {
+  int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+  if (fd == -1) return true;
+  bool live = flock(fd, LOCK_SH | LOCK_NB) != 0;
+  close(fd);
+  return live;
+}
+
+void *lt_platform_symbol(const char *name) {
+  return dlsym(RTLD_DEFAULT, name);
+}
+
+typedef struct {
+  bool (*visit)(void *data, uintptr_t entry, uintptr_t frame);
+  void *data;
+} stack_walk;
+
+static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *data) {
+  stack_walk *walk = data;
+  bool more = walk->visit(walk->data, _Unwind_GetRegionStart(context), _Unwind_GetCFA(context));
+  return more ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
+void lt_platform_walk_stack(bool (*visit)(void *, uintptr_t, uintptr_t), void *data) {
+  _Unwind_Backtrace(visit_frame, &(stack_walk){visit, data});
+}
+
+#ifdef __linux__
+
+long lt_platform_thread_id(void) {
+  return syscall(SYS_gettid);
+}
+
+// The kernel lists a blocked thread's system call, and its stack pointer second to last.
+static uintptr_t stack_pointer_if_blocked(long thread_id) {
+  char text[256];
+  (void)snprintf(text, sizeof text, "/proc/self/task/%ld/syscall", thread_id);
+  int fd = open(text, O_RDONLY | O_CLOEXEC);
+  if (fd == -1) return 0;
+  ssize_t length = read(fd, text, sizeof text - 1);
+  close(fd);
+  text[length > 0 ? length : 0] = '\0';
+  char *last = strrchr(text, ' ');
+  if (last == NULL) return 0;
+  *last = '\0';
+  last = strrchr(text, ' ');
+  return last == NULL ? 0 : strtoull(last, NULL, 16);
+}
+
+// The other thread's stack is not ours to own, so the sanitizers are told to look away.
+__attribute__((no_sanitize("address", "thread"))) bool
+lt_platform_thread_waits_in(long thread_id, const void *function, size_t function_size) {
+  enum { INNERMOST_WORDS = 64 };
+  const uintptr_t *stack = (const uintptr_t *)stack_pointer_if_blocked(thread_id);
+  for (int i = 0; stack != NULL && i < INNERMOST_WORDS; i++)
+    if (stack[i] - (uintptr_t)function < function_size) return true;
+  return false;
+}
+
+#else
+
+long lt_platform_thread_id(void) {
+  return 0;
+}
+
+bool lt_platform_thread_waits_in(long thread_id, const void *function, size_t function_size) {
+  (void)thread_id, (void)function, (void)function_size;
+  return false;
+}
+
+#endif

@@ -1,0 +1,53 @@
+// Every call that differs between operating systems or processors and that libuv does not wrap.
+// Functions that return an int return 0 or an errno value.
+#ifndef LT_PLATFORM_H
+#define LT_PLATFORM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// Nanoseconds on the clock that libuv uses, shared by all processes of a machine.
+uint64_t lt_platform_time(void);
+
+bool lt_platform_has_steady_cycles(void);
+
+static inline uint64_t lt_platform_cycles(void) {
+#ifdef __x86_64__
+  return __builtin_ia32_rdtsc();
+#else
+  return 0;
+#endif
+}
+
+typedef struct {
+  void *bytes;
+  size_t size;
+  int fd; // -1 for memory
+} lt_mapping;
+
+int lt_platform_map_memory(lt_mapping *mapping, size_t size);
+
+// Creates the file, private to the user, and locks it until it is unmapped or the process ends.
+int lt_platform_map_new_file(lt_mapping *mapping, size_t size, const char *path);
+
+// Gives the part of a file past `kept` bytes back to the disk.
+void lt_platform_unmap(lt_mapping *mapping, size_t kept);
+
+// Whether some process, in whatever container, still has the file mapped for recording.
+bool lt_platform_file_is_live(const char *path);
+
+// The address of a symbol that the running program exports, or NULL.
+void *lt_platform_symbol(const char *name);
+
+// Calls `visit` with the entry point and frame of each native function on this thread's stack,
+// innermost first, until it returns false. Stops at the first frame of generated code.
+void lt_platform_walk_stack(bool (*visit)(void *data, uintptr_t entry, uintptr_t frame),
+                            void *data);
+
+long lt_platform_thread_id(void);
+
+// Whether another thread is blocked in a call made by `function`, as far as the system tells.
+bool lt_platform_thread_waits_in(long thread_id, const void *function, size_t function_size);
+
+#endif

@@ -1,0 +1,156 @@
+#include "ring.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "hash.h"
+
+enum { PREFERRED_MIN_CHUNKS = 32, HELD_SHARE = 8 };
+
+static lt_chunk *chunk_in(const lt_ring *ring, uint32_t slot) {
+  return (lt_chunk *)((uint8_t *)(ring->header + 1) + (size_t)slot * ring->header->chunk_size);
+}
+
+static lt_chunk *chunk_of_age(const lt_ring *ring, uint32_t age) {
+  return chunk_in(ring, ring->slots_by_age[age]);
+}
+
+uint64_t lt_chunk_checksum(const lt_chunk *chunk) {
+  uint64_t commit = LT_LOAD(chunk->commit);
+  size_t size = sizeof *chunk - offsetof(lt_chunk, events_before) + lt_commit_unpack(commit).used;
+  uint64_t seed = lt_hash_word(LT_LOAD(chunk->sequence), commit);
+  return lt_hash_bytes(seed, &chunk->events_before, size) | 1;
+}
+
+uint64_t lt_header_checksum(const lt_header *header) {
+  uint64_t seed = lt_hash_word(header->time_origin, header->detail);
+  return lt_hash_bytes(seed, header->about, sizeof header->about);
+}
+
+static void write_header(lt_header *header, const lt_ring_options *options, uint32_t chunk_size) {
+  header->version = LT_FORMAT_VERSION;
+  header->chunk_size = chunk_size;
+  header->chunk_count = (uint32_t)(options->size / chunk_size);
+  header->detail = options->detail;
+  header->first_phase = LT_PHASE_UNKNOWN;
+  header->time_origin = options->time_origin;
+  memcpy(header->about, options->about, strnlen(options->about, sizeof header->about - 1));
+  header->about_checksum = lt_header_checksum(header);
+  atomic_signal_fence(memory_order_release);
+  memcpy(header->magic, LT_MAGIC, sizeof header->magic);
+}
+
+static void free_ring(lt_ring *ring) {
+  free(ring->slots_by_age);
+  free(ring->site_defined_in);
+  free(ring);
+}
+
+int lt_ring_open(lt_ring **result, const lt_ring_options *options) {
+  uint32_t chunk_size = LT_MAX_CHUNK_SIZE;
+  while (chunk_size > LT_MIN_CHUNK_SIZE && options->size / chunk_size < PREFERRED_MIN_CHUNKS)
+    chunk_size /= 2;
+  size_t chunk_count = options->size / chunk_size;
+  if (chunk_count < LT_MIN_CHUNKS || chunk_count > LT_MAX_CHUNKS) return EINVAL;
+
+  lt_ring *ring = calloc(1, sizeof *ring);
+  if (ring == NULL) return ENOMEM;
+  ring->detail = options->detail;
+  ring->slots_by_age = calloc(chunk_count, sizeof(uint32_t));
+  ring->site_defined_in = calloc(ring->detail ? LT_MAX_SITES : 1, sizeof(uint32_t));
+
+  size_t size = LT_HEADER_SIZE + chunk_count * chunk_size;
+  int error = ENOMEM;
+  if (ring->slots_by_age != NULL && ring->site_defined_in != NULL)
+    error = options->path ? lt_platform_map_new_file(&ring->mapping, size, options->path)
+                          : lt_platform_map_memory(&ring->mapping, size);
+  if (error != 0) {
+    free_ring(ring);
+    return error;
+  }
+  ring->header = ring->mapping.bytes;
+  write_header(ring->header, options, chunk_size);
+  *result = ring;
+  return 0;
+}
+
+static void seal(lt_chunk *chunk, uint64_t events) {
+  chunk->events_after = events;
+  atomic_store_explicit(&chunk->checksum, lt_chunk_checksum(chunk), memory_order_release);
+}
+
+void lt_ring_close(lt_ring *ring) {
+  if (ring->chunk != NULL) seal(ring->chunk, ring->events);
+  lt_platform_unmap(&ring->mapping, lt_ring_image_size(ring));
+  free_ring(ring);
+}
+
+// The oldest chunk goes first, except during a hold. Then the end of the lead-up and the start of
+// the long turn stay, and the turn overwrites its own middle.
+static uint32_t age_of_victim(const lt_ring *ring) {
+  if (ring->hold.until == 0) return 0;
+  uint32_t kept = (ring->slots_used + HELD_SHARE - 1) / HELD_SHARE;
+  uint32_t first = 0;
+  while (first <= kept && chunk_of_age(ring, first + 1)->time <= ring->hold.from) first++;
+  if (first > kept) return 0;
+  uint32_t victim = first + kept;
+  return chunk_of_age(ring, victim + 1)->time <= ring->hold.until ? victim : 0;
+}
+
+static uint32_t take_slot(lt_ring *ring) {
+  if (ring->slots_used < ring->header->chunk_count) {
+    ring->slots_by_age[ring->slots_used] = ring->slots_used;
+    return ring->slots_used++;
+  }
+  uint32_t age = age_of_victim(ring);
+  uint32_t slot = ring->slots_by_age[age];
+  // Until a hold is confirmed, readers see what a plain ring would give: one unbroken window.
+  if (age > 0)
+    LT_STORE(ring->header->oldest_shown,
+             ring->hold.confirmed ? 0 : LT_LOAD(chunk_in(ring, slot)->sequence) + 1);
+  memmove(&ring->slots_by_age[age], &ring->slots_by_age[age + 1],
+          (ring->slots_used - age - 1) * sizeof(uint32_t));
+  return ring->slots_by_age[ring->slots_used - 1] = slot;
+}
+
+void lt_ring_turn(lt_ring *ring, const lt_chunk *start) {
+  if (ring->chunk != NULL) seal(ring->chunk, ring->events);
+  uint32_t slot = take_slot(ring);
+  lt_chunk *chunk = chunk_in(ring, slot);
+
+  // A reader that finds the same sequence before and after its copy has a whole chunk.
+  LT_STORE(chunk->sequence, 0);
+  atomic_thread_fence(memory_order_release);
+  LT_STORE(chunk->commit, 0);
+  LT_STORE(chunk->checksum, 0);
+  memcpy(&chunk->events_before, &start->events_before,
+         sizeof *chunk - offsetof(lt_chunk, events_before));
+  chunk->events_before = chunk->events_after = ring->events;
+  atomic_store_explicit(&chunk->sequence, ++ring->sequence, memory_order_release);
+  LT_STORE(ring->header->newest_slot, slot);
+  atomic_store_explicit(&ring->header->newest_sequence, ring->sequence, memory_order_release);
+
+  ring->chunk = chunk;
+  ring->cursor = chunk->records;
+  ring->limit = (uint8_t *)chunk + ring->header->chunk_size;
+}
+
+size_t lt_ring_image_size(const lt_ring *ring) {
+  return LT_HEADER_SIZE + (size_t)ring->slots_used * ring->header->chunk_size;
+}
+
+void lt_ring_copy_image(const lt_ring *ring, uint8_t *image) {
+  size_t chunk_size = ring->header->chunk_size;
+  lt_header *header = memcpy(image, ring->header, LT_HEADER_SIZE);
+  header->chunk_count = ring->slots_used;
+  header->is_copy = true;
+  LT_STORE(header->newest_slot, ring->slots_used - 1);
+
+  for (uint32_t age = 0; age < ring->slots_used; age++) {
+    const lt_chunk *chunk = chunk_of_age(ring, age);
+    size_t used = sizeof *chunk + lt_commit_unpack(LT_LOAD(chunk->commit)).used;
+    uint8_t *copy = memcpy(image + LT_HEADER_SIZE + age * chunk_size, chunk, used);
+    memset(copy + used, 0, chunk_size - used);
+    if (chunk == ring->chunk) seal((lt_chunk *)copy, ring->events);
+  }
+}

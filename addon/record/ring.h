@@ -1,0 +1,61 @@
+// One recorder's circle of chunks, in memory or in a mapped file.
+#ifndef LT_RING_H
+#define LT_RING_H
+
+#include <stdbool.h>
+
+#include "format.h"
+#include "platform.h"
+
+// A turn of the loop so long that it would push its own lead-up out of the ring.
+typedef struct {
+  uint64_t from, until; // nanoseconds
+  bool confirmed;       // known to be a stall or a chain, not just a busy callback
+} lt_hold;
+
+typedef struct lt_ring {
+  // The encoder's state, first because every record touches it.
+  uint8_t *cursor, *limit;
+  lt_chunk *chunk;
+  uint64_t time; // of the last record, in record units
+  uint64_t events;
+  lt_commit repeat; // the repeat that is growing, if `repeats` is not 0
+  bool after_task;  // the last record was a task or a repeat
+  uint8_t detail;
+  struct lt_ring *next;
+  uint32_t *site_defined_in; // by site id, the sequence of the last chunk that spelled it out
+
+  lt_mapping mapping;
+  lt_header *header;
+  uint64_t sequence;
+  uint32_t *slots_by_age;
+  uint32_t slots_used;
+  lt_hold hold;
+
+  uint32_t stall_ms; // 0 for no watchdog
+  bool wants_console;
+} lt_ring;
+
+typedef struct {
+  size_t size;
+  const char *path; // NULL for memory
+  const char *about;
+  uint64_t time_origin;
+  lt_detail detail;
+} lt_ring_options;
+
+// Returns 0 or an errno value. The ring has no current chunk until the first `lt_ring_turn`.
+int lt_ring_open(lt_ring **result, const lt_ring_options *options);
+void lt_ring_close(lt_ring *ring);
+
+// Seals the current chunk and begins another with the state in `start`, over an old one if need be.
+void lt_ring_turn(lt_ring *ring, const lt_chunk *start);
+
+// A copy of the ring that `lt_trace_open` accepts.
+size_t lt_ring_image_size(const lt_ring *ring);
+void lt_ring_copy_image(const lt_ring *ring, uint8_t *image);
+
+uint64_t lt_chunk_checksum(const lt_chunk *chunk);
+uint64_t lt_header_checksum(const lt_header *header);
+
+#endif

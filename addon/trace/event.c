@@ -1,0 +1,45 @@
+#include "event.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+bool lt_work_is_internal(const lt_trace *trace, const lt_work *work) {
+  switch (work->kind) {
+  case LT_KIND_UNKNOWN:
+    return trace->detail != LT_DETAIL_DRAINS;
+  case LT_KIND_SCRIPT:
+  case LT_KIND_UNCAUGHT:
+    return false;
+  case LT_KIND_REJECTIONS:
+  case LT_KIND_ADOPT:
+  case LT_KIND_ALL:
+  case LT_KIND_RACE:
+    return true;
+  default:
+    break;
+  }
+
+  lt_origin function = lt_trace_origin(trace, work->function);
+  if (function == LT_ORIGIN_USER) return false;
+  if (function == LT_ORIGIN_OWN) return true;
+  // console.log alone queues ticks, so Node's tasks stay Node's whichever line led to them.
+  if (work->kind < LT_KIND_TIMEOUT && (function == LT_ORIGIN_NODE || work->function == 0))
+    return true;
+  if (trace->detail != LT_DETAIL_STACKS) return function == LT_ORIGIN_NODE;
+  if (function == LT_ORIGIN_NODE && (work->flags & LT_FLAG_UNREFERENCED)) return true;
+  if ((work->flags & LT_FLAG_INHERITED) && !lt_kind_is_io(work->kind)) return true;
+  return lt_trace_origin(trace, work->site) != LT_ORIGIN_USER;
+}
+
+bool lt_grow(void *items_pointer, size_t *capacity, size_t count, size_t item_size) {
+  enum { FIRST_CAPACITY = 64 };
+  if (count < *capacity) return true;
+  void *items;
+  memcpy(&items, items_pointer, sizeof items);
+  size_t larger = *capacity ? *capacity * 2 : FIRST_CAPACITY;
+  items = realloc(items, larger * item_size);
+  if (items == NULL) return false;
+  memcpy(items_pointer, &items, sizeof items);
+  *capacity = larger;
+  return true;
+}

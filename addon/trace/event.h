@@ -1,0 +1,58 @@
+// What the reader makes of records, and how it hands that on.
+#ifndef LT_EVENT_H
+#define LT_EVENT_H
+
+#include "trace.h"
+
+typedef struct {
+  uint8_t type; // lt_type
+  uint8_t depth;
+  uint8_t phase, queue; // where it is; a drain is in its own queue
+  uint16_t flags;
+  uint8_t pattern; // of a task that stands for several; see LT_CAUSE_ADVANCES
+  bool is_shown;
+  uint32_t text_length;
+  const char *text;    // of a mark or note: UTF-8, unless the file is damaged
+  uint64_t start, end; // nanoseconds
+  uint64_t iteration;
+  uint64_t id;          // of a callback or task; for a point, of the one that it is in
+  uint64_t callback_id; // the latest callback, whose drains these are
+  // A drain's tasks, a task's steps, a gap's ticks, or how many events were dropped.
+  uint64_t count;
+  // Nanoseconds asleep in poll, a gap's microtasks, a note's lt_note, or 1 for a major collection.
+  uint64_t amount;
+  size_t cookie; // the sink's own, kept from `open` to `close`
+  lt_work work;
+} lt_event;
+
+typedef struct lt_sink lt_sink;
+typedef void lt_sink_fn(lt_sink *sink, lt_event *event);
+
+// A consumer puts this first in its own struct. Any function may be NULL. A span is complete only
+// at `close`; a span that the trace does not see end gets LT_FLAG_OPEN or LT_FLAG_END_LOST there.
+struct lt_sink {
+  lt_sink_fn *open, *close;
+  lt_sink_fn *point; // an event with nothing inside: a mark, a note, a pause, an empty drain
+  lt_sink_fn *gap;   // after the drains that lie between two callbacks, if they ran anything
+  bool is_done;      // set it to stop early
+};
+
+static inline bool lt_event_runs_code(const lt_event *event) {
+  return event->type == LT_TYPE_CALLBACK || event->type == LT_TYPE_TASK;
+}
+
+static inline bool lt_event_is_drain(const lt_event *event) {
+  return event->type == LT_TYPE_TICKS || event->type == LT_TYPE_MICROTASKS;
+}
+
+static inline uint64_t lt_event_duration(const lt_event *event) {
+  return event->end > event->start ? event->end - event->start : 0;
+}
+
+// Whether work is Node's own, or a dependency's that no line of the user's asked for.
+bool lt_work_is_internal(const lt_trace *trace, const lt_work *work);
+
+// Makes room for one more item in any growing array.
+bool lt_grow(void *items_pointer, size_t *capacity, size_t count, size_t item_size);
+
+#endif

@@ -1,0 +1,143 @@
+#include "rows.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "decode.h"
+
+static inline double as_double(uint64_t number) {
+  return (double)(int64_t)number;
+}
+
+double lt_milliseconds(const lt_trace *trace, uint64_t time) {
+  return as_double(time - trace->header->time_origin) / 1e6;
+}
+
+static void fill(lt_row *row, const lt_trace *trace, const lt_event *event) {
+  const lt_work *work = &event->work;
+  *row = (lt_row){
+      .type = event->type,
+      .depth = event->depth,
+      .phase = event->phase,
+      .queue = event->queue,
+      .flags = event->flags,
+      .start = lt_milliseconds(trace, event->start),
+      .end = lt_milliseconds(trace, event->end),
+      .iteration = as_double(event->iteration),
+      .count = as_double(event->count),
+      .amount = as_double(event->amount),
+      .id = as_double(event->id),
+      .callback = as_double(event->callback_id),
+      .text = event->text ? (double)((const uint8_t *)event->text - trace->bytes) : 0,
+      .textLength = event->text_length,
+      .kind = work->kind,
+      .fn = work->function,
+      .site = work->site,
+      .owner = work->owner,
+      .cause = as_double(work->cause),
+      .subscriber = as_double(work->subscriber),
+      .settler = as_double(work->settler),
+      .queuedAt = work->queued_at ? lt_milliseconds(trace, work->queued_at) : 0,
+      .delay = work->delay,
+      .pattern = event->pattern,
+  };
+}
+
+static lt_row *reserve(lt_rows *rows) {
+  if (rows->count < rows->capacity ||
+      lt_grow(&rows->items, &rows->capacity, rows->count, sizeof(lt_row)))
+    return &rows->items[rows->count++];
+  rows->failed = true;
+  return NULL;
+}
+
+lt_row *lt_rows_add(lt_rows *rows, const lt_trace *trace, const lt_event *event) {
+  lt_row *row = reserve(rows);
+  if (row != NULL) fill(row, trace, event);
+  return row;
+}
+
+void lt_rows_free(lt_rows *rows) {
+  free(rows->items);
+  *rows = (lt_rows){0};
+}
+
+typedef struct {
+  lt_sink sink;
+  const lt_trace *trace;
+  lt_rows *rows;
+  uint32_t types;
+} collector;
+
+static void on_open(lt_sink *sink, lt_event *event) {
+  collector *c = (collector *)sink;
+  event->cookie = c->rows->count;
+  event->is_shown = (c->types >> event->type & 1) && reserve(c->rows) != NULL;
+}
+
+static void on_close(lt_sink *sink, lt_event *event) {
+  collector *c = (collector *)sink;
+  fill(&c->rows->items[event->cookie], c->trace, event);
+}
+
+static void on_point(lt_sink *sink, lt_event *event) {
+  collector *c = (collector *)sink;
+  if (c->types >> event->type & 1) lt_rows_add(c->rows, c->trace, event);
+}
+
+void lt_rows_of_chunk(lt_rows *rows, const lt_trace *trace, uint32_t chunk, uint32_t types) {
+  collector c = {{.open = on_open, .close = on_close, .point = on_point}, trace, rows, types};
+  lt_decode_chunk(trace, chunk, &c.sink);
+}
+
+typedef struct {
+  lt_sink sink;
+  const char *label;
+  size_t length;
+  lt_event found;
+} mark_search;
+
+static void ignore_span(lt_sink *sink, lt_event *event) {
+  (void)sink;
+  event->is_shown = false;
+}
+
+static void match_mark(lt_sink *sink, lt_event *event) {
+  mark_search *search = (mark_search *)sink;
+  if (event->type != LT_TYPE_MARK) return;
+  bool fits = event->flags & LT_FLAG_CUT ? event->text_length <= search->length
+                                         : event->text_length == search->length;
+  if (fits && memcmp(event->text, search->label, event->text_length) == 0) search->found = *event;
+}
+
+void lt_rows_of_last_mark(lt_rows *rows, const lt_trace *trace, const char *label, size_t length) {
+  mark_search search = {{.open = ignore_span, .point = match_mark}, label, length, {0}};
+  for (uint32_t chunk = trace->chunk_count; chunk-- > 0 && search.found.text == NULL;)
+    lt_decode_chunk(trace, chunk, &search.sink);
+  if (search.found.text != NULL) lt_rows_add(rows, trace, &search.found);
+}
+
+typedef struct {
+  lt_sink sink;
+  uint64_t end;
+} end_search;
+
+static void note_end(lt_sink *sink, lt_event *event) {
+  end_search *search = (end_search *)sink;
+  if (event->end > search->end) search->end = event->end;
+}
+
+void lt_trace_extent(const lt_trace *trace, uint64_t *start, uint64_t *end) {
+  *start = *end = trace->header->time_origin;
+  if (trace->chunk_count == 0) return;
+  lt_trace last_chunk = *trace;
+  last_chunk.window = (lt_window){0, UINT64_MAX, 0, UINT64_MAX};
+  last_chunk.first_chunk = trace->chunk_count - 1;
+  end_search search = {{.close = note_end}, 0};
+  lt_decode(&last_chunk, &search.sink);
+
+  uint64_t first = trace->chunks[0]->time >> LT_TIME_SHIFT << LT_TIME_SHIFT;
+  *start = first > trace->window.from ? first : trace->window.from;
+  *end = search.end < trace->window.to ? search.end : trace->window.to;
+  if (*end < *start) *end = *start;
+}

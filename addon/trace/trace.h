@@ -1,0 +1,64 @@
+// A trace's bytes, checked and with its chunks put in order. Nothing in them is trusted.
+#ifndef LT_TRACE_H
+#define LT_TRACE_H
+
+#include <stdbool.h>
+
+#include "../record/format.h"
+#include "../record/sites.h"
+
+// The sequence given to a chunk that was overwritten while a live file was being read.
+#define LT_SKIPPED_CHUNK UINT64_MAX
+
+// What a slice shows. Every bound is inclusive.
+typedef struct {
+  uint64_t from, to;
+  uint64_t first_iteration, last_iteration;
+} lt_window;
+
+typedef struct {
+  const uint8_t *bytes;
+  size_t size;
+  const lt_header *header;
+  const lt_chunk **chunks; // the intact ones, oldest first
+  uint32_t chunk_count;
+  uint32_t damaged_chunks, missing_chunks;
+  bool header_is_damaged;
+  lt_detail detail;
+  uint64_t dropped;
+  lt_window window;
+  uint32_t first_chunk;  // where the window begins
+  const uint8_t **sites; // by id, filled in as chunks are decoded
+} lt_trace;
+
+typedef enum {
+  LT_TRACE_OK,
+  LT_TRACE_NOT_A_TRACE,
+  LT_TRACE_NEWER_FORMAT,
+  LT_TRACE_BAD_HEADER,
+  LT_TRACE_NO_MEMORY,
+} lt_trace_status;
+
+lt_trace_status lt_trace_check_header(const uint8_t *bytes, size_t size);
+
+// `bytes` must be aligned to 8 and outlive the trace. Close the trace whatever this returns.
+lt_trace_status lt_trace_open(lt_trace *trace, const uint8_t *bytes, size_t size);
+void lt_trace_close(lt_trace *trace);
+
+void lt_trace_narrow(lt_trace *trace, lt_window window);
+
+// Whether no chunk is lost between this one and the one before it.
+bool lt_trace_follows_on(const lt_trace *trace, uint32_t chunk);
+
+// The chunk in which the callback or task began, or the first one that is left after it.
+uint32_t lt_trace_chunk_of(const lt_trace *trace, uint64_t id);
+
+// Knows the sites of every chunk decoded so far. Gives empty strings for any other id.
+lt_site lt_trace_site(const lt_trace *trace, uint16_t id);
+
+static inline lt_origin lt_trace_origin(const lt_trace *trace, uint16_t id) {
+  const uint8_t *site = trace->sites[id];
+  return site != NULL && *site < LT_ORIGIN_COUNT ? *site : LT_ORIGIN_NONE;
+}
+
+#endif

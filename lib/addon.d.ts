@@ -1,0 +1,151 @@
+// The addon's functions, as addon/glue/ exports them. Nothing here is public.
+
+export type RingHandle = { readonly ring: unique symbol };
+export type TraceHandle = { readonly trace: unique symbol };
+// biome-ignore lint/suspicious/noExplicitAny: Node's internals have no types.
+export type Untyped = any;
+export type AnyFunction = (this: Untyped, ...args: Untyped[]) => Untyped;
+
+export interface Site {
+  name: string;
+  file: string;
+  line: number;
+  column: number;
+  origin: 'none' | 'user' | 'dependency' | 'node' | 'looptrace';
+}
+
+/** Memory that the addon reads directly. Node's own numbers come as views of one element. */
+export interface Links {
+  slots: Float64Array;
+  awaiting: Int32Array;
+  markers: Float64Array;
+  scopeDepth: Uint32Array;
+  beforeHooks: Uint32Array;
+  asyncId: Float64Array;
+  hasTick: Uint8Array;
+  hasRejection: Uint8Array;
+  loopStart: Float64Array;
+  loopExit: Float64Array;
+  threadId: number;
+  ownFolder: string;
+  projectFolder: string;
+  locate(file: string, line: number, column: number): [string, number, number];
+}
+
+export interface Stall {
+  message: string;
+  start: number;
+  time: number;
+  iteration: number;
+  stack: string;
+}
+
+export interface TraceFacts {
+  about: string;
+  detail: number;
+  /** Milliseconds on the monotonic clock that all processes share. */
+  timeOrigin: number;
+  start: number;
+  end: number;
+  dropped: number;
+  damaged: number;
+  missing: number;
+  firstChunk: number;
+  chunks: number;
+  stalls: Stall[];
+}
+
+export interface WaitingWork {
+  asyncId: number;
+  kind: number;
+  owner: number;
+  fn: number;
+  site: number;
+  delay: number;
+  flags: number;
+}
+
+/** What every copy of lib/ on this thread shares. */
+export interface Shared {
+  slots: Float64Array;
+  internals?: import('./hooks/internals').Internals;
+  hooks: Map<string, { users: number; patch: import('./hooks/patch').Patch }>;
+  /** How many recorders need each detail. */
+  details: number[];
+  isPreloaded?: boolean;
+  lastOwner: number;
+  workListeners: Set<() => void>;
+}
+
+export interface Addon {
+  constants: Record<
+    'details' | 'phases' | 'types' | 'kinds' | 'notes' | 'slots' | 'flags' | 'columns',
+    string
+  > & { minRing: number; maxRing: number };
+  shared?: Shared;
+
+  // recording.c
+  prepare(twin: AnyFunction, other: AnyFunction, sibling: AnyFunction, bound: AnyFunction): void;
+  closureOf(fn: AnyFunction): Untyped[];
+  connect(links: Links): void;
+  openRing(
+    size: number,
+    detail: number,
+    path: string | null,
+    about: string,
+    timeOrigin: number,
+    stall: number,
+    wantsConsole: boolean,
+  ): RingHandle;
+  copyRing(ring: RingHandle): Buffer;
+  closeRing(ring: RingHandle): void;
+  setDetail(detail: number): void;
+  mark(label: string): void;
+  markConsoleLine(line: string): void;
+  isInUnseenMicrotask(): boolean;
+  isLive(path: string): boolean;
+
+  // hooks.c
+  beginTicks(): void;
+  uncaught(): void;
+  settle(): void;
+  queueTick(): void;
+  runTick(callback: unknown): void;
+  subscribe(): void;
+  expectJob(): void;
+  runReaction(): void;
+  endReaction(): void;
+  schedule(callback: unknown, isRepeat: boolean): void;
+  runScheduled(callback: unknown): void;
+  cancel(): void;
+  beginIo(): void;
+  note(kind: number, text: string, earlierId: number, earlierSite: number, time: number): void;
+  learnJobs(handler: AnyFunction, awaiter: AnyFunction, generator: AnyFunction): boolean;
+  frameless(observer: AnyFunction): AnyFunction;
+
+  // owners.c
+  setOwner(owner: number): number;
+  waitingFor(owner: number): WaitingWork[];
+  onWorkDone(listener: (() => void) | null): void;
+  liveSite(id: number): Site | undefined;
+
+  // traces.c
+  readFile(fd: number, image: Buffer): void;
+  openTrace(bytes: Buffer, from: number, to: number, first: number, last: number): TraceHandle;
+  describeTrace(trace: TraceHandle): TraceFacts;
+  siteOf(trace: TraceHandle, id: number): Site;
+
+  // queries.c
+  rowsOfChunk(trace: TraceHandle, chunk: number, types: number): Float64Array;
+  chunkOf(trace: TraceHandle, id: number): number;
+  lastMark(trace: TraceHandle, label: Buffer): Float64Array;
+  fold(
+    trace: TraceHandle,
+    limit: number,
+    showsAll: boolean,
+    owner: number,
+    pins: Float64Array,
+  ): Float64Array;
+  suspects(trace: TraceHandle): Float64Array;
+  diff(a: TraceHandle, b: TraceHandle): { a: Float64Array; b: Float64Array };
+}

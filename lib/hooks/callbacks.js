@@ -1,0 +1,123 @@
+'use strict';
+// Timers, immediates and I/O: tells the addon when each is queued, cancelled and about to run.
+
+const { native, shared, numbered, Flag, KINDS, Slot } = require('../native');
+const guestHook = require('./guest');
+const { allOf, overrideMethods, replaceFunction } = require('./patch');
+
+const { slots } = shared;
+const { first: FIRST, second: SECOND, third: THIRD, fourth: FOURTH } = Slot;
+const { beginIo, cancel, runScheduled, schedule } = native;
+const Kind = numbered(KINDS);
+
+/** @typedef {import('../addon').Untyped} Untyped */
+
+/** @type {[RegExp, number][]} The first match names one of Node's native resources. */
+const IO_KINDS = [
+  [/^(FSREQ|FILEHANDLECLOSEREQ)/, Kind.fs],
+  [/^(GET\w+INFOREQWRAP|QUERYWRAP)$/, Kind.dns],
+  [/^HTTP(INCOMINGMESSAGE|CLIENTREQUEST|2SESSION|2STREAM)$/, Kind.http],
+  [/REQUEST$/, Kind.crypto],
+  [/CONNECTWRAP$/, Kind.connect],
+  [/^(WRITE|UDPSEND)WRAP$/, Kind.write],
+  [/^SHUTDOWNWRAP$/, Kind.shutdown],
+  [/^PROCESSWRAP$/, Kind.process],
+  [/^ZLIB$/, Kind.zlib],
+  [/^(TCP|PIPE|TTY|TLS|UDP)WRAP$/, Kind.read],
+  [/SERVERWRAP$/, Kind.accept],
+  [/^SIGNALWRAP$/, Kind.signal],
+  [/^(MESSAGEPORT|WORKER)$/, Kind.message],
+  [/^(?!PROMISE$|NONE$)/, Kind.io],
+];
+
+/** @type {import('.').MakePatch} */
+module.exports = (internals) => {
+  const { Immediate, Timeout, immediateQueue, kRefed } = internals.require('internal/timers');
+  const asyncWrap = internals.binding('async_wrap');
+  const { async_id_symbol: asyncId } = internals.binding('symbols');
+  const { execution_async_resources: resources } = asyncWrap;
+  const timerLists = internals.require('internal/linkedlist');
+  const providers = Object.keys(asyncWrap.Providers);
+  const kindOfType = new Map(
+    providers.map((type) => [type, IO_KINDS.find(([pattern]) => pattern.test(type))?.[1]]),
+  );
+  /** The interval whose callback is running. */
+  let repeating = 0;
+
+  /** @param {Untyped} timer */
+  function describeTimer(timer) {
+    slots[FIRST] = timer[asyncId];
+    slots[SECOND] = timer._repeat ? Kind.interval : Kind.timeout;
+    slots[THIRD] = timer._idleTimeout;
+    slots[FOURTH] = timer[kRefed] ? 0 : Flag.UNREFERENCED;
+  }
+
+  /** @param {Untyped} immediate */
+  function describeImmediate(immediate) {
+    slots[FIRST] = immediate[asyncId];
+    slots[SECOND] = Kind.immediate;
+    slots[THIRD] = 0;
+    slots[FOURTH] = 0;
+  }
+
+  /** @param {Untyped} resource */
+  function cancelResource(resource) {
+    slots[FIRST] = resource[asyncId];
+    cancel();
+  }
+
+  /**
+   * @param {number} id
+   * @param {string} type
+   * @param {number} trigger
+   */
+  function init(id, type, trigger) {
+    const kind = type === 'TickObject' ? undefined : kindOfType.get(type);
+    if (kind === undefined) return;
+    slots[FIRST] = id;
+    slots[SECOND] = kind;
+    slots[THIRD] = trigger;
+    beginIo();
+  }
+
+  /** @param {number} id */
+  function before(id) {
+    const resource = resources[resources.length - 1];
+    if (resource instanceof Immediate && resource[asyncId] === id) {
+      describeImmediate(resource);
+      runScheduled(resource._onImmediate);
+    } else if (resource instanceof Timeout && resource[asyncId] === id) {
+      repeating = id;
+      describeTimer(resource);
+      runScheduled(resource._onTimeout);
+    }
+  }
+
+  return allOf([
+    guestHook(internals, { init, before }),
+    // Every timer that is set, refreshed or repeated is appended to the list for its delay.
+    replaceFunction(timerLists, 'append', (append) => (list, timer) => {
+      append(list, timer);
+      if (!(timer instanceof Timeout)) return;
+      describeTimer(timer);
+      schedule(timer._onTimeout, timer[asyncId] === repeating);
+    }),
+    replaceFunction(timerLists, 'remove', (remove) => (timer) => {
+      remove(timer);
+      if (timer._destroyed || !timer._onTimeout) cancelResource(timer);
+    }),
+    overrideMethods(immediateQueue, ({ append, remove }) => ({
+      /** @param {Untyped} immediate */
+      append(immediate) {
+        append.call(this, immediate);
+        describeImmediate(immediate);
+        schedule(immediate._onImmediate, false);
+      },
+      /** @param {Untyped} immediate */
+      remove(immediate) {
+        remove.call(this, immediate);
+        cancelResource(immediate);
+      },
+    })),
+  ]);
+};

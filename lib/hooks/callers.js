@@ -1,0 +1,20 @@
+'use strict';
+
+/**
+ * The stack frames below `fn`, builtins included, without running a user's `prepareStackTrace`.
+ * It takes microseconds, so it is for questions that come up once.
+ * @param {import('./internals').Internals} internals
+ * @param {Function} fn
+ * @returns {NodeJS.CallSite[]}
+ */
+module.exports = function callersOf(internals, fn) {
+  /** @type {{ stack?: unknown }} */
+  const holder = {};
+  const { overrideStackTrace } = internals.require('internal/errors');
+  overrideStackTrace.set(
+    holder,
+    (/** @type {unknown} */ _, /** @type {unknown} */ frames) => frames,
+  );
+  Error.captureStackTrace(holder, fn);
+  return Array.isArray(holder.stack) ? holder.stack : [];
+};

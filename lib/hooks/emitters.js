@@ -1,0 +1,125 @@
+'use strict';
+// Events that were emitted with no listener, and that the user's code subscribed to afterwards.
+
+const { native, shared, NOTES, Slot } = require('../native');
+const callersOf = require('./callers');
+const { allOf, frameless, replaceFunction } = require('./patch');
+
+const { slots } = shared;
+const MISSED_EVENT = NOTES.indexOf('missed-event');
+const EVENTS_PER_EMITTER = 64;
+
+// Streams and emitters announce these whether or not anyone cares, and nothing is lost with them.
+const ROUTINE = new Set([
+  ...['newListener', 'removeListener'],
+  ...['drain', 'pause', 'pipe', 'prefinish', 'readable', 'resume', 'unpipe'],
+]);
+
+/** @typedef {import('../addon').Untyped} Untyped */
+
+/**
+ * `on`, `once`, `events.on` and readline's iterator subscribe on their caller's behalf.
+ * @param {NodeJS.CallSite} frame
+ */
+function isGoBetween(frame) {
+  const file = frame.getFileName();
+  if (!file || file === 'node:events' || file === 'node:internal/readline/interface') return true;
+  return file.startsWith('node:') && /\b(on|addListener)$/.test(frame.getFunctionName() ?? '');
+}
+
+/** @type {import('.').MakePatch} */
+module.exports = (internals) => {
+  const { prototype, errorMonitor } = internals.require('events');
+  /** @type {WeakMap<object, Map<unknown, { id: number, site: number, time: number }>>} */
+  let missed = new WeakMap();
+  let restoreEmit = () => {};
+
+  /**
+   * @param {object} emitter
+   * @param {unknown} type
+   */
+  function noteMiss(emitter, type) {
+    const events = missed.get(emitter) ?? new Map();
+    missed.set(emitter, events);
+    if (events.has(type)) return;
+    if (events.size === EVENTS_PER_EMITTER) events.delete(events.keys().next().value);
+    native.subscribe();
+    events.set(type, {
+      id: slots[Slot.current],
+      site: slots[Slot.first],
+      time: slots[Slot.second],
+    });
+  }
+
+  /**
+   * For an 'error' that nobody handles, Node reads `prototype.emit` to find its own frame on the
+   * stack, and prints what lies below. It has to find the real one.
+   * @param {import('../addon').AnyFunction} emit
+   * @param {boolean} isMonitored whether listeners run first, and may read it too
+   */
+  function lendEmit(emit, isMonitored) {
+    const hooked = Object.getOwnPropertyDescriptor(prototype, 'emit');
+    if (!hooked?.writable) return;
+    restoreEmit = () => {
+      restoreEmit = () => {};
+      Object.defineProperty(prototype, 'emit', hooked);
+    };
+    Object.defineProperty(prototype, 'emit', {
+      get() {
+        if (!isMonitored) restoreEmit();
+        return emit;
+      },
+      set(value) {
+        restoreEmit();
+        this.emit = value;
+      },
+    });
+  }
+
+  const emits = replaceFunction(prototype, 'emit', (emit) =>
+    frameless(emit, function observeEmit(type) {
+      const events = this._events;
+      if (events?.[type] !== undefined || ROUTINE.has(type)) return emit;
+      if (this !== internals.process) noteMiss(this, type);
+      if (type === 'error') lendEmit(emit, events?.[errorMonitor] !== undefined);
+      return emit;
+    }),
+  );
+
+  /** @param {import('../addon').AnyFunction} original */
+  const observeSubscriptions = (original) =>
+    frameless(original, function observeSubscription(type) {
+      restoreEmit();
+      const events = missed.get(this);
+      const miss = events?.get(type);
+      if (miss === undefined) return original;
+      events?.delete(type);
+      const asker = callersOf(internals, observeSubscription).find((frame) => !isGoBetween(frame));
+      const file = asker?.getFileName()?.replace(internals.projectFolder, '') ?? 'node:';
+      if (!/^node:|\/node_modules\//.test(file)) {
+        native.note(MISSED_EVENT, String(type), miss.id, miss.site, miss.time);
+      }
+      return original;
+    });
+
+  // `on` and `addListener` are one function, and stay one.
+  const standIns = new WeakMap();
+  /** @param {import('../addon').AnyFunction} original */
+  function standInFor(original) {
+    if (!standIns.has(original)) standIns.set(original, observeSubscriptions(original));
+    return standIns.get(original);
+  }
+
+  return allOf([
+    emits,
+    ...['on', 'addListener', 'prependListener'].map((key) =>
+      replaceFunction(prototype, key, standInFor),
+    ),
+    {
+      apply() {
+        missed = new WeakMap();
+      },
+      revert: () => restoreEmit(),
+    },
+  ]);
+};

@@ -1,0 +1,113 @@
+'use strict';
+// Joins Node's async hooks without being counted as one. `createHook().enable()` would put ids on
+// promises, a trampoline into stack traces, and `queueMicrotask` on a slower path.
+
+const { allOf, replaceFunction } = require('./patch');
+
+// Copies of looptrace share one list, since only one can stand in for Node's.
+const GUESTS = Symbol.for('looptrace.guests');
+
+/**
+ * @typedef {import('../addon').Untyped} Untyped
+ * @typedef {{ add(hook: object): void, remove(hook: object): void }} Guests
+ */
+
+/**
+ * @param {import('./internals').Internals} internals
+ * @param {Untyped} active Node's `active_hooks`
+ * @returns {Guests}
+ */
+function makeGuestList(internals, active) {
+  const { async_hook_fields: fields, constants } = internals.binding('async_wrap');
+  const { init_symbol, before_symbol } = internals.require('internal/async_hooks').symbols;
+  const AsyncHook = internals.require('async_hooks').createHook({}).constructor;
+  /** @type {object[]} */
+  let guests = [];
+  /** @type {Untyped[]} */
+  let hosts;
+  /** @type {object[]} */
+  let everyone;
+
+  /** @param {object[]} hooks */
+  function setHosts(hooks) {
+    hosts = guests.some((guest) => hooks.includes(guest))
+      ? hooks.filter((hook) => !guests.includes(hook))
+      : hooks;
+    everyone = [...hosts, ...guests];
+  }
+
+  /**
+   * While hooks run, Node keeps changes in a copy of the counts.
+   * @param {number} init
+   * @param {number} before
+   */
+  function addToCounts(init, before) {
+    for (const counts of active.tmp_fields ? [fields, active.tmp_fields] : [fields]) {
+      counts[constants.kInit] += init;
+      counts[constants.kBefore] += before;
+    }
+  }
+
+  // Node switches promise hooks on and off by these counts, so it must see only the hosts' share.
+  /** @param {import('../addon').AnyFunction} original */
+  const withoutGuests = (original) =>
+    /** @this {unknown} */
+    function change() {
+      const init = fields[constants.kInit] - hosts.filter((hook) => hook[init_symbol]).length;
+      const before = fields[constants.kBefore] - hosts.filter((hook) => hook[before_symbol]).length;
+      addToCounts(-init, -before);
+      try {
+        return original.call(this);
+      } finally {
+        addToCounts(init, before);
+        if (guests.length > 0) setHosts(hosts);
+      }
+    };
+
+  const patch = allOf([
+    replaceFunction(AsyncHook.prototype, 'enable', withoutGuests),
+    replaceFunction(AsyncHook.prototype, 'disable', withoutGuests),
+  ]);
+  // Node reads the list to call hooks at a depth above 0, and to ask whether there are any at 0.
+  const array = { get: () => (active.call_depth === 0 ? hosts : everyone), set: setHosts };
+
+  return {
+    add(hook) {
+      if (guests.length === 0) {
+        hosts = active.array;
+        Object.defineProperty(active, 'array', array);
+        patch.apply();
+      }
+      guests.push(hook);
+      setHosts(hosts);
+      addToCounts(1, 0);
+    },
+    remove(hook) {
+      guests = guests.filter((guest) => guest !== hook);
+      active.tmp_array &&= active.tmp_array.filter((/** @type {object} */ each) => each !== hook);
+      setHosts(hosts);
+      addToCounts(-1, 0);
+      if (guests.length > 0) return;
+      patch.revert();
+      Object.defineProperty(active, 'array', { value: hosts, writable: true });
+    },
+  };
+}
+
+/**
+ * `before` is called only while the addon asks for it; see `lt_calls_want_before`.
+ * @param {import('./internals').Internals} internals
+ * @param {{ init: import('../addon').AnyFunction, before: import('../addon').AnyFunction }} callbacks
+ * @returns {import('./patch').Patch}
+ */
+module.exports = function guestHook(internals, callbacks) {
+  const { createHook, executionAsyncId } = internals.require('async_hooks');
+  const active = internals.findInClosure(executionAsyncId, 'its list of async hooks', (value) =>
+    Object.hasOwn(value, 'call_depth'),
+  );
+  active[GUESTS] ??= makeGuestList(internals, active);
+  /** @type {Guests} */
+  const guests = active[GUESTS];
+  const hook = createHook(callbacks);
+  return { apply: () => guests.add(hook), revert: () => guests.remove(hook) };
+};

@@ -1,0 +1,62 @@
+'use strict';
+// Which hooks each detail needs. Recorders share them, and the last one to stop takes them off.
+
+const { native, shared } = require('../native');
+
+/**
+ * @typedef {import('./internals').Internals} Internals
+ * @typedef {(internals: Internals) => import('./patch').Patch} MakePatch
+ */
+
+/** @type {Record<string, () => MakePatch>} */
+const HOOKS = {
+  tickDrains: () => require('./ticks').countTicks,
+  uncaught: () => require('./uncaught'),
+  locations: () => require('./locations'),
+  ticks: () => require('./ticks').followTicks,
+  callbacks: () => require('./callbacks'),
+  promises: () => require('./promises'),
+  emitters: () => require('./emitters'),
+  console: () => require('./console'),
+};
+
+const ADDED_BY_DETAIL = [
+  ['tickDrains', 'uncaught'],
+  ['locations', 'ticks', 'callbacks', 'promises'],
+  ['emitters'],
+];
+
+/**
+ * Prepares the hooks, and throws if one cannot be had. Nothing is hooked until `acquire`.
+ * @param {Internals} internals
+ * @param {number} detail
+ * @param {boolean} wantsConsole
+ */
+function hooksFor(internals, detail, wantsConsole) {
+  const names = ADDED_BY_DETAIL.slice(0, detail + 1).flat();
+  if (wantsConsole) names.push('console');
+  const hooks = names.map((name) => {
+    const hook = shared.hooks.get(name) ?? { users: 0, patch: HOOKS[name]()(internals) };
+    shared.hooks.set(name, hook);
+    return hook;
+  });
+
+  /** @param {number} change */
+  function countRecorder(change) {
+    shared.details[detail] += change;
+    native.setDetail(Math.max(shared.details.findLastIndex(Boolean), 0));
+  }
+
+  return {
+    acquire() {
+      for (const hook of hooks) if (hook.users++ === 0) hook.patch.apply();
+      countRecorder(1);
+    },
+    release() {
+      countRecorder(-1);
+      for (const hook of hooks.toReversed()) if (--hook.users === 0) hook.patch.revert();
+    },
+  };
+}
+
+module.exports = { hooksFor };

@@ -1,0 +1,147 @@
+'use strict';
+// The one door into Node's internal JavaScript. No public API reports tick drains, and
+// `async_hooks` changes stack traces and promises, so the hooks attach to Node's own objects. They
+// are reached through the `require` that Node's internal modules close over.
+
+const path = require('node:path');
+const { native, shared } = require('../native');
+
+const MAX_SITES = 65536;
+// Every copy of looptrace in a process discounts the marker jobs of all of them.
+const MARKERS = Symbol.for('looptrace.markers');
+
+/** @typedef {import('../addon').Untyped} Untyped */
+/** @typedef {ReturnType<typeof connect>} Internals */
+
+/** @param {string} reason */
+function unsupported(reason) {
+  const message = `looptrace cannot trace Node ${process.versions.node}: ${reason}`;
+  return Object.assign(new Error(message), { code: 'ERR_LOOPTRACE_UNSUPPORTED' });
+}
+
+/**
+ * @param {import('../addon').AnyFunction} fn
+ * @param {string} what
+ * @param {(value: Untyped) => boolean} matches
+ * @returns {Untyped}
+ */
+function findInClosure(fn, what, matches) {
+  const found = native.closureOf(fn).find(matches);
+  if (found === undefined) throw unsupported(`${what} is not where it is expected`);
+  return found;
+}
+
+/** Shows the addon functions whose relations are known, so that it can find their fields. */
+function prepareAddon() {
+  function closures() {
+    const sibling = () => {};
+    return [() => sibling, sibling];
+  }
+  const [twin, sibling] = closures();
+  try {
+    native.prepare(twin, closures()[0], sibling, sibling.bind(twin));
+  } catch (error) {
+    throw unsupported(/** @type {Error} */ (error).message);
+  }
+}
+
+/**
+ * @template {Float64Array | Uint32Array | Uint8Array} T
+ * @param {T} array
+ * @param {number} index
+ * @returns {T}
+ */
+function element(array, index) {
+  if (!(index < array?.length)) throw unsupported('the state that its C++ shares has changed');
+  return /** @type {T} */ (array.subarray(index, index + 1));
+}
+
+/** @param {Untyped} realProcess */
+function currentFolder(realProcess) {
+  try {
+    return realProcess.cwd();
+  } catch {
+    // It has been removed.
+    return '';
+  }
+}
+
+function connect() {
+  prepareAddon();
+  const { executionAsyncId } = require('node:async_hooks');
+  /** @type {(id: string) => Untyped} */
+  const internalRequire = findInClosure(
+    executionAsyncId,
+    'its internal `require`',
+    (value) => typeof value === 'function' && value.name === 'requireBuiltin',
+  );
+  /** @type {(id: string) => Untyped} */
+  const binding = internalRequire('internal/bootstrap/realm').internalBinding;
+  const tickQueue = findInClosure(
+    internalRequire('internal/process/task_queues').queueMicrotask,
+    'its tick queue',
+    (value) => value.constructor?.name === 'FixedQueue' && Array.isArray(value.tail?.list),
+  );
+
+  // Jest gives this file a copy of `process`.
+  const realProcess = internalRequire('process');
+  const asyncWrap = binding('async_wrap');
+  const { milestones, constants } = binding('performance');
+  const { tickInfo } = binding('task_queue');
+  const { threadId } = binding('worker');
+  const projectFolder = currentFolder(realProcess);
+  const awaiting = new Int32Array(MAX_SITES);
+  /** @type {((file: string, line: number, column: number) => [string, number, number] | undefined)[]} */
+  const sourceMappers = [];
+  tickQueue.constructor[MARKERS] ??= new Float64Array(new ArrayBuffer(8));
+
+  native.connect({
+    slots: shared.slots,
+    awaiting,
+    markers: tickQueue.constructor[MARKERS],
+    scopeDepth: element(asyncWrap.async_hook_fields, asyncWrap.constants.kStackLength),
+    beforeHooks: element(asyncWrap.async_hook_fields, asyncWrap.constants.kBefore),
+    asyncId: element(asyncWrap.async_id_fields, asyncWrap.constants.kExecutionAsyncId),
+    hasTick: element(tickInfo, 0),
+    hasRejection: element(tickInfo, 1),
+    loopStart: element(milestones, constants.NODE_PERFORMANCE_MILESTONE_LOOP_START),
+    loopExit: element(milestones, constants.NODE_PERFORMANCE_MILESTONE_LOOP_EXIT),
+    threadId,
+    ownFolder: path.dirname(__dirname) + path.sep,
+    projectFolder,
+    locate: (file, line, column) => internals.locate(file, line, column),
+  });
+
+  const internals = {
+    require: internalRequire,
+    binding,
+    findInClosure,
+    unsupported,
+    process: realProcess,
+    tickQueue,
+    /** By site, how many `await`s of the user's have not resumed. */
+    awaiting,
+    /** Asked before Node's source maps; a test runner that has its own adds one. */
+    sourceMappers,
+    /** @type {import('../addon').Links['locate']} */
+    locate: (file, line, column) => [file, line, column],
+    /** @type {number} */
+    threadId,
+    /** @type {string} */
+    projectFolder,
+    /** @type {() => number} */
+    now: internalRequire('internal/perf/utils').now,
+    /** @type {number} */
+    timeOrigin: milestones[constants.NODE_PERFORMANCE_MILESTONE_TIME_ORIGIN],
+    wallOrigin: milestones[constants.NODE_PERFORMANCE_MILESTONE_TIME_ORIGIN_TIMESTAMP] / 1000,
+  };
+  return internals;
+}
+
+/** Throws if this Node lacks something that the probes need. */
+function reachInternals() {
+  shared.internals ??= connect();
+  return shared.internals;
+}
+
+module.exports = { reachInternals };

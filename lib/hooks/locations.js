@@ -1,0 +1,23 @@
+'use strict';
+// Where a position was written, through source maps. The addon asks once for each position.
+
+/** @type {import('.').MakePatch} */
+module.exports = (internals) => {
+  const { fileURLToPath } = internals.require('internal/url');
+  const { findSourceMap } = internals.require('internal/source_map/source_map_cache');
+
+  /** @param {string} file */
+  const asPath = (file) => (file.startsWith('file:///') ? fileURLToPath(file) : file);
+
+  internals.locate = (file, line, column) => {
+    for (const mapper of internals.sourceMappers) {
+      const mapped = mapper(asPath(file), line, column);
+      if (mapped) return mapped;
+    }
+    const entry = findSourceMap(file)?.findEntry(line - 1, column - 1);
+    return entry?.originalSource === undefined
+      ? [asPath(file), line, column]
+      : [asPath(entry.originalSource), entry.originalLine + 1, entry.originalColumn + 1];
+  };
+  return { apply() {}, revert() {} };
+};

@@ -1,0 +1,101 @@
+'use strict';
+// Ways to put a hook on one of Node's objects, and to take it off again.
+
+const { native } = require('../native');
+
+/**
+ * @typedef {import('../addon').AnyFunction} AnyFunction
+ * @typedef {import('../addon').Untyped} Untyped
+ * @typedef {{ apply(): void, revert(): void }} Patch
+ */
+
+// Someone else may have patched over a hook, or frozen its object. It then stays, where it does no
+// harm, and is not put on a second time.
+
+/**
+ * Overrides methods of one object, by a prototype of its own so that the object keeps its shape.
+ * @param {object} object
+ * @param {(inherited: Untyped) => object} makeMethods
+ * @returns {Patch}
+ */
+function overrideMethods(object, makeMethods) {
+  /** @type {Untyped} */
+  let layer;
+  let isOn = false;
+  return {
+    apply() {
+      if (isOn) return;
+      const inherited = Object.getPrototypeOf(object);
+      if (!layer || Object.getPrototypeOf(layer) !== inherited) {
+        layer = Object.assign(Object.create(inherited), makeMethods(inherited));
+      }
+      Object.setPrototypeOf(object, layer);
+      isOn = true;
+    },
+    revert() {
+      if (Object.getPrototypeOf(object) !== layer) return;
+      Object.setPrototypeOf(object, Object.getPrototypeOf(layer));
+      isOn = false;
+    },
+  };
+}
+
+/**
+ * @param {Untyped} object
+ * @param {string | symbol} key
+ * @param {(original: AnyFunction) => AnyFunction} wrap
+ * @returns {Patch}
+ */
+function replaceFunction(object, key, wrap) {
+  /** @type {AnyFunction} */
+  let original;
+  /** @type {AnyFunction} */
+  let replacement;
+  let isOn = false;
+  let wasOwn = false;
+  return {
+    apply() {
+      if (isOn) return;
+      if (original !== object[key]) {
+        original = object[key];
+        replacement = wrap(original);
+      }
+      wasOwn = Object.hasOwn(object, key);
+      const attributes = wasOwn ? {} : { configurable: true, writable: true };
+      isOn = Reflect.defineProperty(object, key, { value: replacement, ...attributes });
+    },
+    revert() {
+      if (!isOn || object[key] !== replacement) return;
+      isOn = !(wasOwn ? Reflect.set(object, key, original) : Reflect.deleteProperty(object, key));
+    },
+  };
+}
+
+/**
+ * A stand-in for `original` that leaves no frame in the stack traces of what it calls.
+ * @param {AnyFunction} original
+ * @param {AnyFunction} observer called first, with the same arguments; returns the function to call
+ */
+function frameless(original, observer) {
+  return Object.defineProperties(native.frameless(observer), {
+    name: { value: original.name },
+    length: { value: original.length },
+  });
+}
+
+/**
+ * @param {Patch[]} patches
+ * @returns {Patch}
+ */
+function allOf(patches) {
+  return {
+    apply() {
+      for (const patch of patches) patch.apply();
+    },
+    revert() {
+      for (const patch of patches.toReversed()) patch.revert();
+    },
+  };
+}
+
+module.exports = { allOf, frameless, overrideMethods, replaceFunction };

@@ -1,0 +1,71 @@
+'use strict';
+// Ticks, seen at the queue itself. Node calls `shift` before each tick and once more to find the
+// queue empty, however `nextTick` was reached, and no frame of ours stays under the tick.
+
+const { native, shared, Slot } = require('../native');
+const { overrideMethods } = require('./patch');
+
+const { slots } = shared;
+const { ticksQueued: QUEUED, ticksRun: RUN, tickState: STATE } = Slot;
+const { beginTicks, queueTick, runTick } = native;
+
+// lt_tick_state in addon/probes/tracer.h
+const RUNNING = 1;
+const EXHAUSTED = 2;
+
+/** @typedef {{ callback: unknown }} Tick */
+
+/** @param {import('../addon').Untyped} queue */
+function lengthOf(queue) {
+  let length = 0;
+  for (let part = queue.tail; part !== null; part = part.next) {
+    length += (part.top - part.bottom + part.list.length) % part.list.length;
+  }
+  return length;
+}
+
+/** @type {import('.').MakePatch} */
+function countTicks({ tickQueue }) {
+  const counting = overrideMethods(tickQueue, ({ push, shift }) => ({
+    /** @param {Tick} tick */
+    push(tick) {
+      push.call(this, tick);
+      slots[QUEUED]++;
+    },
+    shift() {
+      const tick = shift.call(this);
+      if (tick === null) {
+        slots[STATE] = EXHAUSTED;
+      } else {
+        slots[RUN]++;
+        if (slots[STATE] !== RUNNING) beginTicks();
+      }
+      return tick;
+    },
+  }));
+  return {
+    apply() {
+      slots[QUEUED] = slots[RUN] + lengthOf(tickQueue);
+      counting.apply();
+    },
+    revert: counting.revert,
+  };
+}
+
+/** @type {import('.').MakePatch} */
+function followTicks({ tickQueue }) {
+  return overrideMethods(tickQueue, ({ push, shift }) => ({
+    /** @param {Tick} tick */
+    push(tick) {
+      push.call(this, tick);
+      queueTick();
+    },
+    shift() {
+      const tick = shift.call(this);
+      if (tick !== null) runTick(tick.callback);
+      return tick;
+    },
+  }));
+}
+
+module.exports = { countTicks, followTicks };

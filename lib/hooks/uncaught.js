@@ -1,0 +1,15 @@
+'use strict';
+// A tick that throws leaves its drain without a word. The first sign of it is that Node's C++ calls
+// `process._fatalException`, and `uncaughtException` listeners run inside that call.
+
+const { native } = require('../native');
+const { frameless, replaceFunction } = require('./patch');
+
+/** @type {import('.').MakePatch} */
+module.exports = ({ process }) =>
+  replaceFunction(process, '_fatalException', (original) =>
+    frameless(original, () => {
+      native.uncaught();
+      return original;
+    }),
+  );

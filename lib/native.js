@@ -1,0 +1,71 @@
+'use strict';
+// Loads the addon, and gives names to the numbers that it speaks in.
+
+const path = require('node:path');
+
+/** @returns {import('./addon').Addon} */
+function loadAddon() {
+  if (process.platform === 'win32') {
+    throw new Error('looptrace does not run on Windows; WSL works');
+  }
+  try {
+    return require('node-gyp-build')(path.dirname(__dirname));
+  } catch (cause) {
+    const reason = /** @type {Error} */ (cause).message.split('\n')[0];
+    throw new Error(
+      `looptrace cannot load its addon (${reason}); build it with: npm rebuild looptrace --ignore-scripts=false`,
+      { cause },
+    );
+  }
+}
+
+const native = loadAddon();
+
+/** @param {string} list */
+const words = (list) => list.trim().split(' ');
+
+/**
+ * @param {string[]} names
+ * @returns {Record<string, number>}
+ */
+const numbered = (names) => Object.fromEntries(names.map((name, index) => [name, index]));
+
+const DETAILS = /** @type {import('.').Detail[]} */ (words(native.constants.details));
+const PHASES = /** @type {import('.').Phase[]} */ (words(native.constants.phases));
+const KINDS = /** @type {import('.').Kind[]} */ (words(native.constants.kinds));
+const TYPES = words(native.constants.types);
+const NOTES = words(native.constants.notes);
+const COLUMNS = words(native.constants.columns);
+/** @type {import('.').Place['queue'][]} */
+const QUEUES = [null, 'tick', 'microtask'];
+const Slot = numbered(words(native.constants.slots));
+/** @type {Record<string, number>} */
+const Flag = {};
+for (const entry of words(native.constants.flags)) {
+  const [name, bit] = entry.split('=');
+  Flag[name] = Number(bit);
+}
+
+// Jest evaluates this file again for each test file, while the addon and its hooks live on.
+native.shared ??= {
+  slots: new Float64Array(new ArrayBuffer(8 * Object.keys(Slot).length)),
+  hooks: new Map(),
+  details: DETAILS.map(() => 0),
+  lastOwner: 0,
+  workListeners: new Set(),
+};
+
+module.exports = {
+  native,
+  shared: native.shared,
+  numbered,
+  COLUMNS,
+  DETAILS,
+  KINDS,
+  NOTES,
+  PHASES,
+  QUEUES,
+  TYPES,
+  Flag,
+  Slot,
+};

@@ -1,0 +1,107 @@
+'use strict';
+// A recorder: one ring, and a share in the hooks that feed it.
+
+const { hooksFor } = require('./hooks');
+const { reachInternals } = require('./hooks/internals');
+const { native, DETAILS } = require('./native');
+
+const DEFAULT_SIZE = 8 * 1024 * 1024;
+const LONGEST_PATH = 600;
+
+/**
+ * @typedef {import('.').Recorder} PublicRecorder
+ * @typedef {import('./options').Settings} Settings
+ */
+
+/** @implements {PublicRecorder} */
+class Recorder {
+  #ring;
+  #releaseHooks;
+  #isRecording = true;
+  /** @type {import('.').Trace | undefined} */
+  #lastTrace;
+
+  /**
+   * @param {import('./addon').RingHandle} ring
+   * @param {string | null} path
+   * @param {() => void} releaseHooks
+   */
+  constructor(ring, path, releaseHooks) {
+    this.#ring = ring;
+    this.#releaseHooks = releaseHooks;
+    /** @readonly */
+    this.path = path;
+  }
+
+  snapshot() {
+    if (this.#lastTrace !== undefined) return this.#lastTrace;
+    if (!this.#isRecording) throw new Error('this recorder has been disposed of');
+    const bytes = native.copyRing(this.#ring);
+    return require('./trace').openTrace(bytes);
+  }
+
+  stop() {
+    this.#lastTrace = this.snapshot();
+    this.discard();
+    return this.#lastTrace;
+  }
+
+  /** Stops without making a trace. */
+  discard() {
+    if (!this.#isRecording) return;
+    this.#isRecording = false;
+    this.#releaseHooks();
+    native.closeRing(this.#ring);
+  }
+
+  [Symbol.dispose]() {
+    if (this.#isRecording) this.stop();
+  }
+}
+
+/** @param {import('./hooks/internals').Internals} internals */
+function describeThread({ process, threadId, wallOrigin, projectFolder }) {
+  /** @type {import('.').TraceInfo} */
+  const info = {
+    pid: process.pid,
+    threadId,
+    script: String(process.argv[1] ?? '').slice(-LONGEST_PATH),
+    cwd: projectFolder.slice(-LONGEST_PATH),
+    node: process.versions.node,
+    uv: process.versions.uv,
+    timeOrigin: wallOrigin,
+  };
+  return JSON.stringify(info);
+}
+
+/**
+ * @param {Settings} settings checked already
+ * @param {import('.').Detail} [leastDetail] what the probes must follow, whatever the ring holds
+ */
+function startRecorder(settings, leastDetail = 'drains') {
+  const { bufferSize = DEFAULT_SIZE, dir, keep, stall = 0, console = false } = settings;
+  const detail = DETAILS.indexOf(settings.detail ?? 'drains');
+  const internals = reachInternals();
+  const hooks = hooksFor(internals, Math.max(detail, DETAILS.indexOf(leastDetail)), console);
+  const about = describeThread(internals);
+
+  /** @param {string | null} path */
+  const open = (path) => {
+    const ring = native.openRing(
+      bufferSize,
+      detail,
+      path,
+      about,
+      internals.timeOrigin,
+      stall,
+      console,
+    );
+    hooks.acquire();
+    return new Recorder(ring, path, hooks.release);
+  };
+  return dir === undefined
+    ? open(null)
+    : require('./files').withNewFile(dir, keep, internals, open);
+}
+
+module.exports = { startRecorder };
