@@ -139,7 +139,7 @@ class RowIterator {
   /**
    * @param {TraceImage} image
    * @param {string[]} types
-   * @param {(image: Image, cells: Float64Array, at: number) => T} convert
+   * @param {(image: TraceImage, cells: Float64Array, at: number) => T} convert
    */
   constructor(image, types, convert) {
     this.#image = image;

@@ -35,6 +35,7 @@ const NO_PINS = new Float64Array(0);
  * @property {number} id
  * @property {number} callback
  * @property {string} text
+ * @property {number} offset where the text lies in the bytes
  * @property {import('.').Kind} kind
  * @property {import('./addon').Site | undefined} fn
  * @property {import('./addon').Site | undefined} site
@@ -80,6 +81,8 @@ function parseInfo(about) {
 class Image {
   /** @type {Map<number, import('./addon').Site>} */
   #sites = new Map();
+  /** @type {Row[] | undefined} */
+  #suspects;
 
   /**
    * @param {Buffer} bytes
@@ -133,6 +136,7 @@ class Image {
       id: cells[at + Column.id],
       callback: cells[at + Column.callback],
       text: cells[at + Column.text] === 0 ? '' : this.textAt(cells, at),
+      offset: cells[at + Column.text],
       kind: KINDS[cells[at + Column.kind]],
       fn: this.site(cells[at + Column.fn]),
       site: this.site(cells[at + Column.site]),
@@ -173,7 +177,8 @@ class Image {
 
   /** See addon/trace/suspects.h. */
   suspects() {
-    return this.rowsOf(native.suspects(this.handle));
+    this.#suspects ??= this.rowsOf(native.suspects(this.handle));
+    return this.#suspects;
   }
 
   /**

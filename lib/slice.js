@@ -8,7 +8,7 @@ const SLICE_OPTIONS = {
   from: duration,
   to: duration,
   last: duration,
-  /** @type {import('./options').Rule<number[]>} */
+  /** @type {import('./options').Rule<[number, number]>} */
   iteration: {
     expects: 'an iteration, or a first and a last such as 10-20',
     read(value, isTyped) {

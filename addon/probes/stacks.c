@@ -47,6 +47,23 @@ static void close_frames(frames *f) {
   if (f->scope != NULL) napi_close_handle_scope(f->tracer->env, f->scope);
 }
 
+// "save > write": a helper's own name says little without that of its caller.
+static napi_value name_with_caller(frames *f, napi_value frame) {
+  napi_env env = f->tracer->env;
+  napi_value name = v8.frame_function(frame);
+  char callee[LT_MAX_SITE_NAME / 2], caller[LT_MAX_SITE_NAME / 2], both[LT_MAX_SITE_NAME + 4];
+  if (lt_names_text(env, name, callee, sizeof callee) == 0) return name;
+  while (next_frame(f)) {
+    if (f->origin != LT_ORIGIN_USER) continue;
+    if (lt_names_text(env, v8.frame_function(f->frame), caller, sizeof caller) == 0) break;
+    if (strcmp(caller, callee) == 0) continue;
+    (void)snprintf(both, sizeof both, "%s > %s", caller, callee);
+    napi_create_string_utf8(env, both, NAPI_AUTO_LENGTH, &name);
+    break;
+  }
+  return name;
+}
+
 __attribute__((noinline)) static lt_caller find_caller(lt_tracer *tracer) {
   frames f;
   napi_value best = NULL;
@@ -59,9 +76,11 @@ __attribute__((noinline)) static lt_caller find_caller(lt_tracer *tracer) {
     // With other promise hooks on, Node calls ours from a loop of its own.
     caller.is_top &= strcmp(f.file, "node:internal/promise_hooks") == 0;
   }
-  if (best != NULL)
-    caller.site = lt_names_intern(tracer, v8.frame_function(best), v8.frame_script(best),
-                                  v8.frame_location(best));
+  if (best != NULL) {
+    // The line of an `await` is the same whoever called its function, and it is counted as one.
+    napi_value name = caller.is_top ? v8.frame_function(best) : name_with_caller(&f, best);
+    caller.site = lt_names_intern(tracer, name, v8.frame_script(best), v8.frame_location(best));
+  }
   close_frames(&f);
   return caller;
 }

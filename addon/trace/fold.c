@@ -30,8 +30,8 @@ static uint64_t key_of(const folder *f, const lt_event *event) {
   if (event->type == LT_TYPE_PHASE) return lt_hash_word(key, event->phase);
   if (event->type == LT_TYPE_DROPPED) return lt_hash_word(key, event->end);
   // A slow callback is not lost among its quick twins.
-  if (lt_event_runs_code(event) && event->count == 1)
-    key = lt_hash_word(key, lt_event_duration(event) >= SLOW_NS);
+  if (lt_event_runs_code(event))
+    return lt_hash_word(key, event->count == 1 && lt_event_duration(event) >= SLOW_NS);
   return lt_hash_word(key, lt_event_is_drain(event) && f->outline.is_exact ? event->count : 0);
 }
 

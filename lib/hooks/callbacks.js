@@ -34,7 +34,7 @@ const IO_KINDS = [
 module.exports = (internals) => {
   const { Immediate, Timeout, immediateQueue, kRefed } = internals.require('internal/timers');
   const asyncWrap = internals.binding('async_wrap');
-  const { async_id_symbol: asyncId } = internals.binding('symbols');
+  const { async_id_symbol: asyncId } = internals.require('internal/timers');
   const { execution_async_resources: resources } = asyncWrap;
   const timerLists = internals.require('internal/linkedlist');
   const providers = Object.keys(asyncWrap.Providers);

@@ -43,8 +43,7 @@ function runAs(owner, fn) {
  */
 function unreferencedTimers(delays) {
   const internals = reachInternals();
-  const { timerListMap } = internals.require('internal/timers');
-  const { async_id_symbol: asyncId } = internals.binding('symbols');
+  const { timerListMap, async_id_symbol: asyncId } = internals.require('internal/timers');
   const ids = new Set();
   for (const delay of delays) {
     const list = timerListMap[delay];

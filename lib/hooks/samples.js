@@ -5,7 +5,7 @@ const { native } = require('../native');
 
 // It runs in a context with a queue of its own, and no rejection is ever without a handler.
 const SAMPLES = `
-  const handler = () => {};
+  const handler = () => new Promise(() => {});
   const fulfilled = Promise.resolve();
   const subscribeThenReject = (subscribe) => {
     let reject;

@@ -1,0 +1,86 @@
+'use strict';
+// Reads a subcommand's arguments, with the rules that the library uses for the same options.
+
+const fs = require('node:fs');
+const path = require('node:path');
+const { parseArgs } = require('node:util');
+const { badOption, checkValue, truth, wholeNumber } = require('../options');
+
+/**
+ * @typedef {import('../options').Rule<unknown> & { short?: string }} Flag
+ * One whose rule is `truth` takes no value.
+ */
+
+const MANIFEST = path.join(__dirname, '../../package.json');
+
+const TIMELINE_FLAGS = {
+  all: truth,
+  /** @type {import('../options').Rule<number>} */
+  limit: {
+    expects: 'a number of lines, or all',
+    read: (value) =>
+      /^(all|none|0|infinity)$/i.test(String(value))
+        ? Number.POSITIVE_INFINITY
+        : wholeNumber(1).read(value, true),
+  },
+};
+
+/** @param {string} text */
+const answer = (text) => Object.assign(new Error(text), { code: 'ERR_LOOPTRACE_ANSWERED' });
+
+/**
+ * @template {Record<string, Flag>} Flags
+ * @param {string[]} args
+ * @param {Flags} flags
+ * @param {boolean} [endAtOperand] whether the first operand ends the options, as a script does
+ * @returns {{
+ *   values: { [Name in keyof Flags]?: Flags[Name] extends import('../options').Rule<infer T> ? T : never },
+ *   operands: string[],
+ *   hasDashes: boolean,
+ * }}
+ */
+function readArguments(args, flags, endAtOperand = false) {
+  /** @type {NonNullable<import('node:util').ParseArgsConfig['options']>} */
+  const options = {
+    help: { type: 'boolean', short: 'h' },
+    version: { type: 'boolean', short: 'v' },
+  };
+  for (const [name, { short, read }] of Object.entries(flags)) {
+    options[name] = { type: read === truth.read ? 'boolean' : 'string', ...(short && { short }) };
+  }
+  const { tokens } = parseArgs({ args, options, strict: false, tokens: true, allowNegative: true });
+
+  /** @type {import('../addon').Untyped} */
+  const values = {};
+  const operands = [];
+  for (const token of tokens) {
+    if (token.kind !== 'option') {
+      const hasDashes = token.kind === 'option-terminator';
+      if (endAtOperand)
+        return { values, operands: args.slice(token.index + Number(hasDashes)), hasDashes };
+      if (!hasDashes) operands.push(token.value);
+      continue;
+    }
+    const { name, rawName } = token;
+    if (name === 'help') throw answer(require('./help'));
+    if (name === 'version') throw answer(JSON.parse(fs.readFileSync(MANIFEST, 'utf8')).version);
+    if (!Object.hasOwn(flags, name))
+      throw badOption(`unknown option ${rawName}; see looptrace --help`);
+    const value =
+      token.value ?? (options[name].type === 'boolean' ? !rawName.startsWith('--no-') : undefined);
+    if (value === undefined) throw badOption(`${rawName} needs a value: ${flags[name].expects}`);
+    values[name] = checkValue(rawName, value, flags[name], true);
+  }
+  return { values, operands, hasDashes: false };
+}
+
+/**
+ * @param {string[]} operands
+ * @param {string} usage such as `why FILE A B`
+ */
+function expectOperands(operands, usage) {
+  if (operands.length !== usage.split(' ').length - 1) throw badOption(`usage: looptrace ${usage}`);
+  return operands;
+}
+
+module.exports = { TIMELINE_FLAGS, expectOperands, readArguments };

@@ -1,0 +1,39 @@
+'use strict';
+
+module.exports = `looptrace: why did this run before that?
+
+Usage
+  looptrace [run] [options] script.js [args]  run it, then print its timeline on stderr
+  looptrace [run] [options] -- npm test       the same for every Node process under a command
+  looptrace show FILE [options]               print or export a trace
+  looptrace summary FILE [--json]             time and counts for each phase and drain
+  looptrace why FILE A B                      why mark A ran before mark B, or after it
+  looptrace diff FILE FILE                    where two runs first part; exits with 1 if they do
+
+A FILE may be a folder of traces.
+
+Options for run
+  --detail LEVEL      drains, tasks or stacks (default stacks)
+  --buffer SIZE       size of each thread's ring (default 8MB)
+  --dir FOLDER        where traces are kept (default .looptrace)
+  --keep COUNT        how many earlier runs stay there (default 16)
+  --stall TIME        report a loop that is stuck this long (default 1s; 0 for off)
+  --no-console        leave console lines out of the trace
+
+Options for run and show
+  --all               also Node's own work, and empty phases and drains
+  --limit LINES       leave out the middle past about this many (default 300; all for no limit)
+
+Options for show
+  --format FORMAT     text, jsonl, perfetto or html (default text)
+  -o, --output FILE   write there instead of to stdout
+
+Options for show and summary
+  --from TIME, --to TIME, --last TIME
+  --iteration N, or N-M
+  --mark LABEL        the iterations around that mark's last use
+
+  -h, --help          this text
+  -v, --version       the version
+
+LOOPTRACE_DETAIL, _BUFFER, _DIR, _KEEP, _STALL and _CONSOLE set the defaults of run.`;

@@ -1,0 +1,89 @@
+'use strict';
+// The traces that a FILE operand stands for: one file, or all those under a folder.
+
+const fs = require('node:fs');
+const path = require('node:path');
+const { safe, shortPath } = require('../report/words');
+const { loadTrace } = require('../trace');
+
+/** @typedef {{ file: string, trace: import('..').Trace }} Loaded */
+
+/**
+ * Oldest first, since names begin with the time.
+ * @param {string} folder
+ * @returns {string[]}
+ */
+function filesUnder(folder) {
+  return fs
+    .readdirSync(folder, { withFileTypes: true })
+    .sort((a, b) => (a.name < b.name ? -1 : 1))
+    .flatMap((entry) => {
+      const file = path.join(folder, entry.name);
+      if (entry.isDirectory()) return entry.name === 'node_modules' ? [] : filesUnder(file);
+      return entry.name.endsWith('.looptrace') ? [file] : [];
+    });
+}
+
+/** @param {string} line */
+const warn = (line) => process.stderr.write(`looptrace: ${safe(line)}\n`);
+
+/**
+ * Loads one at a time. In a folder, a file that cannot be read is named and skipped.
+ * @param {string} operand
+ * @returns {Generator<Loaded>}
+ */
+function* tracesAt(operand) {
+  if (!fs.statSync(operand, { throwIfNoEntry: false })?.isDirectory()) {
+    yield { file: operand, trace: loadTrace(operand) };
+    return;
+  }
+  let count = 0;
+  for (const file of filesUnder(operand)) {
+    let trace;
+    try {
+      trace = loadTrace(file);
+    } catch (error) {
+      warn(`skipped: ${/** @type {Error} */ (error).message}`);
+      continue;
+    }
+    count++;
+    yield { file, trace };
+  }
+  if (count === 0) throw new Error(`${operand} holds no trace files`);
+}
+
+/** @param {unknown} error */
+const isMissingMark = (error) => Object(error).code === 'ERR_LOOPTRACE_NO_SUCH_MARK';
+
+/**
+ * The traces, narrowed as the flags ask. Under a folder, `--mark` picks those that have the mark.
+ * @param {string} operand
+ * @param {import('..').SliceOptions} slicing
+ * @returns {Generator<Loaded>}
+ */
+function* slicesAt(operand, slicing) {
+  let failure;
+  let count = 0;
+  for (const { file, trace } of tracesAt(operand)) {
+    try {
+      yield { file, trace: Object.keys(slicing).length > 0 ? trace.slice(slicing) : trace };
+      count++;
+    } catch (error) {
+      if (!isMissingMark(error)) throw error;
+      failure = error;
+    }
+  }
+  if (count === 0) throw failure;
+}
+
+/**
+ * "app.js, pid 12, worker 3"
+ * @param {import('..').Trace} trace
+ */
+function titleOf({ info: { script, cwd, pid, threadId } }) {
+  return [shortPath(script, cwd), `pid ${pid}`, threadId > 0 && `worker ${threadId}`]
+    .filter(Boolean)
+    .join(', ');
+}
+
+module.exports = { filesUnder, isMissingMark, slicesAt, titleOf, tracesAt, warn };

@@ -1,0 +1,257 @@
+'use strict';
+// Decides which of a trace's suspects are worth a person's attention, and says what is wrong.
+
+const { locationOf } = require('../events');
+const { Flag, NOTES } = require('../native');
+const { stepsOf } = require('./steps');
+const { duration, lineOf, nameOf, number, phraseOf, placeOf, plural, safe } = require('./words');
+
+/**
+ * @typedef {import('../image').Row} Row
+ * @typedef {import('../image').TraceImage} TraceImage
+ * @typedef {import('..').Finding} Finding
+ * @typedef {Pick<Finding, 'kind' | 'message'> & Partial<Finding>} Draft
+ */
+
+// Busy is not broken: with nothing known to be waiting, work has to be this long to count.
+const LONE_CHAIN_MS = 1000;
+const LONE_CHAIN_STEPS = 999_999;
+const LONE_BLOCK_MS = 100;
+const LONE_LIBRARY_BLOCK_MS = 500;
+// A program's start-up is slow by nature.
+const START_UP_DELAY_MS = 100;
+
+/** @param {Row} victim */
+const delayOf = (victim) => victim.start - victim.queuedAt - victim.delay;
+
+/**
+ * @param {Row} victim
+ * @param {string} cwd
+ */
+function describeVictim(victim, cwd) {
+  if (victim.kind === 'unknown') return 'a timer had to wait for it';
+  const phrase = phraseOf(victim, cwd);
+  const delay = duration(delayOf(victim));
+  if (victim.type === 'queued') return `${phrase} had still not run, ${delay} after it was due`;
+  return victim.delay > 0 ? `${phrase} ran ${delay} late` : `${phrase} waited ${delay}`;
+}
+
+/**
+ * @param {Row} holder
+ * @param {Row[]} victims
+ * @param {string} cwd
+ */
+function describeHold(holder, victims, cwd) {
+  const time = duration(holder.end - holder.start);
+  const held =
+    holder.flags & Flag.OPEN
+      ? `had held the loop for ${time} and not let go`
+      : `held the loop for ${time}`;
+  return [held, ...victims.map((victim) => describeVictim(victim, cwd))].join('; ');
+}
+
+/** @param {Row} row */
+const userLocation = ({ fn, site }) => locationOf(fn?.origin === 'user' ? fn : (site ?? fn));
+
+/**
+ * @param {Row} gap
+ * @param {Row[]} victims
+ * @param {string} cwd
+ * @returns {Draft | undefined}
+ */
+function starvation(gap, victims, cwd) {
+  const { count: ticks, amount: microtasks, site } = gap;
+  const count = ticks + microtasks;
+  if (victims.length === 0 && gap.end - gap.start < LONE_CHAIN_MS && count < LONE_CHAIN_STEPS)
+    return;
+
+  const queue =
+    Math.min(ticks, microtasks) >= count / 20 ? 'both' : ticks > microtasks ? 'tick' : 'microtask';
+  const chain = {
+    tick: plural(ticks, 'tick'),
+    microtask: plural(microtasks, 'microtask'),
+    both: `${plural(ticks, 'tick')} and ${plural(microtasks, 'microtask')} in turn`,
+  }[queue];
+  const at = site ?? gap.fn;
+  const via = gap.fn?.origin !== 'user' && site?.name && `queued by ${safe(site.name)}`;
+  const culprit = [nameOf(gap), via, at?.file && lineOf(at, cwd)].filter(Boolean).join(', ');
+  const message = `${chain}${culprit && ` (${culprit})`} ${describeHold(gap, victims, cwd)}`;
+  return { kind: 'starvation', message, queue, count, location: userLocation(gap) };
+}
+
+/**
+ * @param {Row} row
+ * @param {Row[]} victims
+ * @param {string} cwd
+ * @returns {Draft | undefined}
+ */
+function blocking(row, victims, cwd) {
+  const time = row.end - row.start;
+  const isStartUp =
+    row.kind === 'script' ||
+    (row.phase === 'main' && row.fn?.origin !== 'user') ||
+    row.fn?.file.startsWith('node:internal/modules/');
+  const isLibrary = row.fn?.origin === 'dependency' || row.fn?.origin === 'node';
+  const isWorthTelling = isStartUp
+    ? time >= START_UP_DELAY_MS && victims.some((victim) => victim.delay > 0)
+    : time >= (isLibrary ? LONE_LIBRARY_BLOCK_MS : LONE_BLOCK_MS) ||
+      (victims.length > 0 && time >= 50);
+  if (!isWorthTelling) return;
+  const subject = row.kind === 'unknown' ? `a callback in ${placeOf(row)}` : phraseOf(row, cwd);
+  return {
+    kind: 'blocking',
+    message: `${subject} ${describeHold(row, victims, cwd)}`,
+    location: userLocation(row),
+  };
+}
+
+/**
+ * @param {Row} row a tick drain or a callback
+ * @param {Row | undefined} previous the tick that threw, if tasks were recorded
+ * @param {string} cwd
+ * @returns {Draft}
+ */
+function abortedDrain(row, previous, cwd) {
+  const thrower = row.type === 'ticks' ? (previous?.type === 'task' ? previous : undefined) : row;
+  const subject = thrower ? phraseOf(thrower, cwd) : 'a tick';
+  const effect = row.type === 'ticks' ? 'aborted its drain' : 'so the drain after it was aborted';
+  return {
+    kind: 'aborted-drain',
+    message: `${subject} threw${row.type === 'ticks' ? ' and' : ','} ${effect}; the ticks and microtasks that were left run later, if at all`,
+    location: thrower && userLocation(thrower),
+  };
+}
+
+/**
+ * "one callback later"
+ * @param {Row} earlier
+ * @param {Row} later
+ */
+function distance(earlier, later) {
+  if (earlier.id === later.id) return 'later in the same code';
+  if (earlier.callback === later.callback) return `in a ${later.queue} after it`;
+  const place =
+    earlier.iteration === later.iteration && earlier.phase === later.phase
+      ? ''
+      : `, in ${placeOf(later)}`;
+  return `afterwards, in a ${later.queue ?? 'callback'}${place}`;
+}
+
+/**
+ * A note's `fn` is the line that it was made at; its `site` and `cause` are of the earlier point.
+ * @param {Row} note
+ * @param {TraceImage} image
+ * @returns {Draft}
+ */
+function fromNote(note, image) {
+  const { cwd } = image.info;
+  const kind = /** @type {Finding['kind']} */ (NOTES[note.amount]);
+  const location = locationOf(note.fn);
+  const here = note.fn ? ` at ${lineOf(note.fn, cwd)}` : '';
+  if (kind === 'pending-await') {
+    const inside = note.fn?.name ? ` in ${safe(note.fn.name)}` : '';
+    return { kind, location, message: `the await${inside}${here} was still pending at exit` };
+  }
+
+  const earlier = stepsOf(image).get(note.cause);
+  const by = earlier ? ` by ${phraseOf(earlier, cwd)}` : '';
+  const when = earlier ? distance(earlier, note) : 'afterwards';
+  if (kind === 'late-rejection') {
+    return {
+      kind,
+      location,
+      message: `a promise rejected${by} was reported as unhandled; its handler${here} was added ${when}`,
+    };
+  }
+  const at = note.site && note.site !== earlier?.site ? ` at ${lineOf(note.site, cwd)}` : '';
+  const message = `'${safe(note.text)}' was emitted with no listener${at}${by}; its listener${here} was added ${when}`;
+  return { kind, location, event: note.text, message };
+}
+
+/**
+ * @param {TraceImage} image
+ * @returns {Finding[]}
+ */
+function stallsOf({ facts, window }) {
+  return facts.stalls
+    .filter(
+      ({ start, time, iteration }) =>
+        time >= window.from &&
+        start <= window.to &&
+        iteration >= window.firstIteration &&
+        iteration <= window.lastIteration,
+    )
+    .map(({ message, start, time, iteration, stack }) => {
+      const frames = stack.split('\n').filter(Boolean).map(safe);
+      const top = frames.find((frame) => !frame.includes('(node:')) ?? frames[0];
+      const shortened = top?.replace(/\((?:file:\/\/)?(?:.*\/)?(.*)\)$/, '($1)');
+      return {
+        kind: 'stall',
+        message: top ? `${message}, ${shortened}` : message,
+        start,
+        end: time,
+        iteration,
+        occurrences: 1,
+        stack: frames.join('\n'),
+      };
+    });
+}
+
+/**
+ * @param {TraceImage} image
+ * @returns {Finding[]}
+ */
+function findingsOf(image) {
+  const { cwd } = image.info;
+  const suspects = image.suspects();
+  /** @type {Map<number, Row[]>} */
+  const victims = new Map();
+  for (const row of suspects.filter(({ depth }) => depth === 1)) {
+    victims.set(row.times, [...(victims.get(row.times) ?? []), row]);
+  }
+
+  /** @type {Map<string, Finding>} */
+  const findings = new Map();
+  /**
+   * @param {Row} row
+   * @param {Draft | undefined} draft
+   */
+  function add(row, draft) {
+    if (draft === undefined) return;
+    const { kind, location, event, queue } = draft;
+    const key = JSON.stringify([kind, location, event, queue, row.kind]);
+    const same = findings.get(key);
+    const finding = {
+      ...draft,
+      start: row.start,
+      end: row.end,
+      iteration: row.iteration,
+      occurrences: (same?.occurrences ?? 0) + 1,
+    };
+    if (location === undefined) delete finding.location;
+    // Of many alike the first is told, unless a later one was far worse.
+    const isWorse =
+      same !== undefined && row.end - row.start > Math.max(2 * (same.end - same.start), 50);
+    findings.set(key, same && !isWorse ? { ...same, occurrences: finding.occurrences } : finding);
+  }
+
+  for (const [index, row] of suspects.entries()) {
+    if (row.depth !== 0) continue;
+    const held = victims.get(index) ?? [];
+    if (row.type === 'gap') add(row, starvation(row, held, cwd));
+    if (row.type === 'note') add(row, fromNote(row, image));
+    if (row.type === 'callback' || row.type === 'task') add(row, blocking(row, held, cwd));
+    if (row.flags & Flag.THREW && row.type !== 'task')
+      add(row, abortedDrain(row, suspects[index - 1], cwd));
+  }
+
+  return [...findings.values(), ...stallsOf(image)]
+    .sort((a, b) => a.start - b.start)
+    .map((finding) =>
+      finding.occurrences === 1
+        ? finding
+        : { ...finding, message: `${finding.message} (${number(finding.occurrences)} times)` },
+    );
+}
+
+module.exports = { findingsOf };

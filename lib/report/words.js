@@ -1,0 +1,190 @@
+'use strict';
+// The words, numbers and colours that every report shares.
+
+const path = require('node:path');
+const { styleText } = require('node:util');
+const { Flag } = require('../native');
+
+/**
+ * @typedef {import('../image').Row} Row
+ * @typedef {import('../addon').Site} Site
+ * @typedef {Pick<Row, 'kind' | 'fn' | 'site' | 'delay'> & { flags?: number }} Work
+ * @typedef {(style: Parameters<typeof styleText>[0], text: string) => string} Paint
+ */
+
+/** @type {Record<string, string>} */
+const ESCAPES = { '\n': '\\n', '\r': '\\r', '\t': '\\t' };
+const CONTROLS = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
+
+/** @type {Record<import('..').Kind, string>} */
+const NOUNS = {
+  unknown: 'callback',
+  script: 'script',
+  uncaughtException: 'uncaughtException handler',
+  rejections: 'rejection handler',
+  tick: 'tick',
+  microtask: 'microtask',
+  // biome-ignore lint/suspicious/noThenProperty: a table of words is never awaited.
+  then: 'promise reaction',
+  await: 'await',
+  adopt: 'promise adoption',
+  all: 'Promise.all step',
+  race: 'promise resolution',
+  timeout: 'timer',
+  interval: 'interval',
+  immediate: 'immediate',
+  fs: 'fs completion',
+  dns: 'DNS lookup',
+  crypto: 'crypto completion',
+  connect: 'socket connect',
+  write: 'socket write',
+  shutdown: 'socket shutdown',
+  process: 'child process exit',
+  zlib: 'zlib completion',
+  read: 'socket read',
+  accept: 'new connection',
+  http: 'HTTP parser callback',
+  signal: 'signal',
+  message: 'message',
+  close: 'close callback',
+  io: 'I/O callback',
+};
+
+/**
+ * Spells out control characters, so that a user's text cannot steer a terminal or fake a line.
+ * @param {string} text
+ */
+function safe(text) {
+  return text.replace(CONTROLS, (character) => {
+    const code = character.charCodeAt(0).toString(16);
+    return ESCAPES[character] ?? (code.length > 2 ? `\\u${code}` : `\\x${code.padStart(2, '0')}`);
+  });
+}
+
+/**
+ * @param {string} text
+ * @param {number} length
+ */
+function shorten(text, length) {
+  const characters = [...text];
+  return characters.length > length ? `${characters.slice(0, length - 1).join('')}…` : text;
+}
+
+/** @param {string} label */
+const quote = (label) => `"${safe(shorten(label, 60))}"`;
+
+/** @param {number} count */
+const number = (count) => String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ',');
+
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+const plural = (count, noun) => `${number(count)} ${noun}${count === 1 ? '' : 's'}`;
+
+/** @param {number} time in milliseconds */
+function duration(time) {
+  if (time >= 10_000) return `${(time / 1000).toFixed(1)} s`;
+  if (time >= 10) return `${number(time)} ms`;
+  return `${time.toFixed(time >= 0.1 ? 1 : 3)} ms`;
+}
+
+/** @param {string} noun */
+const withArticle = (noun) => `${/^([aeiou]|fs|HTTP)/i.test(noun) ? 'an' : 'a'} ${noun}`;
+
+/**
+ * Relative to the folder in which the program ran, or just the name for a file elsewhere.
+ * @param {string} file
+ * @param {string} cwd
+ */
+function shortPath(file, cwd) {
+  const inPackage = file.lastIndexOf('/node_modules/');
+  if (inPackage !== -1) return safe(file.slice(inPackage + '/node_modules/'.length));
+  if (!path.isAbsolute(file)) return safe(file);
+  return safe(file.startsWith(`${cwd}/`) ? file.slice(cwd.length + 1) : path.basename(file));
+}
+
+/**
+ * @param {Pick<Site, 'file' | 'line'>} site
+ * @param {string} cwd
+ */
+const lineOf = (site, cwd) => `${shortPath(site.file, cwd)}:${site.line}`;
+
+/** @param {Work} work */
+const nameOf = ({ fn }) => safe(fn?.name ?? '');
+
+/**
+ * "queued at app.js:4", or where the function is when the queueing line is not known.
+ * @param {Work} work
+ * @param {string} cwd
+ */
+function sourceOf({ kind, fn, site, flags = 0 }, cwd) {
+  if (site === undefined || (flags & Flag.INHERITED && fn?.origin === 'user')) {
+    return fn?.file && fn.origin !== 'node' ? `defined at ${lineOf(fn, cwd)}` : '';
+  }
+  const isHandle = ['read', 'accept', 'http', 'signal', 'message', 'close', 'zlib', 'io'].includes(
+    kind,
+  );
+  if (flags & Flag.INHERITED) return `from ${lineOf(site, cwd)}`;
+  return `${kind === 'await' ? 'awaited' : isHandle ? 'opened' : 'queued'} at ${lineOf(site, cwd)}`;
+}
+
+/**
+ * "the 5 ms timer retry (queued at app.js:2)"
+ * @param {Work} work
+ * @param {string} cwd
+ */
+function phraseOf(work, cwd) {
+  const isTimer = work.kind === 'timeout' || work.kind === 'interval';
+  const noun = `${isTimer ? `${number(work.delay)} ms ` : ''}${NOUNS[work.kind]}`;
+  const name = nameOf(work);
+  const source = sourceOf(work, cwd);
+  if (work.kind === 'await' && work.site && !((work.flags ?? 0) & Flag.INHERITED)) {
+    return `the await${name && ` in ${name}`} (${lineOf(work.site, cwd)})`;
+  }
+  return `the ${noun}${name && ` ${name}`}${source && ` (${source})`}`;
+}
+
+/**
+ * "iteration 3, poll"
+ * @param {Pick<Row, 'phase' | 'iteration'>} row
+ */
+const placeOf = ({ phase, iteration }) =>
+  phase === 'main' ? 'main' : `iteration ${number(iteration)}, ${phase}`;
+
+/**
+ * @param {boolean} isOn
+ * @returns {Paint}
+ */
+function painter(isOn) {
+  const always = { validateStream: false };
+  return (style, text) => (isOn && text !== '' ? styleText(style, text, always) : text);
+}
+
+/**
+ * Whether a stream is a terminal that wants colour. Node looks at NO_COLOR and FORCE_COLOR.
+ * @param {NodeJS.WriteStream} stream
+ */
+function wantsColor(stream) {
+  const isAsked = stream.isTTY || process.env.FORCE_COLOR !== undefined;
+  return isAsked && require('node:tty').WriteStream.prototype.hasColors.call(stream, 2);
+}
+
+module.exports = {
+  NOUNS,
+  duration,
+  lineOf,
+  nameOf,
+  number,
+  painter,
+  phraseOf,
+  placeOf,
+  plural,
+  quote,
+  safe,
+  shortPath,
+  shorten,
+  sourceOf,
+  wantsColor,
+  withArticle,
+};
