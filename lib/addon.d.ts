@@ -104,6 +104,8 @@ export interface Addon {
   markConsoleLine(line: string): void;
   isInUnseenMicrotask(): boolean;
   isLive(path: string): boolean;
+  /** The text that the first thread of this process gave on the topic. */
+  firstInProcess(topic: 0 | 1, text: string): string;
 
   // hooks.c
   beginTicks(): void;

@@ -85,6 +85,10 @@ class Trace {
   save(path) {
     if (this.#image.isSlice)
       throw new Error('a slice cannot be saved; save the trace that it is from');
+    // Cutting a mapped file short would end its process with SIGBUS.
+    const existing = fs.statSync(path, { throwIfNoEntry: false });
+    if (existing?.isFile() && native.isLive(fs.realpathSync(path)))
+      throw new Error(`cannot save to ${path}: a recorder is writing to it`);
     fs.writeFileSync(path, this.#image.bytes, { mode: 0o600 });
   }
 }

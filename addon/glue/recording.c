@@ -1,6 +1,8 @@
 // For lib/recorder.js, lib/index.js and lib/hooks/internals.js.
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "../probes/names.h"
 #include "../probes/probes.h"
@@ -168,6 +170,20 @@ static napi_value is_live(napi_env env, napi_callback_info info) {
   return lt_boolean(env, lt_platform_file_is_live(path));
 }
 
+// firstInProcess(topic, text): the text that the first of the process's threads gave on a topic.
+static napi_value first_in_process(napi_env env, napi_callback_info info) {
+  LT_ARGUMENTS(argv, 2);
+  static char *_Atomic texts[2];
+  char text[8192];
+  lt_names_text(env, argv[1], text, sizeof text);
+  char *first = NULL, *own = strdup(text);
+  if (own == NULL) return lt_throw_errno(env, ENOMEM);
+  if (atomic_compare_exchange_strong(&texts[lt_to_number(env, argv[0]) != 0], &first, own))
+    return argv[1];
+  free(own);
+  return lt_string(env, first, NAPI_AUTO_LENGTH);
+}
+
 bool lt_export_recording(napi_env env, napi_value exports) {
   static const napi_property_descriptor functions[] = {
       LT_FUNCTION("prepare", prepare),
@@ -181,6 +197,7 @@ bool lt_export_recording(napi_env env, napi_value exports) {
       LT_FUNCTION("markConsoleLine", mark_console_line),
       LT_FUNCTION("isInUnseenMicrotask", is_in_unseen_microtask),
       LT_FUNCTION("isLive", is_live),
+      LT_FUNCTION("firstInProcess", first_in_process),
   };
   return napi_define_properties(env, exports, LT_COUNT(functions), functions) == napi_ok;
 }

@@ -10,6 +10,9 @@
 
 #define LT_MAGIC "looptrace\r\n"
 
+// The sequence of a chunk that is being reset. Damage tends to leave all zeros or all ones.
+#define LT_IN_FLUX UINT64_C(0x9e3779b97f4a7c15)
+
 enum {
   LT_FORMAT_VERSION = 1,
   LT_HEADER_SIZE = 16384,
@@ -38,7 +41,9 @@ typedef struct {
   uint8_t phase;
   uint8_t queue;
   uint8_t ticks_advance, microtasks_advance;
-  uint8_t unused[12];
+  uint8_t is_stack_late; // taken when the native call that stalled had returned
+  uint8_t unused[3];
+  uint64_t checksum;
   char stack[LT_STALL_STACK_SIZE];
 } lt_stall;
 
@@ -57,7 +62,8 @@ typedef struct {
   _Atomic uint64_t last_seen;    // when the thread was last known to exist
   _Atomic uint64_t open_drain_start, open_drain_count;
   uint64_t about_checksum;
-  char about[4000]; // JSON: process, thread, versions, folder
+  _Atomic uint64_t end_checksum; // of the fields above; 0 until they have stopped changing
+  char about[3992];              // JSON: process, thread, versions, folder
   lt_stall stalls[LT_STALL_SLOTS];
 } lt_header;
 
@@ -68,7 +74,7 @@ typedef struct {
 } lt_gap;
 
 typedef struct {
-  _Atomic uint64_t sequence; // counts from 1; 0 while the chunk is unused or being reset
+  _Atomic uint64_t sequence; // counts from 1; 0 while the chunk is unused; see also LT_IN_FLUX
   _Atomic uint64_t commit;   // see lt_commit
   _Atomic uint64_t checksum; // 0 until the chunk is full
   uint64_t events_before, events_after;

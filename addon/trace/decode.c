@@ -419,3 +419,11 @@ void lt_decode_chunk(const lt_trace *trace, uint32_t chunk, lt_sink *sink) {
   while (d.spans.shown > 0 && ++chunk < trace->chunk_count) read_chunk(&d, chunk, true);
   if (d.spans.shown > 0) close_open_spans(&d.spans);
 }
+
+bool lt_decode_is_sound(const lt_trace *trace, uint32_t chunk) {
+  decoder d;
+  lt_sink nobody = {0};
+  init(&d, trace, &nobody, chunk);
+  read_chunk(&d, chunk, false);
+  return !d.in.failed;
+}

@@ -11,4 +11,7 @@ void lt_decode(const lt_trace *trace, lt_sink *sink);
 // those for which the sink's `open` clears `is_shown`.
 void lt_decode_chunk(const lt_trace *trace, uint32_t chunk, lt_sink *sink);
 
+// Whether every record of the chunk makes sense, for one that has no checksum to tell.
+bool lt_decode_is_sound(const lt_trace *trace, uint32_t chunk);
+
 #endif

@@ -19,6 +19,9 @@ typedef struct {
   lt_event iteration, turn; // the open groups; a type of 0 means that there is none
   size_t exact_rows;
   bool is_too_long;
+  struct {
+    uint64_t key, steps, start;
+  } hidden; // the latest run of like tasks that are not the user's
 } folder;
 
 static uint64_t key_of(const folder *f, const lt_event *event) {
@@ -48,8 +51,10 @@ static lt_worth worth_of(const folder *f, const lt_event *event) {
   case LT_TYPE_CALLBACK:
   case LT_TYPE_TASK: {
     bool is_users = !(event->flags & LT_FLAG_INTERNAL);
-    if (is_of_other_owner(f, event) ? is_users && event->work.owner != 0
-                                    : is_users || stands_out || event->count >= LONG_RUN)
+    if (is_of_other_owner(f, event)
+            ? is_users && event->work.owner != 0
+            : is_users || stands_out ||
+                  (event->type == LT_TYPE_TASK && f->hidden.steps >= LONG_RUN))
       return LT_WORTH_SHOWING;
     return event->type == LT_TYPE_CALLBACK ? LT_CONTEXT : LT_HIDDEN;
   }
@@ -92,8 +97,34 @@ static void on_open(lt_sink *sink, lt_event *event) {
   lt_outline_open(&f->outline);
 }
 
+// A run of Node's own tasks is shown once it proves long, and then from its first step.
+static void follow_hidden_run(folder *f, lt_event *task) {
+  uint64_t key = (uint64_t)task->work.function << 16 | task->work.site;
+  bool is_hidden = (task->flags & LT_FLAG_INTERNAL) != 0;
+  if (!is_hidden || key != f->hidden.key) f->hidden.steps = 0;
+  if (!is_hidden) return;
+  if (f->hidden.steps == 0) f->hidden.start = task->start;
+  bool was_short = f->hidden.steps < LONG_RUN;
+  f->hidden.key = key;
+  f->hidden.steps += task->count;
+  if (!was_short || f->hidden.steps < LONG_RUN) return;
+  task->count = f->hidden.steps;
+  task->start = f->hidden.start;
+}
+
 static void on_close(lt_sink *sink, lt_event *event) {
   folder *f = (folder *)sink;
+  lt_event task;
+  if (event->type == LT_TYPE_TASK) {
+    task = *event;
+    follow_hidden_run(f, event = &task);
+  }
+  // What has been shown is not counted a second time.
+  bool is_shown = f->outline.levels[f->outline.depth - 1].is_worth_showing ||
+                  lt_event_duration(event) >= SLOW_NS;
+  if (lt_event_is_drain(event) ||
+      (event->type == LT_TYPE_TASK && is_shown && f->hidden.steps < LONG_RUN))
+    f->hidden.steps = 0;
   if (event->type == LT_TYPE_PHASE) close_group(f, &f->turn);
   lt_outline_close(&f->outline, event, key_of(f, event), worth_of(f, event));
   f->iteration.end = f->turn.end = event->end;

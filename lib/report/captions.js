@@ -5,7 +5,6 @@ const { Flag, TYPES } = require('../native');
 const { proverOf } = require('./order');
 const { stepsOf } = require('./steps');
 const {
-  NOUNS,
   duration,
   nameOf,
   number,
