@@ -1,0 +1,89 @@
+'use strict';
+// Runs one workload under one contender, in a process and a folder of its own.
+
+const { spawn } = require('node:child_process');
+const { once } = require('node:events');
+const fs = require('node:fs');
+const os = require('node:os');
+const path = require('node:path');
+const readline = require('node:readline');
+const contenders = require('./contenders');
+const workloads = require('./workloads');
+
+const SUBJECT = path.join(__dirname, 'subject.js');
+const LOAD = path.join(__dirname, 'load.js');
+const FEWEST_TIMED = 6000;
+
+/** Calls `use` with a new folder, and removes the folder afterwards. */
+async function inScratch(use) {
+  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'looptrace-bench-'));
+  try {
+    return await use(folder);
+  } finally {
+    fs.rmSync(folder, { recursive: true });
+  }
+}
+
+/** Runs a program that prints `result JSON`, and puts it under load if it prints `port N`. */
+async function resultOf([program, ...args], cwd) {
+  const child = spawn(program, args, { cwd, stdio: ['ignore', 'pipe', 'inherit'] });
+  const endings = [once(child, 'close')];
+  let result;
+  for await (const line of readline.createInterface(child.stdout)) {
+    const [, word, value] = /^(\w+) (.*)/.exec(line);
+    if (word === 'result') result = JSON.parse(value);
+    else endings.push(once(spawn(process.execPath, [LOAD, value], { stdio: 'inherit' }), 'close'));
+  }
+  await Promise.all(endings);
+  if (result === undefined) throw new Error(`no result from ${args.join(' ')}`);
+  return result;
+}
+
+const subjectOf = (workload, contender, warmUp, count) => [
+  ...(contenders[contender].flags ?? []),
+  ...[SUBJECT, workload, contender, warmUp, count].map(String),
+];
+
+/** Nanoseconds of CPU time for one operation, over all threads, kernel included. */
+function cpuTime(workload, contender) {
+  const { timed } = workloads[workload];
+  const count = Math.max(Math.round(timed / (contenders[contender].slowdown ?? 1)), FEWEST_TIMED);
+  return inScratch(async (folder) => {
+    const { cpu } = await resultOf(
+      [process.execPath, ...subjectOf(workload, contender, count, count)],
+      folder,
+    );
+    return (cpu * 1000) / count;
+  });
+}
+
+/** User-space instructions for one operation, after a warm-up twice as long. */
+function instructions(workload, contender, keepProfile) {
+  const isSlow = (contenders[contender].slowdown ?? 1) >= 30;
+  const count = workloads[workload].counted / (isSlow ? 4 : 1);
+  const callgrind = [
+    'valgrind',
+    '-q',
+    '--tool=callgrind',
+    '--dump-before=uv_os_getppid',
+    '--callgrind-out-file=counts',
+  ];
+  return inScratch(async (folder) => {
+    const node = [
+      process.execPath,
+      '--single-threaded',
+      ...subjectOf(workload, contender, 2 * count, count),
+    ];
+    await resultOf([...callgrind, ...node], folder);
+    // Node may read the parent's id for its own reasons, earlier on.
+    const last = Math.max(
+      ...fs.readdirSync(folder).map((name) => Number(/^counts\.(\d+)$/.exec(name)?.[1] ?? 0)),
+    );
+    const profile = path.join(folder, `counts.${last}`);
+    if (keepProfile)
+      fs.copyFileSync(profile, path.join(keepProfile, `${workload}-${contender}.callgrind`));
+    return Number(/^(?:summary|totals): (\d+)/m.exec(fs.readFileSync(profile, 'utf8'))[1]) / count;
+  });
+}
+
+module.exports = { cpuTime, inScratch, instructions, resultOf };
