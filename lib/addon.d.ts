@@ -63,6 +63,9 @@ export interface WaitingWork {
   site: number;
   delay: number;
   flags: number;
+  /** For a stray: how often it ran, and the id of its first run. */
+  runs: number;
+  firstId: number;
 }
 
 /** What every copy of lib/ on this thread shares. */
@@ -74,6 +77,10 @@ export interface Shared {
   details: number[];
   isPreloaded?: boolean;
   lastOwner: number;
+  /** For each owner that asks: by site, how many of its `await`s have not resumed. */
+  awaitsByOwner: Map<number, Map<number, number>>;
+  /** The test adapters' state, for `looptrace/assert`. */
+  testRun?: Untyped;
   workListeners: Set<() => void>;
 }
 
@@ -127,7 +134,10 @@ export interface Addon {
 
   // owners.c
   setOwner(owner: number): number;
-  waitingFor(owner: number): WaitingWork[];
+  applyAs(owner: number, fn: AnyFunction, receiver: unknown, args: unknown[]): unknown;
+  endOwner(owner: number): void;
+  takeStrays(): WaitingWork[] | undefined;
+  waitingFor(owner: number, withHandles?: boolean): WaitingWork[];
   onWorkDone(listener: (() => void) | null): void;
   liveSite(id: number): Site | undefined;
 

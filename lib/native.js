@@ -52,6 +52,7 @@ native.shared ??= {
   hooks: new Map(),
   details: DETAILS.map(() => 0),
   lastOwner: 0,
+  awaitsByOwner: new Map(),
   workListeners: new Set(),
 };
 

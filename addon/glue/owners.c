@@ -1,43 +1,96 @@
 // For lib/hooks/owners.js: whose work is running, and what of it still waits.
+#include <errno.h>
+#include <stdlib.h>
+
 #include "../probes/probes.h"
 #include "glue.h"
+
+static uint32_t swap_owner(lt_tracer *tracer, uint32_t owner) {
+  if (!lt_tracer_follows_tasks(tracer)) return 0;
+  lt_calls_settle(tracer);
+  lt_jobs_attribute(tracer);
+  uint32_t previous = (uint32_t)lt_journal_slot(&tracer->journal, LT_SLOT_OWNER);
+  lt_journal_set_slot(&tracer->journal, LT_SLOT_OWNER, owner);
+  return previous;
+}
 
 // setOwner(owner) holds until the running callback or task ends, or until the next call.
 static napi_value set_owner(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 1);
+  return lt_number(env, swap_owner(lt_this_tracer, (uint32_t)lt_to_number(env, argv[0])));
+}
+
+// applyAs(owner, function, receiver, arguments). Being native, it is in no stack trace.
+static napi_value apply_as(napi_env env, napi_callback_info info) {
+  LT_ARGUMENTS(argv, 4);
+  uint32_t count;
+  LT_CHECK(env, napi_get_array_length(env, argv[3], &count));
+  napi_value *arguments = calloc((size_t)count + 1, sizeof(napi_value));
+  if (arguments == NULL) return lt_throw_errno(env, ENOMEM);
+  for (uint32_t i = 0; i < count; i++) napi_get_element(env, argv[3], i, &arguments[i]);
+
   lt_tracer *tracer = lt_this_tracer;
-  if (!lt_tracer_follows_tasks(tracer)) return lt_number(env, 0);
-  lt_calls_settle(tracer);
-  lt_jobs_attribute(tracer);
-  uint64_t previous = lt_journal_slot(&tracer->journal, LT_SLOT_OWNER);
-  lt_journal_set_slot(&tracer->journal, LT_SLOT_OWNER, (uint32_t)lt_to_number(env, argv[0]));
-  return lt_number(env, (double)previous);
+  uint32_t previous = swap_owner(tracer, (uint32_t)lt_to_number(env, argv[0]));
+  napi_value context = v8.current_context(tracer->isolate);
+  napi_value result = v8.call(argv[1], context, argv[2], (int)count, arguments);
+  swap_owner(tracer, previous);
+  free(arguments);
+  return result;
 }
 
 static napi_value work_object(napi_env env, const lt_work *work) {
-  static const char *const keys[] = {"asyncId", "kind", "owner", "fn", "site", "delay", "flags"};
+  static const char *const keys[] = {"asyncId", "kind",  "owner", "fn",     "site",
+                                     "delay",   "flags", "runs",  "firstId"};
   const napi_value values[] = {
-      lt_number(env, (double)work->ticket), lt_number(env, work->kind), lt_number(env, work->owner),
-      lt_number(env, work->function),       lt_number(env, work->site), lt_number(env, work->delay),
-      lt_number(env, work->flags),
+      lt_number(env, (double)work->ticket), lt_number(env, work->kind),
+      lt_number(env, work->owner),          lt_number(env, work->function),
+      lt_number(env, work->site),           lt_number(env, work->delay),
+      lt_number(env, work->flags),          lt_number(env, (double)work->subscriber),
+      lt_number(env, (double)work->cause),
   };
   return lt_object(env, LT_COUNT(keys), keys, values);
 }
 
-// waitingFor(owner): its timers, immediates and requests that have not run.
-static napi_value waiting_for(napi_env env, napi_callback_info info) {
+// endOwner(owner): from now on, its work is a stray.
+static napi_value end_owner(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 1);
+  uint32_t owner = (uint32_t)lt_to_number(env, argv[0]);
+  return lt_strays_end_owner(&lt_this_tracer->journal.strays, owner) ? NULL
+                                                                     : lt_throw_errno(env, ENOMEM);
+}
+
+// takeStrays(): those since the last call, if any.
+static napi_value take_strays(napi_env env, napi_callback_info info) {
+  (void)info;
+  lt_work_table *seen = &lt_this_tracer->journal.strays.seen;
+  if (seen->count == 0) return NULL;
+  napi_value list;
+  LT_CHECK(env, napi_create_array(env, &list));
+  uint32_t count = 0;
+  for (size_t i = 0; i < seen->capacity; i++)
+    if (seen->slots[i].ticket != 0)
+      LT_CHECK(env, napi_set_element(env, list, count++, work_object(env, &seen->slots[i])));
+  lt_work_table_free(seen);
+  return list;
+}
+
+// waitingFor(owner, withHandles): its timers, immediates and requests that have not run. An owner
+// of -1 stands for every one.
+static napi_value waiting_for(napi_env env, napi_callback_info info) {
+  LT_ARGUMENTS(argv, 2);
   const lt_tracer *tracer = lt_this_tracer;
   const lt_work_table *table = &tracer->pending.waiting;
-  uint32_t owner = (uint32_t)lt_to_number(env, argv[0]);
+  double owner = lt_to_number(env, argv[0]);
+  bool with_handles = lt_to_boolean(env, argv[1]);
   napi_value list;
   LT_CHECK(env, napi_create_array(env, &list));
   uint32_t count = 0;
   for (size_t i = 0; i < table->capacity; i++) {
     const lt_work *work = &table->slots[i];
-    if (work->ticket == 0 || work->owner != owner || lt_kind_is_handle(work->kind)) continue;
+    if (work->ticket == 0 || (owner >= 0 && work->owner != owner)) continue;
+    if (lt_kind_is_handle(work->kind) && !with_handles) continue;
     // A request that failed at once never calls back; then libuv has none.
-    if (lt_kind_is_io(work->kind) && work->kind != LT_KIND_PROCESS && work->kind != LT_KIND_DNS &&
+    if (lt_kind_is_io(work->kind) && work->kind < LT_KIND_PROCESS && work->kind != LT_KIND_DNS &&
         tracer->loop->active_reqs.count == 0)
       continue;
     LT_CHECK(env, napi_set_element(env, list, count++, work_object(env, work)));
@@ -68,9 +121,9 @@ static napi_value live_site(napi_env env, napi_callback_info info) {
 
 bool lt_export_owners(napi_env env, napi_value exports) {
   static const napi_property_descriptor functions[] = {
-      LT_FUNCTION("setOwner", set_owner),
-      LT_FUNCTION("waitingFor", waiting_for),
-      LT_FUNCTION("onWorkDone", on_work_done),
+      LT_FUNCTION("setOwner", set_owner),     LT_FUNCTION("applyAs", apply_as),
+      LT_FUNCTION("endOwner", end_owner),     LT_FUNCTION("takeStrays", take_strays),
+      LT_FUNCTION("waitingFor", waiting_for), LT_FUNCTION("onWorkDone", on_work_done),
       LT_FUNCTION("liveSite", live_site),
   };
   return napi_define_properties(env, exports, LT_COUNT(functions), functions) == napi_ok;

@@ -102,6 +102,7 @@ static void on_handle_closed(uv_handle_t *handle) {
   if (--tracer->open_handles > 0) return;
   napi_remove_async_cleanup_hook(tracer->cleanup);
   lt_sites_free(&tracer->journal.sites);
+  lt_strays_free(&tracer->journal.strays);
   free(tracer);
 }
 

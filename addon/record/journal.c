@@ -160,7 +160,8 @@ void lt_journal_describe_callback(lt_journal *journal, const lt_work *work) {
       write_work(journal, ring, LT_OP_DESCRIBE, &(lt_work){.kind = work->kind});
   }
   journal->top->work = *work;
-  lt_journal_set_slot(journal, LT_SLOT_OWNER, work->owner);
+  journal->top->work.owner = lt_strays_begin(&journal->strays, work, journal->top->id);
+  lt_journal_set_slot(journal, LT_SLOT_OWNER, journal->top->work.owner);
 }
 
 void lt_journal_end_callback(lt_journal *journal) {
@@ -236,7 +237,7 @@ void lt_journal_begin_task(lt_journal *journal, const lt_work *work) {
   lt_span *span = push(journal, LT_TYPE_TASK);
   span->id = ++journal->last_id;
   span->work = *work;
-  publish_runner(journal, span->id, work->owner);
+  publish_runner(journal, span->id, lt_strays_begin(&journal->strays, work, span->id));
 }
 
 void lt_journal_threw(lt_journal *journal, bool aborts_drain) {

@@ -6,6 +6,7 @@
 #include "clock.h"
 #include "ring.h"
 #include "sites.h"
+#include "strays.h"
 
 // Numbers that JavaScript and the watchdog read, or write, without a call.
 #define LT_SLOTS(X)                                                                                \
@@ -59,6 +60,7 @@ typedef struct {
   lt_span *top; // the innermost open span; spans[0] is the phase
   lt_span spans[LT_MAX_DEPTH];
   lt_sites sites;
+  lt_strays strays;
 } lt_journal;
 
 // Forgets the place, for a recording that starts in `phase`.

@@ -2,17 +2,22 @@
 // Ownership by cause. Work belongs to the owner of the code that queued it, and a promise reaction
 // to the owner of the code that subscribed. All of this needs a recorder that follows tasks.
 
-const { native, shared, KINDS, Slot } = require('../native');
+const { native, shared, Flag, KINDS, Slot } = require('../native');
 const { reachInternals } = require('./internals');
 
 /**
  * @typedef {object} Waiting
  * @property {number} asyncId
  * @property {import('..').Kind} kind
+ * @property {number} owner
  * @property {number} delay
+ * @property {boolean} isInherited Node queued it while carrying out what the site asked for
+ * @property {number} runs for a stray, how often it ran
  * @property {import('../addon').Site | undefined} fn
  * @property {import('../addon').Site | undefined} site
  */
+
+const EVERYONE = -1;
 
 /** 0 is nobody. */
 const newOwner = () => ++shared.lastOwner;
@@ -38,6 +43,37 @@ function runAs(owner, fn) {
 }
 
 /**
+ * A stand-in for `fn` that runs as `owner`. It has the same properties and adds no stack frame.
+ * @template {Function} T
+ * @param {number} owner
+ * @param {T} fn
+ * @returns {T}
+ */
+const ownedBy = (owner, fn) =>
+  new Proxy(fn, {
+    apply: /** @type {import('../addon').AnyFunction} */ (native.applyAs).bind(null, owner),
+  });
+
+/**
+ * @param {import('../addon').WaitingWork} work
+ * @returns {Waiting}
+ */
+const describe = ({ asyncId, kind, owner, delay, flags, runs, fn, site }) => ({
+  asyncId,
+  kind: KINDS[kind],
+  owner,
+  delay,
+  isInherited: (flags & Flag.INHERITED) !== 0,
+  runs,
+  get fn() {
+    return native.liveSite(fn);
+  },
+  get site() {
+    return native.liveSite(site);
+  },
+});
+
+/**
  * `unref` is called after a timer is set, and only the timer itself knows.
  * @param {Set<number>} delays
  */
@@ -56,27 +92,53 @@ function unreferencedTimers(delays) {
 
 /**
  * The owner's timers, immediates and requests that have yet to run and keep the loop alive.
- * @param {number} owner
+ * @param {number} owner or EVERYONE
+ * @param {boolean} [withHandles] also its sockets, servers and the like, which may have closed
  * @returns {Waiting[]}
  */
-function waitingFor(owner) {
-  const waiting = native.waitingFor(owner);
+function waitingFor(owner, withHandles = false) {
+  const waiting = native.waitingFor(owner, withHandles);
+  if (waiting.length === 0) return [];
   const unreferenced = unreferencedTimers(new Set(waiting.map(({ delay }) => delay)));
   return waiting
     .filter(({ asyncId }) => !unreferenced.has(asyncId))
     .sort((a, b) => a.asyncId - b.asyncId)
-    .map(({ asyncId, kind, delay, fn, site }) => ({
-      asyncId,
-      kind: KINDS[kind],
-      delay,
-      get fn() {
-        return native.liveSite(fn);
-      },
-      get site() {
-        return native.liveSite(site);
-      },
-    }));
+    .map(describe);
 }
+
+/**
+ * Begins to count the owner's `await`s, until `endOwner`.
+ * @param {number} owner
+ * @returns {Map<number, number>} by site, how many have not resumed
+ */
+function followAwaits(owner) {
+  const counts = new Map();
+  shared.awaitsByOwner.set(owner, counts);
+  return counts;
+}
+
+/**
+ * @param {number} owner
+ * @param {number} site
+ * @param {number} change
+ */
+function countAwait(owner, site, change) {
+  const counts = owner === 0 ? undefined : shared.awaitsByOwner.get(owner);
+  counts?.set(site, (counts.get(site) ?? 0) + change);
+}
+
+/**
+ * From now on the owner's work is a stray; see addon/record/strays.h.
+ * @param {number} owner
+ */
+function endOwner(owner) {
+  shared.awaitsByOwner.delete(owner);
+  native.endOwner(owner);
+}
+
+/** The strays that have run since the last call, in the order of their first runs. */
+const takeStrays = () =>
+  (native.takeStrays() ?? []).sort((a, b) => a.firstId - b.firstId).map(describe);
 
 /** @param {number} owner */
 const hasOneShotWork = (owner) => waitingFor(owner).some(({ kind }) => kind !== 'interval');
@@ -99,4 +161,17 @@ function onWorkDone(listener) {
   };
 }
 
-module.exports = { currentOwner, hasOneShotWork, newOwner, onWorkDone, runAs, waitingFor };
+module.exports = {
+  EVERYONE,
+  countAwait,
+  currentOwner,
+  endOwner,
+  followAwaits,
+  hasOneShotWork,
+  newOwner,
+  onWorkDone,
+  ownedBy,
+  runAs,
+  takeStrays,
+  waitingFor,
+};

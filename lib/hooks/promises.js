@@ -3,6 +3,7 @@
 
 const { native, shared, DETAILS, NOTES, Slot } = require('../native');
 const callersOf = require('./callers');
+const { countAwait } = require('./owners');
 const { allOf, frameless, replaceFunction } = require('./patch');
 const learnPromiseJobs = require('./samples');
 
@@ -103,6 +104,7 @@ module.exports = (internals) => {
   function stopAwaiting(history) {
     history.isCounted = false;
     if (awaiting[history.site & SITE] > 0) awaiting[history.site & SITE]--;
+    countAwait(history.owner, history.site & SITE, -1);
   }
 
   /**
@@ -124,6 +126,7 @@ module.exports = (internals) => {
       if (history.site & IS_TOP && isAwait(history.site & SITE)) {
         history.isCounted = true;
         awaiting[history.site & SITE]++;
+        countAwait(history.owner, history.site & SITE, 1);
       }
     }
     if (isAdopting) history.site |= IS_ADOPTION;
