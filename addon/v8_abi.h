@@ -73,9 +73,6 @@ enum { V8_STACK_OVERVIEW = 0x4f };
 #define LT_LANDMARKS(X) \
   X(uv_run, "uv_run") \
   X(spin_event_loop, "_ZN4node21SpinEventLoopInternalEPNS_11EnvironmentE") \
-  X(run_timers, "_ZN4node11Environment9RunTimersEP10uv_timer_s") \
-  X(check_immediate, "_ZN4node11Environment14CheckImmediateEP10uv_check_s") \
-  X(on_handle_close, "_ZN4node10HandleWrap7OnCloseEP11uv_handle_s") \
   X(wait_for_debugger, "_ZN4node9inspector19MainThreadInterface20WaitForFrontendEventEv")
 // clang-format on
 

@@ -107,10 +107,21 @@ static void perform_checkpoint(v8_queue *queue, v8_isolate *isolate) {
     LT_STORE(tracer->microtasks.is_draining, true);
     if (lt_tracer_follows_tasks(tracer)) lt_jobs_peek(tracer, lt_jobs_position(tracer));
   }
+  // A tick may have asked for this checkpoint. Ticks that its microtasks run are a drain apart.
+  lt_ticks *drain = &tracer->ticks;
+  bool is_in_tick = has_jobs && drain->is_draining;
+  uint64_t outer_count = lt_journal_slot(journal, LT_SLOT_TICKS_RUN) - drain->run_before;
+  uint32_t outer_depth = drain->scope_depth;
+  if (is_in_tick) lt_ticks_set_draining(tracer, false);
   perform(queue, isolate);
   // A microtask may have stopped the recording, or even started another.
   if (tracer->generation != generation) return;
   if (has_jobs) end_drain(tracer);
+  if (is_in_tick) {
+    drain->run_before = lt_journal_slot(journal, LT_SLOT_TICKS_RUN) - outer_count;
+    drain->scope_depth = outer_depth;
+    lt_ticks_set_draining(tracer, true);
+  }
 
   // Node's flags stay raised until its own loop over both queues is over.
   bool has_more = follows_ticks ? has_ticks_waiting(tracer)

@@ -48,6 +48,15 @@ static void enter(lt_tracer *tracer, lt_phase phase, uint64_t iteration) {
   if (journal->phase == LT_PHASE_POLL)
     lt_journal_slept(journal,
                      uv_metrics_idle_time(tracer->loop) - tracer->phases.idle_time_before_poll);
+  if (journal->phase == LT_PHASE_UNKNOWN && tracer->phases.is_pending_or_close) {
+    if (phase == LT_PHASE_TIMERS) lt_journal_name_first_phase(journal, LT_PHASE_CLOSE, false);
+    if (phase == LT_PHASE_IDLE || phase == LT_PHASE_CHECK)
+      lt_journal_name_first_phase(journal, LT_PHASE_PENDING, phase == LT_PHASE_IDLE);
+  }
+  // A probe that was started during its own pass has not fired, and so a pass has gone unmarked.
+  if (journal->phase <= LT_PHASE_CLOSE && journal->phase != LT_PHASE_POLL &&
+      phase == lt_phase_after(lt_phase_after(journal->phase)))
+    lt_journal_phase(journal, lt_phase_after(journal->phase), iteration);
   lt_journal_phase(journal, phase, iteration);
 }
 
@@ -157,13 +166,7 @@ static void disarm(lt_phases *phases) {
 
 static void on_check_begin(uv_check_t *handle) {
   lt_tracer *tracer = handle->data;
-  lt_journal *journal = &tracer->journal;
-  uint64_t iteration = lt_phases_loop_count(tracer);
-  // Poll itself would have been recognised by its stack.
-  if (journal->phase == LT_PHASE_UNKNOWN && journal->iteration == iteration &&
-      !LT_LOAD(tracer->calls.is_open) && v8.uv_run != NULL)
-    lt_journal_name_first_phase(journal, LT_PHASE_PENDING);
-  cross(tracer, LT_FRAME(), LT_PHASE_CHECK, iteration);
+  cross(tracer, LT_FRAME(), LT_PHASE_CHECK, lt_phases_loop_count(tracer));
 }
 
 static void on_check_end(uv_check_t *handle) {
@@ -199,20 +202,28 @@ static void on_prepare_end(uv_prepare_t *handle) {
   phases->idle_time_before_poll = uv_metrics_idle_time(tracer->loop);
 }
 
+static bool leads_to_poll(lt_phase phase) {
+  return phase == LT_PHASE_IDLE || phase == LT_PHASE_PREPARE;
+}
+
 void lt_phases_catch_up(lt_tracer *tracer) {
-  tracer->phases.had_pending = !is_empty(LINK(tracer->loop->pending_queue));
   if (tracer->journal.phase != LT_PHASE_UNKNOWN) return;
-  lt_phase phase = lt_backtrace_phase();
-  if (phase != LT_PHASE_UNKNOWN) lt_journal_name_first_phase(&tracer->journal, phase);
+  lt_phase phase = lt_backtrace_phase(&tracer->phases.is_pending_or_close);
+  if (phase != LT_PHASE_UNKNOWN)
+    lt_journal_name_first_phase(&tracer->journal, phase, leads_to_poll(phase));
 }
 
 static void locate_adrift(lt_tracer *tracer) {
+  bool is_pending_or_close;
   lt_phase before = tracer->journal.phase;
-  lt_phase phase = lt_backtrace_phase();
+  lt_phase phase = lt_backtrace_phase(&is_pending_or_close);
   uint64_t iteration = lt_phases_loop_count(tracer);
   if (phase != LT_PHASE_UNKNOWN)
-    enter(tracer, phase, iteration);
-  else if (before == LT_PHASE_POLL || (before == LT_PHASE_TIMERS && tracer->phases.had_pending))
+    enter(tracer, phase, iteration + leads_to_poll(phase));
+  else if (is_pending_or_close && before == LT_PHASE_CHECK)
+    enter(tracer, LT_PHASE_CLOSE, iteration);
+  else if (is_pending_or_close &&
+           (before == LT_PHASE_TIMERS || before == LT_PHASE_PREPARE || before == LT_PHASE_POLL))
     enter(tracer, LT_PHASE_PENDING, iteration + (before == LT_PHASE_TIMERS));
 }
 
@@ -242,7 +253,7 @@ void lt_phases_locate(lt_tracer *tracer, uintptr_t frame) {
 void lt_phases_start(lt_tracer *tracer) {
   lt_phases *phases = &tracer->phases;
   phases->is_adrift = tracer->journal.phase == LT_PHASE_UNKNOWN;
-  phases->had_pending = false;
+  phases->is_pending_or_close = false;
   phases->idle_time_before_poll = uv_metrics_idle_time(tracer->loop);
   uv_prepare_start(&phases->prepare_end, on_prepare_end);
   move_to_end(LINK(tracer->loop->prepare_handles), LINK(phases->prepare_end.queue));

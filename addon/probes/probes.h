@@ -17,8 +17,9 @@ void lt_phases_locate(lt_tracer *tracer, uintptr_t frame);
 // JavaScript has returned to the loop for the first time since recording began.
 void lt_phases_catch_up(lt_tracer *tracer);
 
-// backtrace.c: the phase as the native stack shows it, or LT_PHASE_UNKNOWN.
-lt_phase lt_backtrace_phase(void);
+// backtrace.c: the phase as the native stack shows it, or LT_PHASE_UNKNOWN. Pending and close are
+// inlined into uv_run, so only their neighbours tell them apart.
+lt_phase lt_backtrace_phase(bool *is_pending_or_close);
 // uv__io_poll keeps 1024 events on its stack, so its callbacks run deeper than any other pass's.
 enum { LT_POLL_FRAME_SIZE = 1024 * 12 };
 
@@ -37,6 +38,7 @@ void lt_calls_open_missing_span(lt_tracer *tracer);
 
 // ticks.c
 void lt_ticks_start(lt_tracer *tracer, bool is_in_tick);
+void lt_ticks_set_draining(lt_tracer *tracer, bool is_draining);
 void lt_ticks_begin_drain(lt_tracer *tracer);
 // Returns the count of the drain that has just run out, or 0 if there is none.
 uint64_t lt_ticks_take_drain(lt_tracer *tracer);

@@ -27,10 +27,10 @@ typedef struct {
   uintptr_t loop_frame; // the stack's depth just below uv_run
   uint64_t idle_time_before_poll;
   uint64_t turn_when_armed;
-  bool is_adrift;         // recording began in mid-pass, and no probe has fired yet
-  bool had_pending;       // while adrift: the last callback left work for the pending pass
-  bool is_before_loop;    // this timers pass is the one that precedes the first iteration
-  bool timers_run_as_due; // libuv before 1.48
+  bool is_adrift;           // recording began in mid-pass, and no probe has fired yet
+  bool is_pending_or_close; // while the phase is unknown: the stack has ruled out the others
+  bool is_before_loop;      // this timers pass is the one that precedes the first iteration
+  bool timers_run_as_due;   // libuv before 1.48
 } lt_phases;
 
 typedef struct {

@@ -25,6 +25,7 @@ enum {
   LT_MAX_SITE_FILE = 400,
   LT_MAX_SITES = 65536,
   LT_MAX_DEPTH = 16,
+  LT_LEADS_TO_POLL = 0x80, // in `first_phase`: it carries the next iteration's number
   LT_STALL_SLOTS = 6,
   LT_STALL_STACK_SIZE = 1984,
   // Records count time in units of 1024 ns, so that most steps fit in four bits.

@@ -131,8 +131,11 @@ void lt_journal_phase(lt_journal *journal, lt_phase phase, uint64_t iteration) {
   enter_phase(journal, phase, iteration);
 }
 
-void lt_journal_name_first_phase(lt_journal *journal, lt_phase phase) {
-  EACH_RING (ring) ring->header->first_phase = (uint8_t)phase;
+void lt_journal_name_first_phase(lt_journal *journal, lt_phase phase, bool leads_to_poll) {
+  EACH_RING (ring)
+    ring->header->first_phase = (uint8_t)(phase | (leads_to_poll ? LT_LEADS_TO_POLL : 0));
+  journal->iteration += leads_to_poll;
+  lt_journal_set_slot(journal, LT_SLOT_ITERATION, journal->iteration);
   journal->phase = phase;
   lt_journal_set_slot(journal, LT_SLOT_PHASE, phase);
 }

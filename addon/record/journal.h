@@ -92,7 +92,7 @@ static inline lt_span *lt_journal_above_task(const lt_journal *journal) {
 }
 
 void lt_journal_phase(lt_journal *journal, lt_phase phase, uint64_t iteration);
-void lt_journal_name_first_phase(lt_journal *journal, lt_phase phase);
+void lt_journal_name_first_phase(lt_journal *journal, lt_phase phase, bool leads_to_poll);
 void lt_journal_slept(lt_journal *journal, uint64_t duration);
 
 void lt_journal_begin_turn(lt_journal *journal);

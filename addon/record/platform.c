@@ -112,7 +112,7 @@ typedef struct {
 
 static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *data) {
   stack_walk *walk = data;
-  bool more = walk->visit(walk->data, _Unwind_GetRegionStart(context), _Unwind_GetCFA(context));
+  bool more = walk->visit(walk->data, _Unwind_GetRegionStart(context), _Unwind_GetIP(context));
   return more ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 

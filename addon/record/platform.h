@@ -40,9 +40,9 @@ bool lt_platform_file_is_live(const char *path);
 // The address of a symbol that the running program exports, or NULL.
 void *lt_platform_symbol(const char *name);
 
-// Calls `visit` with the entry point and frame of each native function on this thread's stack,
-// innermost first, until it returns false. Stops at the first frame of generated code.
-void lt_platform_walk_stack(bool (*visit)(void *data, uintptr_t entry, uintptr_t frame),
+// Calls `visit` with the entry point and return address of each native function on this thread's
+// stack, innermost first, until it returns false. Stops at the first frame of generated code.
+void lt_platform_walk_stack(bool (*visit)(void *data, uintptr_t entry, uintptr_t address),
                             void *data);
 
 long lt_platform_thread_id(void);

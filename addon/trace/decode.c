@@ -13,6 +13,7 @@ typedef struct {
   uint64_t lost_events, lost_since;
   const lt_chunk *chunk;
   bool is_before_window;
+  bool leads_to_poll; // the chunk began in a phase whose number was not known yet
 } decoder;
 
 static void advance(decoder *d, uint64_t step) {
@@ -177,7 +178,7 @@ static void end_restating(decoder *d) {
   }
   spans->now = now;
   spans->gap = d->chunk->gap;
-  spans->iteration = d->chunk->iteration;
+  spans->iteration = d->chunk->iteration + d->leads_to_poll;
   spans->callback_id = d->chunk->last_callback_id;
   if (d->lost_events == 0) return;
 
@@ -204,6 +205,12 @@ static void read_still_open(decoder *d) {
     lt_get_work(&d->in, &span.work, spans->last_id, d->time);
   }
 
+  uint8_t first = spans->trace->header->first_phase;
+  uint8_t first_phase = first & ~LT_LEADS_TO_POLL;
+  bool is_first_phase =
+      span.type == LT_TYPE_PHASE && span.phase == LT_PHASE_UNKNOWN && first_phase < LT_PHASE_COUNT;
+  if (span.type == LT_TYPE_PHASE) d->leads_to_poll = is_first_phase && (first & LT_LEADS_TO_POLL);
+
   if (d->is_restating) {
     if (d->restated < spans->depth && is_same_span(&spans->open[d->restated], &span)) {
       d->restated++;
@@ -212,10 +219,7 @@ static void read_still_open(decoder *d) {
     end_restating(d);
   }
   if (!may_open(d, span.type)) return;
-  uint8_t first_phase = spans->trace->header->first_phase;
-  if (span.type == LT_TYPE_PHASE)
-    spans->phase =
-        span.phase == LT_PHASE_UNKNOWN && first_phase < LT_PHASE_COUNT ? first_phase : span.phase;
+  if (span.type == LT_TYPE_PHASE) spans->phase = is_first_phase ? first_phase : span.phase;
   lt_event *event = lt_spans_next(spans, span.type);
   uint64_t earliest = spans->depth > 0 ? event[-1].start : 0;
   if (earliest < d->lost_since) earliest = d->lost_since;
