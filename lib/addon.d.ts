@@ -159,5 +159,10 @@ export interface Addon {
     pins: Float64Array,
   ): Float64Array;
   suspects(trace: TraceHandle): Float64Array;
-  diff(a: TraceHandle, b: TraceHandle): { a: Float64Array; b: Float64Array };
+  diff(
+    a: TraceHandle,
+    b: TraceHandle,
+    ownerInA: number,
+    ownerInB: number,
+  ): { a: Float64Array; b: Float64Array };
 }

@@ -52,7 +52,7 @@ static lt_worth worth_of(const folder *f, const lt_event *event) {
   case LT_TYPE_TASK: {
     bool is_users = !(event->flags & LT_FLAG_INTERNAL);
     if (is_of_other_owner(f, event)
-            ? is_users && event->work.owner != 0
+            ? is_users
             : is_users || stands_out ||
                   (event->type == LT_TYPE_TASK && f->hidden.steps >= LONG_RUN))
       return LT_WORTH_SHOWING;

@@ -9,7 +9,7 @@
 typedef struct {
   size_t limit;         // past about this many rows, middles become OMITTED rows
   bool shows_all;       // Node's own work and empty phases too
-  int64_t owner;        // if not negative, only work of this owner counts as the user's
+  int64_t owner;        // if not negative, slow internal work is shown only for this owner
   const uint64_t *pins; // moments that are never omitted
   size_t pin_count;
 } lt_fold_options;

@@ -106,16 +106,17 @@ module.exports = (internals) => {
       remove(timer);
       if (timer._destroyed || !timer._onTimeout) cancelResource(timer);
     }),
-    overrideMethods(immediateQueue, ({ append, remove }) => ({
+    overrideMethods(immediateQueue, (inherited) => ({
+      __proto__: inherited,
       /** @param {Untyped} immediate */
       append(immediate) {
-        append.call(this, immediate);
+        super.append(immediate);
         describeImmediate(immediate);
         schedule(immediate._onImmediate, false);
       },
       /** @param {Untyped} immediate */
       remove(immediate) {
-        remove.call(this, immediate);
+        super.remove(immediate);
         cancelResource(immediate);
       },
     })),

@@ -15,10 +15,11 @@ const { native } = require('../native');
 /**
  * Overrides methods of one object, by a prototype of its own so that the object keeps its shape.
  * @param {object} object
- * @param {(inherited: Untyped) => object} makeMethods
+ * @param {(inherited: Untyped) => object} makeLayer its methods reach the old ones through `super`,
+ *   which V8 inlines
  * @returns {Patch}
  */
-function overrideMethods(object, makeMethods) {
+function overrideMethods(object, makeLayer) {
   /** @type {Untyped} */
   let layer;
   let isOn = false;
@@ -26,9 +27,7 @@ function overrideMethods(object, makeMethods) {
     apply() {
       if (isOn) return;
       const inherited = Object.getPrototypeOf(object);
-      if (!layer || Object.getPrototypeOf(layer) !== inherited) {
-        layer = Object.assign(Object.create(inherited), makeMethods(inherited));
-      }
+      if (!layer || Object.getPrototypeOf(layer) !== inherited) layer = makeLayer(inherited);
       Object.setPrototypeOf(object, layer);
       isOn = true;
     },

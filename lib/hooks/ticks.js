@@ -26,14 +26,15 @@ function lengthOf(queue) {
 
 /** @type {import('.').MakePatch} */
 function countTicks({ tickQueue }) {
-  const counting = overrideMethods(tickQueue, ({ push, shift }) => ({
+  const counting = overrideMethods(tickQueue, (inherited) => ({
+    __proto__: inherited,
     /** @param {Tick} tick */
     push(tick) {
-      push.call(this, tick);
+      super.push(tick);
       slots[QUEUED]++;
     },
     shift() {
-      const tick = shift.call(this);
+      const tick = super.shift();
       if (tick === null) {
         slots[STATE] = EXHAUSTED;
       } else {
@@ -54,14 +55,15 @@ function countTicks({ tickQueue }) {
 
 /** @type {import('.').MakePatch} */
 function followTicks({ tickQueue }) {
-  return overrideMethods(tickQueue, ({ push, shift }) => ({
+  return overrideMethods(tickQueue, (inherited) => ({
+    __proto__: inherited,
     /** @param {Tick} tick */
     push(tick) {
-      push.call(this, tick);
+      super.push(tick);
       queueTick();
     },
     shift() {
-      const tick = shift.call(this);
+      const tick = super.shift();
       if (tick !== null) runTick(tick.callback);
       return tick;
     },

@@ -10,6 +10,7 @@ const { NOUNS, number, painter, plural, safe, shorten } = require('./words');
  * @typedef {import('../image').Row} Row
  * @typedef {import('..').Finding} Finding
  * @typedef {Parameters<import('./words').Paint>[0]} Style
+ * @typedef {(row: Row) => string | undefined} NoteOf
  * @typedef {{ row: Row, children: Branch[] }} Branch
  * @typedef {{ indent: number, label: string, remark: string, style?: Style, start: number, level: number }} Line
  * `level` is the indent of the callbacks around the line.
@@ -58,8 +59,9 @@ function repeatOf(row, parentTimes) {
  * @param {Row[]} rows
  * @param {import('../image').TraceImage} image
  * @param {boolean} isWhole whether labels keep their full length
+ * @param {NoteOf} [noteOf]
  */
-function linesOf(rows, image, isWhole) {
+function linesOf(rows, image, isWhole, noteOf) {
   /** @type {Line[]} */
   const lines = [];
   /** @type {import('./captions').Context} */
@@ -73,7 +75,7 @@ function linesOf(rows, image, isWhole) {
    * @param {(string | false | undefined)[]} remarks
    */
   function add(row, indent, label, remarks) {
-    const remark = remarks.filter(Boolean).join(', ');
+    const remark = [...remarks, noteOf?.(row)].filter(Boolean).join(', ');
     lines.push({ indent, label, remark, style: STYLES[row.type], start: row.start, level });
   }
 
@@ -161,8 +163,8 @@ function withFindings(lines, findings) {
 
 /**
  * @param {import('../image').TraceImage} image
- * @param {import('..').FormatOptions & { owner?: number, findings?: Finding[], damage?: string | null }} options
- *   With `owner`, only that owner's work counts as the user's.
+ * @param {import('..').FormatOptions & { owner?: number, noteOf?: NoteOf, findings?: Finding[], damage?: string | null }} options
+ *   For `owner` see addon/trace/fold.h. `noteOf` adds a remark to a row.
  */
 function formatTimeline(image, options) {
   const {
@@ -179,7 +181,7 @@ function formatTimeline(image, options) {
   const paint = painter(color);
 
   const text = withFindings(
-    linesOf(image.fold({ limit, all, owner, pins }), image, isWhole),
+    linesOf(image.fold({ limit, all, owner, pins }), image, isWhole, options.noteOf),
     shown,
   ).map(({ indent, label, remark, style }) => {
     const margin = '  '.repeat(indent);
