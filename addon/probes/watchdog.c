@@ -11,7 +11,7 @@ enum {
   MILLISECOND = 1000000,
   LOOKS_PER_STALL = 8,
   LONGEST_NAP_MS = 250,
-  STACK_SAMPLES = 200,
+  NS_BETWEEN_SAMPLES = 200000,
   DEBUGGER_WAIT_SIZE = 256, // an upper bound on the code of Node's function
   BURST_OF_REPORTS = 3,
   MS_PER_REPORT = 60000,
@@ -20,6 +20,15 @@ enum {
 typedef struct {
   uint64_t ticks, microtasks;
 } steps;
+
+// The turn that the loop was in at the last look.
+typedef struct {
+  uint64_t start;
+  uint64_t since;     // its start, or the end of the last pause in a debugger
+  uint64_t stuck_for; // since then, without the time for which the process was suspended
+  steps halfway;      // to the threshold
+  bool is_reported, awaits_printing;
+} watched_turn;
 
 struct lt_watchdog {
   lt_tracer *tracer;
@@ -30,11 +39,12 @@ struct lt_watchdog {
   uint32_t stall_ms;
   bool is_stopping;
 
-  bool is_interrupting, has_answered, has_programs_frame;
-  char stack[LT_STALL_STACK_SIZE];
+  watched_turn turn;
+  lt_stall stall; // the latest report
+  bool is_sampling, is_interrupting, has_answered, has_programs_frame;
 
-  uint64_t report_count, unprinted;
-  uint64_t budget_spent_until; // see may_print
+  uint64_t unprinted;
+  uint64_t budget_spent_until; // see print_if_allowed
 };
 
 static uint64_t nap_length(const lt_watchdog *dog) {
@@ -55,95 +65,117 @@ static steps steps_in(const lt_tracer *tracer, uint64_t turn) {
                  lt_microtasks_run(tracer) - LT_LOAD(tracer->microtasks_before_gap)};
 }
 
+static bool is_due(const lt_watchdog *dog, const lt_ring *ring) {
+  return ring->stall_ms != 0 && dog->turn.stuck_for >= (uint64_t)ring->stall_ms * MILLISECOND;
+}
+
+static void store(const lt_watchdog *dog) {
+  for (lt_ring *ring = dog->tracer->journal.rings; ring != NULL; ring = ring->next) {
+    if (!is_due(dog, ring)) continue;
+    ring->report_count += ring->reported_turn != dog->turn.start;
+    ring->reported_turn = dog->turn.start;
+    lt_stall_store(ring->header, ring->report_count, &dog->stall);
+  }
+}
+
 // Runs on the loop's thread, perhaps long after it was asked for.
 static void on_interrupt(v8_isolate *isolate, void *data) {
   (void)isolate, (void)data;
   lt_tracer *tracer = lt_this_tracer;
   lt_watchdog *dog = tracer ? tracer->watchdog : NULL;
   if (dog == NULL) return;
-  char stack[LT_STALL_STACK_SIZE];
+  char stack[LT_STALL_STACK_SIZE] = "";
   bool has_programs_frame = lt_names_print_stack(tracer, stack, sizeof stack);
 
   uv_mutex_lock(&dog->lock);
-  if (stack[0] != '\0') memcpy(dog->stack, stack, strlen(stack) + 1);
-  dog->has_programs_frame = has_programs_frame;
-  dog->has_answered = true;
+  lt_stall *stall = &dog->stall;
   dog->is_interrupting = false;
-  uv_cond_signal(&dog->wake);
+  dog->has_answered = true;
+  // A stack from after the stall would blame the wrong code.
+  if (stack[0] != '\0' && dog->turn.is_reported && is_stuck_in(tracer, dog->turn.start) &&
+      !dog->has_programs_frame) {
+    memcpy(stall->stack, stack, sizeof stack);
+    dog->has_programs_frame = has_programs_frame;
+    stall->is_stack_late = !dog->is_sampling && !stall->ticks_advance && !stall->microtasks_advance;
+    if (!dog->is_sampling) store(dog);
+  }
   uv_mutex_unlock(&dog->lock);
 }
 
-// In a chain of `await`s most samples fall between two functions. A native call gives none at all.
-static void sample_stack(lt_watchdog *dog, uint64_t turn) {
-  uint64_t deadline = lt_platform_time() + 2 * nap_length(dog);
-  dog->stack[0] = '\0';
+static void ask_for_stack(lt_watchdog *dog) {
+  if (dog->is_interrupting) return;
+  dog->is_interrupting = true;
+  v8.request_interrupt(dog->tracer->isolate, on_interrupt, NULL);
+}
+
+// In a chain of `await`s most samples fall between two functions. A native call gives none until it
+// returns, and the report does not wait long for that.
+static void sample_stack(lt_watchdog *dog) {
+  uint64_t start = lt_platform_time();
   dog->has_answered = dog->has_programs_frame = false;
-  for (int samples = 0; samples < STACK_SAMPLES && !dog->has_programs_frame && !dog->is_stopping;) {
-    uint64_t now = lt_platform_time();
-    if (now >= deadline || !is_stuck_in(dog->tracer, turn)) return;
-    if (!dog->is_interrupting) {
-      dog->is_interrupting = true;
-      samples++;
-      v8.request_interrupt(dog->tracer->isolate, on_interrupt, NULL);
-    }
-    uv_cond_timedwait(&dog->wake, &dog->lock, deadline - now);
+  dog->is_sampling = true;
+  while (!dog->has_programs_frame && !dog->is_stopping &&
+         is_stuck_in(dog->tracer, dog->turn.start) &&
+         lt_platform_time() - start < (dog->has_answered ? 4 : 2) * nap_length(dog)) {
+    ask_for_stack(dog);
+    // V8 would serve a request made right after an answer at the very same spot.
+    uv_cond_timedwait(&dog->wake, &dog->lock, NS_BETWEEN_SAMPLES);
   }
+  dog->is_sampling = false;
 }
 
-// Three reports at once, and one a minute after that.
-static bool may_print(lt_watchdog *dog, uint64_t now) {
-  const uint64_t cost = (uint64_t)MS_PER_REPORT * MILLISECOND;
-  uint64_t spent_until = dog->budget_spent_until > now ? dog->budget_spent_until : now;
-  if (spent_until + cost > now + BURST_OF_REPORTS * cost) return false;
-  dog->budget_spent_until = spent_until + cost;
-  return true;
-}
-
-static void store(const lt_watchdog *dog, const lt_stall *stall) {
-  for (lt_ring *ring = dog->tracer->journal.rings; ring != NULL; ring = ring->next) {
-    if (ring->stall_ms == 0) continue;
-    lt_stall *slot = &ring->header->stalls[dog->report_count % LT_STALL_SLOTS];
-    LT_STORE(slot->number, 0);
-    atomic_signal_fence(memory_order_release);
-    memcpy(&slot->start, &stall->start, sizeof *stall - offsetof(lt_stall, start));
-    atomic_store_explicit(&slot->number, dog->report_count, memory_order_release);
-    LT_STORE(ring->header->oldest_shown, 0);
-  }
-}
-
-static void report(lt_watchdog *dog, uint64_t turn, steps halfway) {
-  lt_tracer *tracer = dog->tracer;
-  const lt_journal *journal = &tracer->journal;
-  steps now = steps_in(tracer, turn);
+static void report(lt_watchdog *dog) {
+  lt_journal *journal = &dog->tracer->journal;
+  watched_turn *turn = &dog->turn;
+  steps now = steps_in(dog->tracer, turn->start);
   lt_stall stall = {
-      .start = turn,
+      .start = turn->since,
       .time = lt_platform_time(),
       .iteration = lt_journal_slot(journal, LT_SLOT_ITERATION),
       .ticks = now.ticks,
       .microtasks = now.microtasks,
       .phase = (uint8_t)lt_journal_slot(journal, LT_SLOT_PHASE),
       .queue = (uint8_t)lt_journal_slot(journal, LT_SLOT_QUEUE),
-      .ticks_advance = now.ticks > halfway.ticks,
-      .microtasks_advance = now.microtasks > halfway.microtasks,
+      .ticks_advance = now.ticks > turn->halfway.ticks,
+      .microtasks_advance = now.microtasks > turn->halfway.microtasks,
   };
-  if (!is_stuck_in(tracer, turn)) return;
-  LT_STORE(tracer->journal.stalled_turn, turn);
-  sample_stack(dog, turn);
-  // A stack from after the stall would blame the wrong code.
-  if (is_stuck_in(tracer, turn)) memcpy(stall.stack, dog->stack, strlen(dog->stack));
-  dog->report_count++;
-  store(dog, &stall);
+  if (!is_stuck_in(dog->tracer, turn->start)) return;
+  LT_STORE(journal->stalled_turn, turn->start);
+  memcpy(&dog->stall, &stall, sizeof stall);
+  turn->awaits_printing |= !turn->is_reported;
+  turn->is_reported = true;
+  sample_stack(dog);
+  store(dog);
+}
 
-  if (!may_print(dog, stall.time)) {
-    dog->unprinted++;
-    return;
+// Each recorder has its own threshold.
+static bool owes_report(const lt_watchdog *dog) {
+  for (const lt_ring *ring = dog->tracer->journal.rings; ring != NULL; ring = ring->next)
+    if (is_due(dog, ring) && ring->reported_turn != dog->turn.start) return true;
+  return false;
+}
+
+// Three reports at once, and one a minute after that. A stall that lasts gets its turn.
+static void print_if_allowed(lt_watchdog *dog, uint64_t now) {
+  const uint64_t cost = (uint64_t)MS_PER_REPORT * MILLISECOND;
+  uint64_t spent_until = dog->budget_spent_until > now ? dog->budget_spent_until : now;
+  if (spent_until + cost > now + BURST_OF_REPORTS * cost) return;
+  lt_stall stall;
+  memcpy(&stall, &dog->stall, sizeof stall);
+  if (now > stall.time) {
+    steps by_now = steps_in(dog->tracer, dog->turn.start);
+    stall.time = now;
+    stall.ticks = by_now.ticks;
+    stall.microtasks = by_now.microtasks;
   }
-  uint64_t unprinted = dog->unprinted;
-  dog->unprinted = 0;
-  // A full pipe must not hold up a snapshot.
+  // A slow terminal must not hold up a snapshot.
   uv_mutex_unlock(&dog->lock);
-  lt_stall_print(&stall, tracer->thread_id, unprinted);
+  bool is_printed = lt_stall_print(&stall, dog->tracer->thread_id, dog->unprinted);
   uv_mutex_lock(&dog->lock);
+  if (!is_printed) return;
+  dog->budget_spent_until = spent_until + cost;
+  dog->unprinted = 0;
+  dog->turn.awaits_printing = false;
 }
 
 static bool is_paused_in_debugger(const lt_watchdog *dog) {
@@ -151,37 +183,42 @@ static bool is_paused_in_debugger(const lt_watchdog *dog) {
          lt_platform_thread_waits_in(dog->loop_thread, v8.wait_for_debugger, DEBUGGER_WAIT_SIZE);
 }
 
+static void look(lt_watchdog *dog, uint64_t now, uint64_t waited) {
+  lt_tracer *tracer = dog->tracer;
+  watched_turn *turn = &dog->turn;
+  uint64_t latest = LT_LOAD(tracer->journal.turn_start);
+  if (latest != turn->start) {
+    dog->unprinted += turn->awaits_printing;
+    *turn = (watched_turn){.start = latest, .since = latest};
+  } else if (!is_stuck_in(tracer, latest) || is_paused_in_debugger(dog)) {
+    turn->since = now;
+    turn->stuck_for = 0;
+  } else {
+    turn->stuck_for += waited;
+  }
+  if (turn->stuck_for <= (uint64_t)dog->stall_ms * MILLISECOND / 2)
+    turn->halfway = steps_in(tracer, turn->start);
+  if (owes_report(dog)) report(dog);
+  // A chain that has not shown its function yet is asked again, for the trace.
+  if (turn->is_reported && turn->stuck_for > 0 && !dog->has_programs_frame &&
+      (dog->stall.ticks_advance || dog->stall.microtasks_advance))
+    ask_for_stack(dog);
+  if (turn->awaits_printing && turn->stuck_for > 0) print_if_allowed(dog, now);
+}
+
 static void watch(void *data) {
   lt_watchdog *dog = data;
-  lt_tracer *tracer = dog->tracer;
-  uint64_t turn = 0, stuck_for = 0, last_look = lt_platform_time();
-  steps halfway = {0};
-  bool has_reported = false;
-
+  uint64_t last_look = lt_platform_time();
   uv_mutex_lock(&dog->lock);
   while (!dog->is_stopping) {
     uint64_t nap = nap_length(dog);
     uv_cond_timedwait(&dog->wake, &dog->lock, nap);
+    if (dog->is_stopping) break;
     uint64_t now = lt_platform_time();
+    lt_tracer_note_progress(dog->tracer, now);
     // If this thread did not run either, the whole process was suspended.
-    uint64_t waited = now - last_look < 3 * nap ? now - last_look : nap;
+    look(dog, now, now - last_look < 3 * nap ? now - last_look : nap);
     last_look = now;
-    lt_tracer_note_progress(tracer, now);
-
-    uint64_t limit = (uint64_t)dog->stall_ms * MILLISECOND;
-    if (!is_stuck_in(tracer, turn) || is_paused_in_debugger(dog)) {
-      uint64_t latest = LT_LOAD(tracer->journal.turn_start);
-      has_reported &= latest == turn;
-      turn = latest;
-      stuck_for = 0;
-    } else {
-      stuck_for += waited;
-    }
-    if (stuck_for <= limit / 2) halfway = steps_in(tracer, turn);
-    if (stuck_for >= limit && !has_reported && !dog->is_stopping) {
-      has_reported = true;
-      report(dog, turn, halfway);
-    }
   }
   uv_mutex_unlock(&dog->lock);
 }

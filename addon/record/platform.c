@@ -3,12 +3,14 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 #include <unwind.h>
@@ -71,15 +73,31 @@ static int reserve(int fd, size_t size) {
 #endif
 }
 
-int lt_platform_map_new_file(lt_mapping *mapping, size_t size, const char *path) {
-  int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+// Only the holder of a draft renames it, so no other recorder can take the name in between.
+static int publish(const char *draft, const char *path) {
+  if (lstat(path, &(struct stat){0}) == 0) return EEXIST;
+  if (rename(draft, path) == 0) return 0;
+  // Another process took the draft for a dead one's before it was locked. Any new name will do.
+  return errno == ENOENT ? EEXIST : errno;
+}
+
+int lt_platform_map_new_file(lt_mapping *mapping, size_t size, const char *path, const void *start,
+                             size_t start_size) {
+  char draft[PATH_MAX];
+  if ((size_t)snprintf(draft, sizeof draft, "%s.draft", path) >= sizeof draft) return ENAMETOOLONG;
+  int fd = open(draft, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
   if (fd == -1) return errno;
   // Where there are no locks the file never counts as ended, which is the safe mistake.
-  flock(fd, LOCK_EX);
+  while (flock(fd, LOCK_EX) != 0 && errno == EINTR) continue;
   int error = reserve(fd, size);
   if (error == 0) error = map(mapping, size, MAP_SHARED, fd);
+  if (error == 0) {
+    memcpy(mapping->bytes, start, start_size);
+    error = publish(draft, path);
+    if (error != 0) munmap(mapping->bytes, size);
+  }
   if (error != 0) {
-    unlink(path);
+    unlink(draft);
     close(fd);
   }
   return error;

@@ -28,8 +28,10 @@ typedef struct {
 
 int lt_platform_map_memory(lt_mapping *mapping, size_t size);
 
-// Creates the file, private to the user, and locks it until it is unmapped or the process ends.
-int lt_platform_map_new_file(lt_mapping *mapping, size_t size, const char *path);
+// Creates the file, private to the user, and locks it until it is unmapped or the process ends. It
+// is made as `path`.draft, and has its name only once it begins with `start`.
+int lt_platform_map_new_file(lt_mapping *mapping, size_t size, const char *path, const void *start,
+                             size_t start_size);
 
 // Gives the part of a file past `kept` bytes back to the disk.
 void lt_platform_unmap(lt_mapping *mapping, size_t kept);

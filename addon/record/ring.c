@@ -22,22 +22,39 @@ uint64_t lt_chunk_checksum(const lt_chunk *chunk) {
   return lt_hash_bytes(seed, &chunk->events_before, size) | 1;
 }
 
-uint64_t lt_header_checksum(const lt_header *header) {
+uint64_t lt_about_checksum(const lt_header *header) {
   uint64_t seed = lt_hash_word(header->time_origin, header->detail);
-  return lt_hash_bytes(seed, header->about, sizeof header->about);
+  return lt_hash_bytes(lt_hash_word(seed, header->chunk_size), header->about, sizeof header->about);
 }
 
-static void write_header(lt_header *header, const lt_ring_options *options, uint32_t chunk_size) {
-  header->version = LT_FORMAT_VERSION;
-  header->chunk_size = chunk_size;
-  header->chunk_count = (uint32_t)(options->size / chunk_size);
-  header->detail = options->detail;
-  header->first_phase = LT_PHASE_UNKNOWN;
-  header->time_origin = options->time_origin;
-  memcpy(header->about, options->about, strnlen(options->about, sizeof header->about - 1));
-  header->about_checksum = lt_header_checksum(header);
-  atomic_signal_fence(memory_order_release);
-  memcpy(header->magic, LT_MAGIC, sizeof header->magic);
+uint64_t lt_end_checksum(const lt_header *header) {
+  return lt_hash_bytes(0, header, offsetof(lt_header, end_checksum)) | 1;
+}
+
+static void end_header(lt_header *header) {
+  atomic_store_explicit(&header->end_checksum, lt_end_checksum(header), memory_order_release);
+}
+
+static int map_with_header(lt_ring *ring, const lt_ring_options *options, uint32_t chunk_size) {
+  lt_header header = {
+      .magic = LT_MAGIC,
+      .version = LT_FORMAT_VERSION,
+      .chunk_size = chunk_size,
+      .chunk_count = (uint32_t)(options->size / chunk_size),
+      .detail = options->detail,
+      .first_phase = LT_PHASE_UNKNOWN,
+      .time_origin = options->time_origin,
+  };
+  memcpy(header.about, options->about, strnlen(options->about, sizeof header.about - 1));
+  header.about_checksum = lt_about_checksum(&header);
+
+  size_t size = LT_HEADER_SIZE + (size_t)header.chunk_count * chunk_size;
+  size_t filled = offsetof(lt_header, stalls);
+  if (options->path != NULL)
+    return lt_platform_map_new_file(&ring->mapping, size, options->path, &header, filled);
+  int error = lt_platform_map_memory(&ring->mapping, size);
+  if (error == 0) memcpy(ring->mapping.bytes, &header, filled);
+  return error;
 }
 
 static void free_ring(lt_ring *ring) {
@@ -59,17 +76,13 @@ int lt_ring_open(lt_ring **result, const lt_ring_options *options) {
   ring->slots_by_age = calloc(chunk_count, sizeof(uint32_t));
   ring->site_defined_in = calloc(ring->detail ? LT_MAX_SITES : 1, sizeof(uint32_t));
 
-  size_t size = LT_HEADER_SIZE + chunk_count * chunk_size;
-  int error = ENOMEM;
-  if (ring->slots_by_age != NULL && ring->site_defined_in != NULL)
-    error = options->path ? lt_platform_map_new_file(&ring->mapping, size, options->path)
-                          : lt_platform_map_memory(&ring->mapping, size);
+  bool has_memory = ring->slots_by_age != NULL && ring->site_defined_in != NULL;
+  int error = has_memory ? map_with_header(ring, options, chunk_size) : ENOMEM;
   if (error != 0) {
     free_ring(ring);
     return error;
   }
   ring->header = ring->mapping.bytes;
-  write_header(ring->header, options, chunk_size);
   *result = ring;
   return 0;
 }
@@ -81,6 +94,7 @@ static void seal(lt_chunk *chunk, uint64_t events) {
 
 void lt_ring_close(lt_ring *ring) {
   if (ring->chunk != NULL) seal(ring->chunk, ring->events);
+  end_header(ring->header);
   lt_platform_unmap(&ring->mapping, lt_ring_image_size(ring));
   free_ring(ring);
 }
@@ -119,7 +133,7 @@ void lt_ring_turn(lt_ring *ring, const lt_chunk *start) {
   lt_chunk *chunk = chunk_in(ring, slot);
 
   // A reader that finds the same sequence before and after its copy has a whole chunk.
-  LT_STORE(chunk->sequence, 0);
+  LT_STORE(chunk->sequence, LT_IN_FLUX);
   atomic_thread_fence(memory_order_release);
   LT_STORE(chunk->commit, 0);
   LT_STORE(chunk->checksum, 0);
@@ -128,6 +142,7 @@ void lt_ring_turn(lt_ring *ring, const lt_chunk *start) {
   chunk->events_before = chunk->events_after = ring->events;
   atomic_store_explicit(&chunk->sequence, ++ring->sequence, memory_order_release);
   LT_STORE(ring->header->newest_slot, slot);
+  LT_STORE(ring->header->last_seen, start->time);
   atomic_store_explicit(&ring->header->newest_sequence, ring->sequence, memory_order_release);
 
   ring->chunk = chunk;
@@ -145,6 +160,7 @@ void lt_ring_copy_image(const lt_ring *ring, uint8_t *image) {
   header->chunk_count = ring->slots_used;
   header->is_copy = true;
   LT_STORE(header->newest_slot, ring->slots_used - 1);
+  end_header(header);
 
   for (uint32_t age = 0; age < ring->slots_used; age++) {
     const lt_chunk *chunk = chunk_of_age(ring, age);

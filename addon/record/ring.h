@@ -32,7 +32,9 @@ typedef struct lt_ring {
   uint32_t slots_used;
   lt_hold hold;
 
-  uint32_t stall_ms; // 0 for no watchdog
+  uint32_t stall_ms;      // 0 for no watchdog
+  uint64_t reported_turn; // the watchdog's: the turn that the latest report is about,
+  uint64_t report_count;  // and that report's number
   bool wants_console;
 } lt_ring;
 
@@ -56,6 +58,8 @@ size_t lt_ring_image_size(const lt_ring *ring);
 void lt_ring_copy_image(const lt_ring *ring, uint8_t *image);
 
 uint64_t lt_chunk_checksum(const lt_chunk *chunk);
-uint64_t lt_header_checksum(const lt_header *header);
+// Of the header's fields that never change, and of those that do until the recording ends.
+uint64_t lt_about_checksum(const lt_header *header);
+uint64_t lt_end_checksum(const lt_header *header);
 
 #endif

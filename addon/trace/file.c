@@ -1,6 +1,8 @@
 #include "file.h"
 
 #include <errno.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "trace.h"
@@ -28,54 +30,78 @@ static int read_chunk(int fd, uint8_t *image, size_t offset, size_t size) {
   if (error == 0) error = read_at(fd, &after, sizeof after, offset);
 
   if (LT_LOAD(after.sequence) != LT_LOAD(chunk->sequence))
-    LT_STORE(chunk->sequence, LT_SKIPPED_CHUNK);
+    LT_STORE(chunk->sequence, LT_IN_FLUX);
   else if (LT_LOAD(after.commit) != LT_LOAD(chunk->commit) ||
            LT_LOAD(after.checksum) != LT_LOAD(chunk->checksum))
     LT_STORE(chunk->checksum, 0);
   return error;
 }
 
+typedef struct {
+  uint64_t sequence;
+  size_t offset;
+} slot;
+
+static int newest_first(const void *left, const void *right) {
+  uint64_t a = ((const slot *)left)->sequence, b = ((const slot *)right)->sequence;
+  return (a < b) - (a > b);
+}
+
+// Newest first, since the writer is eating the oldest: what it takes meanwhile leaves no hole.
+static int read_chunks(int fd, uint8_t *image, size_t size) {
+  size_t chunk_size = ((const lt_header *)image)->chunk_size;
+  size_t count = (size - LT_HEADER_SIZE + chunk_size - 1) / chunk_size;
+  slot *slots = calloc(count + 1, sizeof *slots);
+  int error = slots == NULL ? ENOMEM : 0;
+  for (size_t i = 0; i < count && error == 0; i++) {
+    slots[i].offset = LT_HEADER_SIZE + i * chunk_size;
+    error = read_at(fd, &slots[i].sequence, sizeof slots[i].sequence, slots[i].offset);
+  }
+  if (error == 0) qsort(slots, count, sizeof *slots, newest_first);
+  for (size_t i = 0; i < count && error == 0; i++) {
+    size_t room = size - slots[i].offset;
+    error = read_chunk(fd, image, slots[i].offset, room < chunk_size ? room : chunk_size);
+  }
+  free(slots);
+  return error;
+}
+
 // Chunks begun since the header was read would leave holes, so the snapshot ends before them.
 // Returns whether its newest chunk is still there.
-static bool skip_later_chunks(uint8_t *image, size_t size, uint64_t newest_by_now) {
+static bool skip_later_chunks(uint8_t *image, size_t size, const lt_header *by_now) {
   const lt_header *header = (const lt_header *)image;
   uint64_t newest = LT_LOAD(header->newest_sequence);
-  if (newest_by_now == newest) return true;
+  if (LT_LOAD(by_now->newest_sequence) == newest) return true;
   bool has_newest = false;
   for (size_t at = LT_HEADER_SIZE; at + sizeof(lt_chunk) <= size; at += header->chunk_size) {
     lt_chunk *chunk = (lt_chunk *)(image + at);
     uint64_t sequence = LT_LOAD(chunk->sequence);
     has_newest |= sequence == newest;
-    if (sequence > newest || sequence == 0) LT_STORE(chunk->sequence, LT_SKIPPED_CHUNK);
+    if (sequence > newest) LT_STORE(chunk->sequence, LT_IN_FLUX);
   }
   return has_newest;
 }
 
-// Newest first, since the writer is eating the oldest.
-static int read_ring(int fd, uint8_t *image, size_t size) {
-  const lt_header *header = (const lt_header *)image;
-  size_t chunk_size = header->chunk_size;
-  size_t slots = (size - LT_HEADER_SIZE + chunk_size - 1) / chunk_size;
-  int error = 0;
-  for (size_t age = 0; age < slots && error == 0; age++) {
-    size_t slot = (LT_LOAD(header->newest_slot) % slots + slots - age) % slots;
-    size_t offset = LT_HEADER_SIZE + slot * chunk_size;
-    error = read_chunk(fd, image, offset, size - offset < chunk_size ? size - offset : chunk_size);
-  }
-  return error;
+static void skip_changing_stalls(lt_header *header, const lt_header *by_now) {
+  for (int i = 0; i < LT_STALL_SLOTS; i++)
+    if (memcmp(&header->stalls[i], &by_now->stalls[i], sizeof(lt_stall)) != 0)
+      LT_STORE(header->stalls[i].number, 0);
 }
 
 int lt_file_read(int fd, uint8_t *image, size_t size) {
+  lt_header *header = (lt_header *)image;
   for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
     int error = read_at(fd, image, size < LT_HEADER_SIZE ? size : LT_HEADER_SIZE, 0);
     if (error != 0 || lt_trace_check_header(image, size) != LT_TRACE_OK) return error;
-    if (((const lt_header *)image)->is_copy) return read_at(fd, image, size, 0);
+    if (LT_LOAD(header->end_checksum) != 0 || !lt_trace_has_sound_about(header))
+      return read_at(fd, image, size, 0);
 
-    uint64_t newest = 0;
-    error = read_ring(fd, image, size);
-    if (error == 0)
-      error = read_at(fd, &newest, sizeof newest, offsetof(lt_header, newest_sequence));
-    if (error != 0 || skip_later_chunks(image, size, newest)) return error;
+    lt_header by_now = {0};
+    error = read_chunks(fd, image, size);
+    if (error == 0) error = read_at(fd, &by_now, sizeof by_now, 0);
+    if (error != 0) return error;
+    skip_changing_stalls(header, &by_now);
+    if (skip_later_chunks(image, size, &by_now)) return 0;
   }
   return EAGAIN;
 }

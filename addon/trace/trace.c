@@ -4,21 +4,119 @@
 #include <string.h>
 
 #include "../record/ring.h"
+#include "../record/stall.h"
 #include "cursor.h"
+#include "decode.h"
 
 lt_trace_status lt_trace_check_header(const uint8_t *bytes, size_t size) {
-  const lt_header *header = (const lt_header *)bytes;
   if (size < offsetof(lt_header, chunk_size) || memcmp(bytes, LT_MAGIC, sizeof LT_MAGIC) != 0)
     return LT_TRACE_NOT_A_TRACE;
   uint32_t version;
   memcpy(&version, bytes + offsetof(lt_header, version), sizeof version);
   if (version > LT_FORMAT_VERSION) return LT_TRACE_NEWER_FORMAT;
-  if (size < LT_HEADER_SIZE || version == 0) return LT_TRACE_BAD_HEADER;
-  uint32_t chunk_size = header->chunk_size;
-  if (chunk_size < LT_MIN_CHUNK_SIZE || chunk_size > LT_MAX_CHUNK_SIZE ||
-      (chunk_size & (chunk_size - 1)) != 0)
-    return LT_TRACE_BAD_HEADER;
-  return LT_TRACE_OK;
+  return size < LT_HEADER_SIZE ? LT_TRACE_BAD_HEADER : LT_TRACE_OK;
+}
+
+bool lt_trace_has_sound_about(const lt_header *header) {
+  uint32_t size = header->chunk_size;
+  return size >= LT_MIN_CHUNK_SIZE && size <= LT_MAX_CHUNK_SIZE && (size & (size - 1)) == 0 &&
+         header->about_checksum == lt_about_checksum(header);
+}
+
+static size_t slot_count(const lt_trace *trace) {
+  size_t chunk_size = trace->header->chunk_size;
+  size_t slots = (trace->size - LT_HEADER_SIZE + chunk_size - 1) / chunk_size;
+  return slots < LT_MAX_CHUNKS ? slots : LT_MAX_CHUNKS;
+}
+
+typedef enum { CHUNK_UNUSED, CHUNK_OPEN, CHUNK_SEALED, CHUNK_CUT, CHUNK_DAMAGED } chunk_state;
+
+static const lt_chunk *chunk_in(const lt_trace *trace, size_t slot) {
+  return (const lt_chunk *)(trace->bytes + LT_HEADER_SIZE + slot * trace->header->chunk_size);
+}
+
+static chunk_state state_of(const lt_trace *trace, size_t slot, bool is_expected) {
+  const lt_header *header = trace->header;
+  const lt_chunk *chunk = chunk_in(trace, slot);
+  size_t room = (size_t)(trace->bytes + trace->size - (const uint8_t *)chunk);
+  if (room < sizeof *chunk) return is_expected ? CHUNK_CUT : CHUNK_UNUSED;
+  uint64_t sequence = LT_LOAD(chunk->sequence);
+  if (sequence == LT_IN_FLUX) return CHUNK_UNUSED;
+  if (sequence == 0) return is_expected ? CHUNK_DAMAGED : CHUNK_UNUSED;
+
+  size_t size = sizeof *chunk + lt_commit_unpack(LT_LOAD(chunk->commit)).used;
+  if (size > header->chunk_size) return CHUNK_DAMAGED;
+  if (size > room) return CHUNK_CUT;
+  uint64_t checksum = LT_LOAD(chunk->checksum);
+  if (checksum != 0) return checksum == lt_chunk_checksum(chunk) ? CHUNK_SEALED : CHUNK_DAMAGED;
+  // Only the chunk that was being written has none. The header may not have heard of it yet.
+  if (LT_LOAD(header->end_checksum) != 0 || sequence - LT_LOAD(header->newest_sequence) > 1)
+    return CHUNK_DAMAGED;
+  return size == sizeof *chunk ? CHUNK_UNUSED : CHUNK_OPEN;
+}
+
+// The size at which the most chunks match their checksums, and the largest of equals.
+static void guess_chunk_size(lt_trace *trace) {
+  uint32_t best = LT_MAX_CHUNK_SIZE;
+  size_t most = 0;
+  for (uint32_t size = LT_MAX_CHUNK_SIZE; size >= LT_MIN_CHUNK_SIZE; size /= 2) {
+    trace->header->chunk_size = size;
+    size_t sealed = 0;
+    for (size_t slot = 0; slot < slot_count(trace); slot++)
+      sealed += state_of(trace, slot, false) == CHUNK_SEALED;
+    if (sealed > most) best = size, most = sealed;
+  }
+  trace->header->chunk_size = best;
+}
+
+static void forget_damaged_fields(lt_trace *trace) {
+  lt_header *header = trace->header;
+  uint64_t end_checksum = LT_LOAD(header->end_checksum);
+  bool has_sound_about = lt_trace_has_sound_about(header);
+  bool has_sound_end = end_checksum == 0 || end_checksum == lt_end_checksum(header);
+  trace->header_is_damaged = !has_sound_about || !has_sound_end;
+  if (!has_sound_about) guess_chunk_size(trace);
+  if (!has_sound_end) {
+    header->first_phase = LT_PHASE_UNKNOWN;
+    memset((void *)&header->newest_sequence, 0,
+           offsetof(lt_header, about_checksum) - offsetof(lt_header, newest_sequence));
+  }
+  for (lt_stall *stall = header->stalls; stall < header->stalls + LT_STALL_SLOTS; stall++) {
+    if (LT_LOAD(stall->number) == 0 || stall->checksum == lt_stall_checksum(stall)) continue;
+    LT_STORE(stall->number, 0);
+    trace->header_is_damaged = true;
+  }
+}
+
+// The ring kept these chunks in case a long turn proved to be a stall; see ring.c.
+static bool is_held_back(const lt_header *header, const lt_chunk *chunk) {
+  uint64_t oldest_shown = LT_LOAD(header->oldest_shown);
+  if (LT_LOAD(chunk->sequence) >= oldest_shown || oldest_shown > LT_LOAD(header->newest_sequence))
+    return false;
+  for (const lt_stall *stall = header->stalls; stall < header->stalls + LT_STALL_SLOTS; stall++)
+    if (LT_LOAD(stall->number) != 0 && stall->time >= chunk->time) return false;
+  return true;
+}
+
+static void find_chunks(lt_trace *trace) {
+  lt_header *header = trace->header;
+  uint64_t newest = LT_LOAD(header->newest_sequence);
+  uint64_t expected = newest < header->chunk_count ? newest : header->chunk_count;
+  size_t slots = slot_count(trace);
+  bool newest_is_empty = false;
+  for (size_t slot = 0; slot < slots; slot++) {
+    const lt_chunk *chunk = chunk_in(trace, slot);
+    chunk_state state = state_of(trace, slot, slot < expected);
+    trace->missing_chunks += state == CHUNK_CUT;
+    trace->damaged_chunks += state == CHUNK_DAMAGED;
+    if (state == CHUNK_UNUSED && slot < expected)
+      newest_is_empty |= LT_LOAD(chunk->sequence) == newest;
+    if ((state == CHUNK_OPEN || state == CHUNK_SEALED) && !is_held_back(header, chunk))
+      trace->chunks[trace->chunk_count++] = chunk;
+  }
+  if (expected > slots) trace->missing_chunks += (uint32_t)(expected - slots);
+  // The thread had only just begun it, so the trace ends with the one before.
+  if (newest_is_empty) LT_STORE(header->newest_sequence, newest - 1);
 }
 
 static int by_sequence(const void *left, const void *right) {
@@ -27,63 +125,37 @@ static int by_sequence(const void *left, const void *right) {
   return (a > b) - (a < b);
 }
 
-static bool is_intact(const lt_header *header, const lt_chunk *chunk) {
-  uint64_t checksum = LT_LOAD(chunk->checksum);
-  if (checksum != 0) return checksum == lt_chunk_checksum(chunk);
-  // Only the chunk that was being written has none. The header may not have heard of it yet.
-  return LT_LOAD(chunk->sequence) - LT_LOAD(header->newest_sequence) <= 1;
-}
-
-static void find_chunks(lt_trace *trace, size_t slots) {
-  const lt_header *header = trace->header;
-  uint64_t written = LT_LOAD(header->newest_sequence);
-  uint64_t expected = written < header->chunk_count ? written : header->chunk_count;
-  // A process can die between emptying an old chunk and numbering it anew.
-  bool may_be_blank = !header->is_copy && written >= header->chunk_count;
-
-  for (size_t slot = 0; slot < slots; slot++) {
-    size_t offset = LT_HEADER_SIZE + slot * header->chunk_size;
-    size_t room =
-        trace->size - offset < header->chunk_size ? trace->size - offset : header->chunk_size;
-    const lt_chunk *chunk = (const lt_chunk *)(trace->bytes + offset);
-    if (room < sizeof *chunk) {
-      trace->missing_chunks += slot < expected;
-      continue;
-    }
-    uint64_t sequence = LT_LOAD(chunk->sequence);
-    if (sequence == LT_SKIPPED_CHUNK) continue;
-    if (sequence == 0) {
-      trace->damaged_chunks += slot < expected && !may_be_blank;
-      may_be_blank = false;
-    } else if (sizeof *chunk + lt_commit_unpack(LT_LOAD(chunk->commit)).used > room) {
-      *(room < header->chunk_size ? &trace->missing_chunks : &trace->damaged_chunks) += 1;
-    } else if (!is_intact(header, chunk)) {
-      trace->damaged_chunks++;
-    } else if (sequence >= LT_LOAD(header->oldest_shown) ||
-               LT_LOAD(header->oldest_shown) > written) {
-      trace->chunks[trace->chunk_count++] = chunk;
-    }
+// A checksum does not tell a chunk that was copied over another, and an open chunk has none.
+static void drop_unsound_chunks(lt_trace *trace) {
+  uint32_t found = trace->chunk_count;
+  trace->chunk_count = 0;
+  for (uint32_t i = 0; i < found; i++) {
+    uint32_t index = trace->chunk_count;
+    const lt_chunk **chunk = &trace->chunks[index];
+    *chunk = trace->chunks[i];
+    bool is_sound = (index == 0 || by_sequence(chunk - 1, chunk) != 0) &&
+                    (LT_LOAD((*chunk)->checksum) != 0 || lt_decode_is_sound(trace, index));
+    *(is_sound ? &trace->chunk_count : &trace->damaged_chunks) += 1;
   }
-  if (expected > slots) trace->missing_chunks += (uint32_t)(expected - slots);
 }
 
 lt_trace_status lt_trace_open(lt_trace *trace, const uint8_t *bytes, size_t size) {
-  *trace = (lt_trace){.bytes = bytes, .size = size, .header = (const lt_header *)bytes};
+  *trace = (lt_trace){.bytes = bytes, .size = size, .window = {0, UINT64_MAX, 0, UINT64_MAX}};
   lt_trace_status status = lt_trace_check_header(bytes, size);
   if (status != LT_TRACE_OK) return status;
 
-  const lt_header *header = trace->header;
-  size_t slots = (size - LT_HEADER_SIZE + header->chunk_size - 1) / header->chunk_size;
-  if (slots > LT_MAX_CHUNKS) slots = LT_MAX_CHUNKS;
-  trace->chunks = calloc(slots + 1, sizeof(lt_chunk *));
+  lt_header *header = trace->header = malloc(sizeof *header);
+  if (header == NULL) return LT_TRACE_NO_MEMORY;
+  memcpy(header, bytes, sizeof *header);
+  forget_damaged_fields(trace);
+  trace->detail = header->detail < LT_DETAIL_COUNT ? header->detail : LT_DETAIL_STACKS;
+  trace->chunks = calloc(slot_count(trace) + 1, sizeof(lt_chunk *));
   trace->sites = calloc(LT_MAX_SITES, sizeof(uint8_t *));
   if (trace->chunks == NULL || trace->sites == NULL) return LT_TRACE_NO_MEMORY;
 
-  trace->header_is_damaged = header->about_checksum != lt_header_checksum(header);
-  trace->detail = header->detail < LT_DETAIL_COUNT ? header->detail : LT_DETAIL_STACKS;
-  trace->window = (lt_window){0, UINT64_MAX, 0, UINT64_MAX};
-  find_chunks(trace, slots);
+  find_chunks(trace);
   qsort(trace->chunks, trace->chunk_count, sizeof(lt_chunk *), by_sequence);
+  drop_unsound_chunks(trace);
 
   uint64_t seen = 0;
   for (uint32_t i = 0; i < trace->chunk_count; i++) {
@@ -95,6 +167,7 @@ lt_trace_status lt_trace_open(lt_trace *trace, const uint8_t *bytes, size_t size
 }
 
 void lt_trace_close(lt_trace *trace) {
+  free(trace->header);
   free(trace->chunks);
   free(trace->sites);
   *trace = (lt_trace){0};

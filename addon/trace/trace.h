@@ -7,9 +7,6 @@
 #include "../record/format.h"
 #include "../record/sites.h"
 
-// The sequence given to a chunk that was overwritten while a live file was being read.
-#define LT_SKIPPED_CHUNK UINT64_MAX
-
 // What a slice shows. Every bound is inclusive.
 typedef struct {
   uint64_t from, to;
@@ -19,7 +16,7 @@ typedef struct {
 typedef struct {
   const uint8_t *bytes;
   size_t size;
-  const lt_header *header;
+  lt_header *header;       // a copy, without what is damaged
   const lt_chunk **chunks; // the intact ones, oldest first
   uint32_t chunk_count;
   uint32_t damaged_chunks, missing_chunks;
@@ -40,6 +37,9 @@ typedef enum {
 } lt_trace_status;
 
 lt_trace_status lt_trace_check_header(const uint8_t *bytes, size_t size);
+
+// Whether the fields that never change, the size of chunks among them, can be believed.
+bool lt_trace_has_sound_about(const lt_header *header);
 
 // `bytes` must be aligned to 8 and outlive the trace. Close the trace whatever this returns.
 lt_trace_status lt_trace_open(lt_trace *trace, const uint8_t *bytes, size_t size);
