@@ -7,7 +7,24 @@ const { native } = require('./native');
 
 const DEFAULT_FOLDER = '.looptrace';
 const DEFAULT_KEEP = 16;
-const RING_FILE = /^\d{8}T\d{6}\.\d{3}Z-p\d+-t(\d+)(-\d+)?\.looptrace$/;
+const RING_FILE = /^\d{8}T\d{6}\.\d{3}Z-p\d+-t(\d+)(-\d+)?\.looptrace(\.draft)?$/;
+// Offsets in a file's header; see docs/file-format.md.
+const Header = { isCopy: 26, timeOrigin: 32, lastSeen: 64, endChecksum: 96, about: 104, end: 4096 };
+const SIGNATURE = 'looptrace\r\n\0\x01\0\0\0';
+
+/**
+ * The `recursive` option never returns where a folder that exists answers ENOENT, as in /proc.
+ * @param {string} folder
+ */
+function makeWithParents(folder) {
+  if (fs.existsSync(folder)) return;
+  makeWithParents(path.dirname(folder));
+  try {
+    fs.mkdirSync(folder, 0o700);
+  } catch (error) {
+    if (/** @type {NodeJS.ErrnoException} */ (error).code !== 'EEXIST') throw error;
+  }
+}
 
 /**
  * Creates the folder, private to the user. Traces hold paths and log lines, so git is told to
@@ -15,7 +32,7 @@ const RING_FILE = /^\d{8}T\d{6}\.\d{3}Z-p\d+-t(\d+)(-\d+)?\.looptrace$/;
  * @param {string} folder
  */
 function makeFolder(folder) {
-  fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
+  makeWithParents(path.resolve(folder));
   const parts = folder.split(path.sep);
   if (!parts.includes(DEFAULT_FOLDER)) return;
   const ignore = [...parts.slice(0, parts.lastIndexOf(DEFAULT_FOLDER) + 1), '.gitignore'].join(
@@ -33,17 +50,59 @@ function stamp(time, pid) {
   return `${new Date(time).toISOString().replace(/[-:]/g, '')}-p${pid}`;
 }
 
-/** @param {string} file */
-function holdsRing(file) {
-  const fd = fs.openSync(file, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK);
+/**
+ * When and how the recording in a file ended. Throws or gives nothing unless the file is a ring.
+ * @param {string} file
+ */
+function endOf(file) {
+  const { O_RDONLY, O_NONBLOCK, O_NOFOLLOW } = fs.constants;
+  const fd = fs.openSync(file, O_RDONLY | O_NONBLOCK | O_NOFOLLOW);
   try {
-    const start = Buffer.alloc('looptrace'.length);
-    fs.readSync(fd, start);
-    // A process may have died before it wrote the header.
-    return start.toString() === 'looptrace' || start.every((byte) => byte === 0);
+    const header = Buffer.alloc(Header.end);
+    fs.readSync(fd, header, { position: 0 });
+    if (file.endsWith('.draft')) return { file, time: 0, wasAbrupt: false };
+    if (!header.toString('latin1').startsWith(SIGNATURE) || header[Header.isCopy]) return;
+    // Stores to a mapped file do not keep its modification time up to date.
+    const [, origin] = /"timeOrigin":([\d.]+)/.exec(header.toString('latin1', Header.about)) ?? [];
+    const age = header.readBigInt64LE(Header.lastSeen) - header.readBigInt64LE(Header.timeOrigin);
+    return {
+      file,
+      time: Math.max(Number(origin ?? 0) + Number(age) / 1e6, fs.fstatSync(fd).mtimeMs),
+      wasAbrupt: header.readBigInt64LE(Header.endChecksum) === 0n,
+    };
   } finally {
     fs.closeSync(fd);
   }
+}
+
+/**
+ * A file may be another user's, or another process may have just removed it.
+ * @template T
+ * @param {() => T} action
+ */
+function ifPossible(action) {
+  try {
+    return action();
+  } catch {
+    return undefined;
+  }
+}
+
+/**
+ * Half of the allowance goes to the runs that ended last. For the rest those that ended abruptly
+ * come first, so that a crash outlasts the short-lived processes that follow it.
+ * @param {string[]} files
+ * @param {number} keep
+ */
+function removeAllBut(files, keep) {
+  if (files.length <= keep) return;
+  const older = files
+    .filter((file) => !native.isLive(file))
+    .flatMap((file) => ifPossible(() => endOf(file)) ?? [])
+    .sort((a, b) => b.time - a.time)
+    .slice(Math.ceil(keep / 2))
+    .sort((a, b) => Number(b.wasAbrupt) - Number(a.wasAbrupt));
+  for (const { file } of older.slice(Math.floor(keep / 2))) ifPossible(() => fs.unlinkSync(file));
 }
 
 /**
@@ -52,19 +111,13 @@ function holdsRing(file) {
  * @param {number} keep
  */
 function removeOldFiles(folder, keep) {
-  const names = fs.readdirSync(folder).sort().reverse();
+  const names = fs.readdirSync(folder).filter((name) => RING_FILE.test(name));
   for (const ofWorkers of [false, true]) {
-    const files = names
-      .filter((name) => RING_FILE.test(name) && (RING_FILE.exec(name)?.[1] !== '0') === ofWorkers)
-      .map((name) => path.join(folder, name));
-    if (files.length <= keep) continue;
-    for (const file of files.filter((each) => !native.isLive(each)).slice(keep)) {
-      try {
-        if (holdsRing(file)) fs.unlinkSync(file);
-      } catch {
-        // It is another user's, or another process has just removed it.
-      }
-    }
+    const alike = names.filter((name) => (RING_FILE.exec(name)?.[1] !== '0') === ofWorkers);
+    removeAllBut(
+      alike.map((name) => path.join(folder, name)),
+      keep,
+    );
   }
 }
 
