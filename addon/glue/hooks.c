@@ -20,7 +20,7 @@ static uint64_t slot(const lt_tracer *tracer, int index) {
   return lt_journal_slot(&tracer->journal, index);
 }
 
-#define HOOK(name) static napi_value name(napi_env env, napi_callback_info info)
+#define HOOK(name) LT_HOT static napi_value name(napi_env env, napi_callback_info info)
 #define UNUSED_ARGUMENTS (void)env, (void)info
 
 HOOK(begin_ticks) {

@@ -130,7 +130,7 @@ static napi_value set_detail(napi_env env, napi_callback_info info) {
   return NULL;
 }
 
-static napi_value mark_with(napi_env env, napi_callback_info info, uint8_t flags) {
+LT_HOT static napi_value mark_with(napi_env env, napi_callback_info info, uint8_t flags) {
   LT_ARGUMENTS(argv, 1);
   lt_tracer *tracer = lt_this_tracer;
   // Room for one character more shows whether the label goes on.

@@ -9,7 +9,7 @@ napi_value lt_throw(napi_env env, const char *code, const char *message) {
   return NULL;
 }
 
-napi_value lt_throw_last_error(napi_env env) {
+LT_APART napi_value lt_throw_last_error(napi_env env) {
   const napi_extended_error_info *error = NULL;
   napi_get_last_error_info(env, &error);
   return lt_throw(env, NULL, error && error->error_message ? error->error_message : "N-API failed");

@@ -27,7 +27,7 @@ void lt_calls_want_before(lt_tracer *tracer, bool wanted) {
   tracer->calls.wants_before = wanted;
 }
 
-void lt_calls_unwind(lt_tracer *tracer) {
+static void end_call(lt_tracer *tracer) {
   if (tracer->ticks.is_draining) lt_ticks_abort(tracer);
   lt_calls_end_callback(tracer);
   if (tracer->calls.wants_before) lt_calls_want_before(tracer, false);
@@ -35,7 +35,11 @@ void lt_calls_unwind(lt_tracer *tracer) {
   LT_STORE(tracer->calls.is_open, false);
 }
 
-static void note_unfinished_awaits(lt_tracer *tracer) {
+LT_RARELY void lt_calls_unwind(lt_tracer *tracer) {
+  end_call(tracer);
+}
+
+LT_RARELY static void note_unfinished_awaits(lt_tracer *tracer) {
   tracer->calls.has_seen_exit = true;
   for (uint32_t site = 1; site <= tracer->journal.sites.count; site++)
     if (tracer->awaiting[site] > 0)
@@ -64,7 +68,7 @@ static void begin_scoped_call(lt_tracer *tracer) {
     lt_pending_run_io(tracer, async_id);
 }
 
-static void on_call_entered(v8_isolate *isolate) {
+LT_HOT static void on_call_entered(v8_isolate *isolate) {
   (void)isolate;
   lt_tracer *tracer = lt_this_tracer;
   lt_calls *calls = &tracer->calls;
@@ -91,7 +95,7 @@ static void on_call_entered(v8_isolate *isolate) {
     lt_journal_begin_turn(&tracer->journal);
 }
 
-static void on_call_completed(v8_isolate *isolate) {
+LT_HOT static void on_call_completed(v8_isolate *isolate) {
   (void)isolate;
   lt_tracer *tracer = lt_this_tracer;
   lt_journal *journal = &tracer->journal;
@@ -104,7 +108,7 @@ static void on_call_completed(v8_isolate *isolate) {
     lt_calls_begin_callback(tracer, LT_KIND_UNKNOWN);
     lt_journal_read_clock(journal);
   }
-  lt_calls_unwind(tracer);
+  end_call(tracer);
   if (tracer->phases.is_adrift) lt_phases_catch_up(tracer);
 }
 
@@ -128,7 +132,7 @@ void lt_calls_after_drains(lt_tracer *tracer) {
   }
 }
 
-void lt_calls_open_missing_span(lt_tracer *tracer) {
+LT_RARELY void lt_calls_open_missing_span(lt_tracer *tracer) {
   lt_journal *journal = &tracer->journal;
   lt_type drain = lt_journal_above_task(journal)->type;
   // A bare call began at the last reading of the clock.

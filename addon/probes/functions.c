@@ -52,7 +52,7 @@ static lt_cached_site *slot_for(lt_names *names, v8_object code) {
 }
 
 // It may collect garbage, so it moves `*function` to where that is afterwards.
-__attribute__((noinline)) static lt_cached_site describe(lt_tracer *tracer, v8_object *function) {
+LT_RARELY static lt_cached_site describe(lt_tracer *tracer, v8_object *function) {
   napi_env env = tracer->env;
   napi_handle_scope scope;
   lt_cached_site entry = {0};

@@ -12,7 +12,7 @@ void lt_jobs_start(lt_tracer *tracer) {
   if (earlier != NULL) *earlier = (lt_work){.ticket = earlier->ticket};
 }
 
-void lt_jobs_attribute_slowly(lt_tracer *tracer, uint64_t last_position) {
+LT_APART void lt_jobs_attribute_slowly(lt_tracer *tracer, uint64_t last_position) {
   lt_microtasks *microtasks = &tracer->microtasks;
   lt_work *entry = lt_work_queue_add(&microtasks->queued);
   if (entry == NULL) return;
@@ -53,7 +53,7 @@ void lt_jobs_run_unannounced(lt_tracer *tracer) {
 }
 
 // The job is read while the queue still holds it, since that keeps the pointer good.
-void lt_jobs_peek(lt_tracer *tracer, uint64_t position) {
+LT_APART void lt_jobs_peek(lt_tracer *tracer, uint64_t position) {
   lt_microtasks *microtasks = &tracer->microtasks;
   if (microtasks->queue->size == 0) return;
   lt_job job = lt_heap_next_job(&tracer->heap, microtasks->queue);

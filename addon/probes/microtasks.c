@@ -73,14 +73,14 @@ static void stop_listening(lt_tracer *tracer) {
 }
 
 // A checkpoint that a microtask asks for does nothing, but it ends the tick drain before it.
-static void end_nested_ticks(lt_tracer *tracer) {
+LT_RARELY static void end_nested_ticks(lt_tracer *tracer) {
   if (lt_journal_above_task(&tracer->journal)->type != LT_TYPE_TICKS) return;
   uint64_t ticks = lt_ticks_take_drain(tracer);
   lt_journal_read_clock(&tracer->journal);
   if (ticks > 0) lt_journal_end_drain(&tracer->journal, ticks);
 }
 
-static void perform_checkpoint(v8_queue *queue, v8_isolate *isolate) {
+LT_HOT static void perform_checkpoint(v8_queue *queue, v8_isolate *isolate) {
   lt_tracer *tracer = lt_this_tracer;
   void (*perform)(v8_queue *, v8_isolate *) = table.original->perform_checkpoint;
   if (tracer == NULL || !tracer->is_recording || LT_LOAD(tracer->microtasks.is_draining)) {

@@ -116,7 +116,7 @@ void lt_pending_run_scheduled(lt_tracer *tracer, const lt_work *seen, napi_value
   if (journal->top->type == LT_TYPE_CALLBACK) lt_journal_describe_callback(journal, &work);
 }
 
-void lt_pending_run_io(lt_tracer *tracer, uint64_t ticket) {
+LT_APART void lt_pending_run_io(lt_tracer *tracer, uint64_t ticket) {
   lt_pending *pending = &tracer->pending;
   lt_journal *journal = &tracer->journal;
   bool is_closing = journal->phase == LT_PHASE_CLOSE;

@@ -206,7 +206,7 @@ static bool leads_to_poll(lt_phase phase) {
   return phase == LT_PHASE_IDLE || phase == LT_PHASE_PREPARE;
 }
 
-void lt_phases_catch_up(lt_tracer *tracer) {
+LT_RARELY void lt_phases_catch_up(lt_tracer *tracer) {
   if (tracer->journal.phase != LT_PHASE_UNKNOWN) return;
   lt_phase phase = lt_backtrace_phase(&tracer->phases.is_pending_or_close);
   if (phase != LT_PHASE_UNKNOWN)
@@ -227,7 +227,7 @@ static void locate_adrift(lt_tracer *tracer) {
     enter(tracer, LT_PHASE_PENDING, iteration + (before == LT_PHASE_TIMERS));
 }
 
-void lt_phases_locate(lt_tracer *tracer, uintptr_t frame) {
+LT_APART static void locate(lt_tracer *tracer, uintptr_t frame) {
   lt_phases *phases = &tracer->phases;
   uv_loop_t *loop = tracer->loop;
   lt_phase phase = tracer->journal.phase;
@@ -248,6 +248,13 @@ void lt_phases_locate(lt_tracer *tracer, uintptr_t frame) {
              is_in_pass(LINK(loop->idle_handles), LINK(phases->idle_end.queue))) {
     enter(tracer, LT_PHASE_IDLE, iteration);
   }
+}
+
+void lt_phases_locate(lt_tracer *tracer, uintptr_t frame) {
+  lt_phase phase = tracer->journal.phase;
+  bool is_certain = phase == LT_PHASE_POLL ? tracer->phases.loop_frame - frame >= LT_POLL_FRAME_SIZE
+                                           : phase == LT_PHASE_CHECK || phase == LT_PHASE_TIMERS;
+  if (!is_certain || tracer->phases.is_adrift) locate(tracer, frame);
 }
 
 void lt_phases_start(lt_tracer *tracer) {

@@ -64,7 +64,7 @@ static napi_value name_with_caller(frames *f, napi_value frame) {
   return name;
 }
 
-__attribute__((noinline)) static lt_caller find_caller(lt_tracer *tracer) {
+LT_RARELY static lt_caller find_caller(lt_tracer *tracer) {
   frames f;
   napi_value best = NULL;
   lt_caller caller = {.is_top = true};
@@ -86,7 +86,7 @@ __attribute__((noinline)) static lt_caller find_caller(lt_tracer *tracer) {
 }
 
 // The profiler's sampler gives the stack as bare code addresses, some twenty times faster.
-static uint64_t fingerprint_stack(lt_tracer *tracer) {
+LT_APART static uint64_t fingerprint_stack(lt_tracer *tracer) {
   void *addresses[SAMPLED_FRAMES];
   v8_sample_info info;
   info.frame_count = 0;

@@ -51,7 +51,7 @@ uint64_t lt_ticks_take_drain(lt_tracer *tracer) {
   return has_ended ? ticks_run(tracer) - ticks->run_before : 0;
 }
 
-void lt_ticks_abort(lt_tracer *tracer) {
+LT_RARELY void lt_ticks_abort(lt_tracer *tracer) {
   lt_jobs_attribute(tracer);
   lt_journal_threw(&tracer->journal, true);
   lt_journal_end_drain(&tracer->journal, ticks_run(tracer) - tracer->ticks.run_before);

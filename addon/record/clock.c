@@ -1,19 +1,20 @@
 #include "clock.h"
 
-enum { REACH_NS = 1000000, UNDISTURBED_CYCLES = 1000 };
+enum { REACH_NS = 1000000, DISTURBED = 4 };
 
 void lt_clock_init(lt_clock *clock) {
-  *clock = (lt_clock){.has_counter = lt_platform_has_steady_cycles()};
+  *clock = (lt_clock){.has_counter = lt_platform_has_steady_cycles(), .quickest = UINT32_MAX};
 }
 
-uint64_t lt_clock_anchor(lt_clock *clock) {
+LT_APART uint64_t lt_clock_anchor(lt_clock *clock) {
   if (!clock->has_counter) return lt_platform_time();
 
   uint64_t before = lt_platform_cycles();
   uint64_t time = lt_platform_time();
   uint64_t spent = lt_platform_cycles() - before;
   // A reading that was preempted pairs a time with the wrong count.
-  if (spent > UNDISTURBED_CYCLES || time - clock->anchor_time < REACH_NS / 2) return time;
+  if (spent < clock->quickest) clock->quickest = spent;
+  if (spent > DISTURBED * clock->quickest || time - clock->anchor_time < REACH_NS / 2) return time;
 
   uint64_t cycles = before + spent / 2;
   clock->reach = 0;

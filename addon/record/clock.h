@@ -6,12 +6,14 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "inlining.h"
 #include "platform.h"
 
 typedef struct {
   uint64_t anchor_cycles, anchor_time;
-  uint64_t scale; // nanoseconds per cycle, times 2^32
-  uint64_t reach; // how many cycles past the anchor may be extrapolated
+  uint64_t scale;    // nanoseconds per cycle, times 2^32
+  uint64_t reach;    // how many cycles past the anchor may be extrapolated
+  uint64_t quickest; // the fewest cycles that a true reading has taken
   bool has_counter;
 } lt_clock;
 

@@ -19,8 +19,8 @@ static inline void write_op_with(lt_journal *journal, lt_op op, uint64_t number,
   }
 }
 
-static void write_rare(lt_journal *journal, lt_ring *ring, lt_rare_op op, uint64_t first,
-                       uint64_t second, unsigned events) {
+LT_RARELY static void write_rare(lt_journal *journal, lt_ring *ring, lt_rare_op op, uint64_t first,
+                                 uint64_t second, unsigned events) {
   uint8_t *out = lt_writer_begin_rare(journal, ring, op, LT_SMALL_RECORD);
   lt_writer_commit(ring, lt_put_number(lt_put_number(out, first), second), events);
 }
@@ -155,7 +155,7 @@ void lt_journal_begin_callback(lt_journal *journal) {
   end_gap(journal);
 }
 
-void lt_journal_describe_callback(lt_journal *journal, const lt_work *work) {
+LT_APART void lt_journal_describe_callback(lt_journal *journal, const lt_work *work) {
   EACH_RING (ring) {
     if (ring->detail != LT_DETAIL_DRAINS)
       write_work(journal, ring, LT_OP_DESCRIBE, work);
@@ -243,7 +243,7 @@ void lt_journal_begin_task(lt_journal *journal, const lt_work *work) {
   publish_runner(journal, span->id, lt_strays_begin(&journal->strays, work, span->id));
 }
 
-void lt_journal_threw(lt_journal *journal, bool aborts_drain) {
+LT_RARELY void lt_journal_threw(lt_journal *journal, bool aborts_drain) {
   EACH_RING (ring) write_rare(journal, ring, LT_RARE_THREW, aborts_drain, 0, 0);
 }
 
@@ -288,8 +288,8 @@ void lt_journal_cancelled(lt_journal *journal, uint64_t ticket) {
   }
 }
 
-void lt_journal_note(lt_journal *journal, lt_note note, const lt_mark *mark,
-                     const lt_work *earlier) {
+LT_RARELY void lt_journal_note(lt_journal *journal, lt_note note, const lt_mark *mark,
+                               const lt_work *earlier) {
   size_t room = LT_WORK_RECORD + mark->length;
   EACH_RING (ring) {
     if (ring->detail == LT_DETAIL_DRAINS) continue;

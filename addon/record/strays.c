@@ -25,7 +25,7 @@ static bool is_shared(const lt_strays *strays, const lt_work *work) {
          work->kind == LT_KIND_SHUTDOWN || work->owner == strays->housekeeper;
 }
 
-uint32_t lt_strays_note(lt_strays *strays, const lt_work *work, uint64_t id) {
+LT_APART uint32_t lt_strays_note(lt_strays *strays, const lt_work *work, uint64_t id) {
   // `readFile` is several requests, and Node queues each from the callback of the one before.
   bool is_next_step = work->kind == LT_KIND_FS && work->cause != 0 &&
                       strays->recent_requests[work->cause % LT_RECENT_REQUESTS] == work->cause;

@@ -5,6 +5,8 @@
 
 #include <stdint.h>
 
+#include "inlining.h"
+
 #define LT_DETAILS(X) X(DRAINS, "drains") X(TASKS, "tasks") X(STACKS, "stacks")
 
 // The loop's phases stand in the order in which they follow each other.

@@ -5,7 +5,7 @@
 
 enum { MIN_CAPACITY = 64 };
 
-bool lt_work_queue_grow(lt_work_queue *queue) {
+LT_APART bool lt_work_queue_grow(lt_work_queue *queue) {
   size_t capacity = queue->capacity ? queue->capacity * 2 : MIN_CAPACITY;
   lt_work *slots = realloc(queue->slots, capacity * sizeof(lt_work));
   if (slots == NULL) return false;

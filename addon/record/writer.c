@@ -2,9 +2,7 @@
 
 enum { LONG_CHAIN = 1000, STEPS_PER_MARK = 16 };
 
-void lt_writer_end_repeat(lt_ring *ring) {
-  ring->after_task = false;
-  if (ring->repeat.repeats == 0) return;
+LT_RARELY void lt_writer_end_repeat(lt_ring *ring) {
   uint8_t *out = lt_put_op(ring->cursor, LT_OP_REPEAT, ring->repeat.elapsed);
   *out++ = (uint8_t)ring->repeat.pattern;
   lt_writer_commit(ring, lt_put_number(out, ring->repeat.repeats), 0);
@@ -22,11 +20,11 @@ static size_t size_of_site(const lt_journal *journal, uint16_t id) {
   return id == 0 ? 0 : lt_site_record_size(journal->sites.by_id[id]);
 }
 
-void lt_writer_define_sites(lt_journal *journal, lt_ring *ring, uint16_t first, uint16_t second,
-                            size_t room) {
+LT_RARELY void lt_writer_define_sites(lt_journal *journal, lt_ring *ring, uint16_t first,
+                                      uint16_t second, size_t room) {
   room += size_of_site(journal, first) + size_of_site(journal, second);
   if ((size_t)(ring->limit - ring->cursor) < room) lt_writer_begin_chunk(journal, ring);
-  lt_writer_end_repeat(ring);
+  if (ring->repeat.repeats != 0) lt_writer_end_repeat(ring);
   define_site(journal, ring, first);
   define_site(journal, ring, second);
 }
@@ -77,7 +75,7 @@ static void update_hold(const lt_journal *journal, lt_ring *ring) {
   ring->hold = (lt_hold){turn_start, journal->now, confirmed};
 }
 
-void lt_writer_begin_chunk(lt_journal *journal, lt_ring *ring) {
+LT_RARELY void lt_writer_begin_chunk(lt_journal *journal, lt_ring *ring) {
   bool is_first = ring->chunk == NULL;
   update_hold(journal, ring);
   lt_ring_turn(ring, &(lt_chunk){.time = journal->now,

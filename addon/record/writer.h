@@ -17,7 +17,8 @@ void lt_writer_define_sites(lt_journal *journal, lt_ring *ring, uint16_t first, 
 // Returns where the record's fields go. The journal must still hold the place before the record.
 static inline uint8_t *lt_writer_begin(lt_journal *journal, lt_ring *ring, lt_op op, size_t room) {
   if ((size_t)(ring->limit - ring->cursor) < room) lt_writer_begin_chunk(journal, ring);
-  if (ring->after_task) lt_writer_end_repeat(ring);
+  if (ring->repeat.repeats != 0) lt_writer_end_repeat(ring);
+  ring->after_task = false;
   uint64_t time = journal->now >> LT_TIME_SHIFT;
   uint64_t step = time - ring->time;
   ring->time = time;

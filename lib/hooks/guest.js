@@ -13,6 +13,17 @@ const GUESTS = Symbol.for('looptrace.guests');
  */
 
 /**
+ * @param {object} active
+ * @param {PropertyDescriptor} descriptor
+ */
+function redefineList(active, descriptor) {
+  Object.defineProperty(active, 'array', descriptor);
+  // That made it a hash table, and Node reads it a dozen times for each tick. V8 gives an object its
+  // fast shape back when it is enumerated as a prototype.
+  for (const _ in Object.create(active));
+}
+
+/**
  * @param {import('./internals').Internals} internals
  * @param {Untyped} active Node's `active_hooks`
  * @returns {Guests}
@@ -75,7 +86,7 @@ function makeGuestList(internals, active) {
     add(hook) {
       if (guests.length === 0) {
         hosts = active.array;
-        Object.defineProperty(active, 'array', array);
+        redefineList(active, array);
         patch.apply();
       }
       guests.push(hook);
@@ -89,7 +100,7 @@ function makeGuestList(internals, active) {
       addToCounts(-1, 0);
       if (guests.length > 0) return;
       patch.revert();
-      Object.defineProperty(active, 'array', { value: hosts, writable: true });
+      redefineList(active, { value: hosts, writable: true });
     },
   };
 }
