@@ -8,14 +8,19 @@ function loadAddon() {
   if (process.platform === 'win32') {
     throw new Error('looptrace does not run on Windows; WSL works');
   }
+  const load = require('node-gyp-build');
+  const folder = path.dirname(__dirname);
   try {
-    return require('node-gyp-build')(path.dirname(__dirname));
+    return load(folder);
   } catch (cause) {
-    const reason = /** @type {Error} */ (cause).message.split('\n')[0];
-    throw new Error(
-      `looptrace cannot load its addon (${reason}); build it with: npm rebuild looptrace --ignore-scripts=false`,
-      { cause },
-    );
+    const { code, message } = /** @type {NodeJS.ErrnoException} */ (cause);
+    // `npm run` works wherever the package is, whoever installed it, and with install scripts off.
+    const remedy =
+      code === 'ERR_DLOPEN_DISABLED'
+        ? 'run Node with --allow-addons and without --no-addons'
+        : `build it with: npm --prefix '${folder.replaceAll("'", "'\\''")}' run build`;
+    const reason = message.split('\n')[0];
+    throw new Error(`looptrace cannot load its addon (${reason}); ${remedy}`, { cause });
   }
 }
 

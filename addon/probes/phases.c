@@ -53,6 +53,8 @@ static void enter(lt_tracer *tracer, lt_phase phase, uint64_t iteration) {
     if (phase == LT_PHASE_IDLE || phase == LT_PHASE_CHECK)
       lt_journal_name_first_phase(journal, LT_PHASE_PENDING, phase == LT_PHASE_IDLE);
   }
+  if (journal->phase == LT_PHASE_MAIN && (phase == LT_PHASE_PENDING || phase == LT_PHASE_IDLE))
+    lt_journal_phase(journal, LT_PHASE_TIMERS, iteration - 1);
   // A probe that was started during its own pass has not fired, and so a pass has gone unmarked.
   if (journal->phase <= LT_PHASE_CLOSE && journal->phase != LT_PHASE_POLL &&
       phase == lt_phase_after(lt_phase_after(journal->phase)))
@@ -123,10 +125,11 @@ static void on_timers_end(uv_timer_t *handle) {
   // Being last, this probe sees the loop just as uv_run is about to.
   if (!tracer->loop->stop_flag && (phases->is_before_loop || uv_loop_alive(tracer->loop))) {
     cross(tracer, LT_FRAME(), LT_PHASE_PENDING, next_iteration(tracer));
-    arm_idle(tracer);
   } else {
     cross(tracer, LT_FRAME(), LT_PHASE_MAIN, lt_phases_loop_count(tracer));
   }
+  // Even a loop that is over may be run again, with no JavaScript in between to arm the timers.
+  arm_idle(tracer);
 }
 
 static void on_timers_begin(uv_timer_t *handle) {
@@ -222,14 +225,19 @@ static void locate_adrift(lt_tracer *tracer) {
     enter(tracer, phase, iteration + leads_to_poll(phase));
   else if (is_pending_or_close && before == LT_PHASE_CHECK)
     enter(tracer, LT_PHASE_CLOSE, iteration);
-  else if (is_pending_or_close &&
-           (before == LT_PHASE_TIMERS || before == LT_PHASE_PREPARE || before == LT_PHASE_POLL))
-    enter(tracer, LT_PHASE_PENDING, iteration + (before == LT_PHASE_TIMERS));
+  else if (is_pending_or_close && (before == LT_PHASE_PREPARE || before == LT_PHASE_POLL))
+    enter(tracer, LT_PHASE_PENDING, iteration);
+  else if (is_pending_or_close && (before == LT_PHASE_MAIN || before == LT_PHASE_TIMERS))
+    enter(tracer, LT_PHASE_PENDING, iteration + 1);
 }
 
 LT_APART static void locate(lt_tracer *tracer, uintptr_t frame) {
   lt_phases *phases = &tracer->phases;
   uv_loop_t *loop = tracer->loop;
+  if (tracer->journal.phase == LT_PHASE_MAIN && lt_phases_at_start(tracer) != LT_PHASE_MAIN) {
+    locate_adrift(tracer);
+    phases->is_adrift = tracer->journal.phase != LT_PHASE_MAIN;
+  }
   lt_phase phase = tracer->journal.phase;
   uint64_t iteration = tracer->journal.iteration;
 

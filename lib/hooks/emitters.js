@@ -27,6 +27,13 @@ function isGoBetween(frame) {
   return file.startsWith('node:') && /\b(on|addListener)$/.test(frame.getFunctionName() ?? '');
 }
 
+/**
+ * A native function is given the global object where the call had no receiver. Passing that on
+ * would turn the program's TypeError into listeners on `globalThis`.
+ * @param {object} receiver
+ */
+const isMissing = (receiver) => receiver === globalThis && !('emit' in receiver);
+
 /** @type {import('.').MakePatch} */
 module.exports = (internals) => {
   const { prototype, errorMonitor } = internals.require('events');
@@ -78,6 +85,7 @@ module.exports = (internals) => {
 
   const emits = replaceFunction(prototype, 'emit', (emit) =>
     frameless(emit, function observeEmit(type) {
+      if (isMissing(this)) return emit.bind(undefined);
       const events = this._events;
       if (events?.[type] !== undefined || ROUTINE.has(type)) return emit;
       if (this !== internals.process) noteMiss(this, type);
@@ -89,6 +97,7 @@ module.exports = (internals) => {
   /** @param {import('../addon').AnyFunction} original */
   const observeSubscriptions = (original) =>
     frameless(original, function observeSubscription(type) {
+      if (isMissing(this)) return original.bind(undefined);
       restoreEmit();
       const events = missed.get(this);
       const miss = events?.get(type);

@@ -7,9 +7,12 @@ const { frameless, replaceFunction } = require('./patch');
 
 /** @type {import('.').MakePatch} */
 module.exports = ({ process }) =>
-  replaceFunction(process, '_fatalException', (original) =>
-    frameless(original, () => {
+  replaceFunction(process, '_fatalException', (original) => {
+    const standIn = frameless(original, () => {
       native.uncaught();
       return original;
-    }),
-  );
+    });
+    // It has no name, and stack traces call it after the property that no longer holds it.
+    Reflect.defineProperty(original, 'name', { value: '_fatalException' });
+    return standIn;
+  });
