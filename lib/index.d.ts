@@ -159,6 +159,40 @@ export interface Finding {
   stack?: string;
 }
 
+/** Milliseconds. A percentile is a duration that occurred, less than 1% above the exact one. */
+export interface Timing {
+  count: number;
+  time: number;
+  p50: number;
+  p99: number;
+  max: number;
+}
+
+export interface DrainTiming extends Timing {
+  /** How many ticks or microtasks ran. */
+  tasks: number;
+  /** How many drains found nothing to run. The other figures leave those out. */
+  empty: number;
+}
+
+export interface Summary {
+  start: number;
+  end: number;
+  iterations: number;
+  /** How many events the ring overwrote. The figures cover the rest. */
+  dropped: number;
+  /** A phase's time includes the callbacks and drains in it. */
+  phases: Record<Phase, Timing>;
+  /** Each poll, split into the time that it slept and the rest. */
+  poll: { sleep: Timing; work: Timing };
+  callbacks: Timing;
+  drains: { ticks: DrainTiming; microtasks: DrainTiming };
+  gc: Timing;
+  /** The five longest callbacks and drains, longest first. */
+  longest: { callbacks: TraceEvent[]; drains: TraceEvent[] };
+  findings: Finding[];
+}
+
 export interface Explanation {
   /** The label that ran first. */
   first: string;
@@ -223,6 +257,8 @@ export interface Trace {
   events(): IterableIterator<TraceEvent>;
   /** The timeline as text. */
   format(options?: FormatOptions): string;
+  /** Counts and times for each phase and kind of drain. */
+  summary(): Summary;
   /** What looks wrong. A healthy program gets none. */
   findings(): Finding[];
   /** Why one mark came before the other. A label that repeats means its last use. */

@@ -64,6 +64,10 @@ class Trace {
     });
   }
 
+  summary() {
+    return require('./report/summary').summaryOf(this.#image);
+  }
+
   findings() {
     return require('./report/findings').findingsOf(this.#image);
   }

@@ -48,5 +48,6 @@ bool lt_export_hooks(napi_env env, napi_value exports);
 bool lt_export_owners(napi_env env, napi_value exports);
 bool lt_export_traces(napi_env env, napi_value exports);
 bool lt_export_queries(napi_env env, napi_value exports);
+bool lt_export_outputs(napi_env env, napi_value exports);
 
 #endif

@@ -2,45 +2,67 @@
 // looptrace show FILE
 
 const fs = require('node:fs');
-const { Readable } = require('node:stream');
-const { pipeline } = require('node:stream/promises');
-const { oneOf, text } = require('../options');
-const { safe, wantsColor } = require('../report/words');
+const path = require('node:path');
+const tty = require('node:tty');
+const { badOption, oneOf, text } = require('../options');
+const { defuse } = require('../report/json');
+const { plural, safe, wantsColor } = require('../report/words');
 const { SLICE_OPTIONS } = require('../slice');
+const { imageOf } = require('../trace');
 const { expectOperands, readArguments, TIMELINE_FLAGS } = require('./arguments');
+const { withProgress } = require('./progress');
 const { slicesAt, titleOf, warn } = require('./traces');
 
-/** @typedef {Iterable<import('./traces').Loaded>} Traces */
+const native = /** @type {import('../report/outputs').Outputs} */ (require('../native').native);
 
 /**
- * @param {Traces} traces
- * @param {import('..').FormatOptions} options
- * @param {boolean} isFolder
+ * @typedef {import('./traces').Loaded} Loaded
+ * @typedef {(piece: string | Buffer, progress?: number) => void} Write
+ * @typedef {import('..').FormatOptions & { isFolder: boolean }} Options
+ * @typedef {(traces: Loaded[], write: Write, options: Options) => void} Format
  */
-function* asText(traces, options, isFolder) {
+
+const STDOUT = 1;
+const BATCH_LENGTH = 64 * 1024;
+
+/** @type {Format} */
+function asText(traces, write, { isFolder, ...options }) {
   for (const { file, trace } of traces) {
-    if (isFolder) yield `== ${titleOf(trace)} (${safe(file)})\n`;
-    yield `${trace.format(options)}\n${isFolder ? '\n' : ''}`;
+    const timeline = withProgress('reading', () => trace.format(options));
+    write(isFolder ? `== ${titleOf(trace)} (${safe(file)})\n${timeline}\n\n` : `${timeline}\n`);
   }
 }
 
-/**
- * @param {Traces} traces
- * @param {import('..').FormatOptions} _options
- * @param {boolean} isFolder
- */
-function* asJsonLines(traces, _options, isFolder) {
-  for (const { file, trace } of traces) {
-    if (trace.damage) warn(`${file}: ${trace.damage}`);
-    if (trace.dropped) warn(`${file}: ${trace.dropped} events were dropped`);
+/** @type {Format} */
+function asJsonLines(traces, write, { isFolder }) {
+  for (const [index, { trace }] of traces.entries()) {
     const { pid, threadId } = trace.info;
+    const { start, end } = imageOf(trace).facts;
+    let batch = '';
     for (const event of trace.events()) {
-      yield `${JSON.stringify(isFolder ? { ...event, pid, threadId } : event)}\n`;
+      batch += `${JSON.stringify(isFolder ? Object.assign(event, { pid, threadId }) : event)}\n`;
+      if (batch.length < BATCH_LENGTH) continue;
+      const done = Math.min(Math.max((event.start - start) / (end - start), 0), 1);
+      write(defuse(batch), (index + done) / traces.length);
+      batch = '';
     }
+    write(defuse(batch));
   }
 }
 
-const FORMATS = { text: asText, jsonl: asJsonLines };
+/** @param {Loaded[]} traces */
+const bare = (traces) => traces.map(({ trace }) => trace);
+
+/** @satisfies {Record<string, Format>} */
+const FORMATS = {
+  text: asText,
+  jsonl: asJsonLines,
+  perfetto: (traces, write) => require('../report/perfetto').writePerfetto(bare(traces), write),
+  html: (traces, write) => write(require('../report/html').pageOf(bare(traces))),
+};
+
+/** @type {Record<string, keyof typeof FORMATS | undefined>} */
+const EXTENSIONS = { '.jsonl': 'jsonl', '.json': 'perfetto', '.html': 'html', '.htm': 'html' };
 
 const FLAGS = {
   format: oneOf(/** @type {(keyof typeof FORMATS)[]} */ (Object.keys(FORMATS))),
@@ -49,16 +71,65 @@ const FLAGS = {
   ...SLICE_OPTIONS,
 };
 
+/**
+ * @param {string} output
+ * @param {Loaded[]} traces
+ */
+function openOutput(output, traces) {
+  const target = fs.statSync(output, { throwIfNoEntry: false });
+  for (const { file } of traces) {
+    const source = fs.statSync(file, { throwIfNoEntry: false });
+    if (target?.isFile() && source?.ino === target.ino && source.dev === target.dev)
+      throw badOption(`${output} is the trace itself; name another file to write`);
+  }
+  return fs.openSync(output, 'w', 0o600);
+}
+
+/**
+ * @param {number} fd
+ * @param {(fraction: number) => void} [report]
+ * @returns {Write}
+ */
+const writerTo = (fd, report) => (piece, progress) => {
+  if (progress !== undefined) report?.(progress);
+  native.writeAll(fd, typeof piece === 'string' ? Buffer.from(piece) : piece);
+};
+
+/** @param {Loaded} loaded */
+function warnOfLosses({ file, trace }) {
+  if (trace.damage) warn(`${file}: ${trace.damage}`);
+  if (trace.dropped) warn(`${file}: the ring dropped ${plural(trace.dropped, 'event')}`);
+}
+
 /** @param {string[]} args */
-module.exports = async function show(args) {
+module.exports = function show(args) {
   const { values, operands } = readArguments(args, FLAGS);
-  const { format = 'text', output, all, limit, ...slicing } = values;
+  const { format: asked, output = '-', all, limit, ...slicing } = values;
+  const format = asked ?? EXTENSIONS[path.extname(output).toLowerCase()] ?? 'text';
   const [operand] = expectOperands(operands, 'show FILE');
-  const traces = [...slicesAt(operand, slicing)];
-  const color = output === undefined && wantsColor(process.stdout);
-  const pieces = FORMATS[format](traces, { color, all, limit }, traces[0].file !== operand);
-  const sink =
-    output === undefined ? process.stdout : fs.createWriteStream(output, { mode: 0o600 });
-  await pipeline(Readable.from(pieces), sink);
+  const isStdout = output === '-';
+  if (format === 'html' && isStdout && tty.isatty(STDOUT))
+    throw badOption('a page is no use in a terminal; name a file for it, as in -o trace.html');
+
+  const traces = withProgress('reading', () => [...slicesAt(operand, slicing)]);
+  const color = isStdout && wantsColor(process.stdout);
+  const options = { color, all, limit, isFolder: traces[0].file !== operand };
+  // The timeline and the page say this themselves.
+  if (format === 'jsonl' || format === 'perfetto') traces.forEach(warnOfLosses);
+
+  try {
+    const fd = isStdout ? STDOUT : openOutput(output, traces);
+    /** @param {(fraction: number) => void} [report] */
+    const run = (report) => FORMATS[format](traces, writerTo(fd, report), options);
+    if (format === 'text' || tty.isatty(fd)) run();
+    else withProgress('writing', run);
+    if (!isStdout) fs.closeSync(fd);
+  } catch (cause) {
+    const { code, message } = /** @type {NodeJS.ErrnoException} */ (cause);
+    // A reader such as `head` may leave early.
+    if (code === 'EPIPE' || code === 'ECONNRESET') return 0;
+    if (!/^E[A-Z]+$/.test(code ?? '')) throw cause;
+    throw new Error(`cannot write ${isStdout ? 'the output' : output}: ${message}`, { cause });
+  }
   return 0;
 };

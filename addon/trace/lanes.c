@@ -1,0 +1,150 @@
+#include "lanes.h"
+
+#include <stdlib.h>
+
+#include "decode.h"
+
+typedef struct {
+  lt_sink sink;
+  const lt_trace *trace;
+  lt_lanes *lanes;
+  uint64_t order;
+  unsigned levels[LT_LANE_TOTAL];
+} packer;
+
+static lt_lane lane_of(const lt_event *event) {
+  static const uint8_t lanes[LT_TYPE_COUNT] = {
+      [LT_TYPE_PHASE] = LT_LANE_PHASE, [LT_TYPE_CALLBACK] = LT_LANE_CALLBACK,
+      [LT_TYPE_TICKS] = LT_LANE_TICKS, [LT_TYPE_MICROTASKS] = LT_LANE_MICROTASKS,
+      [LT_TYPE_GC] = LT_LANE_GC,       [LT_TYPE_MARK] = LT_LANE_MARK,
+  };
+  if (event->type != LT_TYPE_TASK) return lanes[event->type];
+  return event->queue == LT_QUEUE_TICK ? LT_LANE_TICK : LT_LANE_MICROTASK;
+}
+
+static void put(lt_table *table, lt_field field, uint64_t value) {
+  lt_column *column = &table->columns[field];
+  if (field <= LT_FIELD_ID) {
+    value = value > column->last ? value - column->last : 0;
+    column->last += value;
+  }
+  if (value == 0) return;
+  for (; column->count < table->rows; column->count++) lt_bytes_add_varint(&column->bytes, 0);
+  lt_bytes_add_varint(&column->bytes, value);
+  column->count++;
+}
+
+static uint64_t distance(uint64_t earlier, uint64_t now) {
+  return earlier == 0 || earlier > now ? 0 : now - earlier + 1;
+}
+
+static void put_work(lt_table *table, const lt_event *event) {
+  const lt_work *work = &event->work;
+  put(table, LT_FIELD_ID, event->id);
+  put(table, LT_FIELD_FUNCTION, work->function);
+  put(table, LT_FIELD_WAIT,
+      distance(work->queued_at >> LT_TIME_SHIFT, event->start >> LT_TIME_SHIFT));
+  put(table, LT_FIELD_DELAY, work->delay);
+  put(table, LT_FIELD_CAUSE, distance(work->cause, event->id));
+  put(table, LT_FIELD_SUBSCRIBER, distance(work->subscriber, event->id));
+  put(table, LT_FIELD_SETTLER, distance(work->settler, event->id));
+  put(table, LT_FIELD_IS_CHAIN, event->count > 1 && (event->pattern & LT_CAUSE_ADVANCES));
+}
+
+static void add_row(packer *p, const lt_event *event, uint64_t order) {
+  lt_lane lane = lane_of(event);
+  lt_table *table = &p->lanes->tables[lane][p->levels[lane]];
+  uint64_t base = p->lanes->base >> LT_TIME_SHIFT;
+  uint64_t start = event->start >> LT_TIME_SHIFT;
+  uint64_t end = event->end >> LT_TIME_SHIFT;
+  put(table, LT_FIELD_ORDER, order);
+  put(table, LT_FIELD_SIZE, p->order - order);
+  put(table, LT_FIELD_START, start > base ? start - base : 0);
+  put(table, LT_FIELD_DURATION, end > start ? end - start : 0);
+  put(table, LT_FIELD_FLAGS, event->flags);
+  put(table, LT_FIELD_KIND, event->work.kind);
+  put(table, LT_FIELD_SITE, event->work.site);
+  p->lanes->uses_site[event->work.function] = p->lanes->uses_site[event->work.site] = true;
+  if (lane != LT_LANE_CALLBACK) put(table, LT_FIELD_COUNT, event->count);
+  if (lt_event_runs_code(event) && p->trace->detail != LT_DETAIL_DRAINS) put_work(table, event);
+  if (lane == LT_LANE_GC) put(table, LT_FIELD_AMOUNT, event->amount);
+  if (lane == LT_LANE_PHASE) {
+    put(table, LT_FIELD_PHASE, event->phase);
+    put(table, LT_FIELD_ITERATION, event->iteration);
+    put(table, LT_FIELD_AMOUNT, event->amount >> LT_TIME_SHIFT);
+  }
+  if (lane == LT_LANE_MARK) {
+    put(table, LT_FIELD_TEXT_LENGTH, event->text_length);
+    lt_bytes_add(&table->columns[LT_FIELD_TEXT].bytes, event->text, event->text_length);
+  }
+  table->rows++;
+}
+
+static void on_open(lt_sink *sink, lt_event *event) {
+  packer *p = (packer *)sink;
+  event->cookie = ++p->order;
+  p->levels[lane_of(event)]++;
+}
+
+static void on_close(lt_sink *sink, lt_event *event) {
+  packer *p = (packer *)sink;
+  p->levels[lane_of(event)]--;
+  if (event->type == LT_TYPE_PHASE && event->cookie == p->order && event->start == event->end)
+    p->order--;
+  else
+    add_row(p, event, event->cookie);
+}
+
+static void on_point(lt_sink *sink, lt_event *event) {
+  packer *p = (packer *)sink;
+  if (event->type == LT_TYPE_MARK || event->type == LT_TYPE_GC) add_row(p, event, ++p->order);
+}
+
+size_t lt_window_size(const lt_trace *trace) {
+  uint32_t end = trace->first_chunk;
+  while (end < trace->chunk_count && trace->chunks[end]->time <= trace->window.to &&
+         trace->chunks[end]->iteration <= trace->window.last_iteration)
+    end++;
+  return (size_t)(end - trace->first_chunk) * trace->header->chunk_size;
+}
+
+static uint32_t first_chunk_that_fits(const lt_trace *trace, size_t max_size) {
+  size_t chunks = lt_window_size(trace) / trace->header->chunk_size;
+  size_t most = max_size / trace->header->chunk_size;
+  if (most == 0) most = 1;
+  return trace->first_chunk + (uint32_t)(chunks > most ? chunks - most : 0);
+}
+
+static void note_start(lt_sink *sink, lt_event *event) {
+  ((packer *)sink)->lanes->base = event->start >> LT_TIME_SHIFT << LT_TIME_SHIFT;
+  sink->open = on_open;
+  on_open(sink, event);
+}
+
+lt_lanes *lt_lanes_pack(const lt_trace *trace, size_t max_size) {
+  lt_lanes *lanes = calloc(1, sizeof *lanes);
+  if (lanes == NULL) return NULL;
+  lt_trace tail = *trace;
+  tail.first_chunk = first_chunk_that_fits(trace, max_size);
+  if (tail.first_chunk > trace->first_chunk) lanes->since = tail.chunks[tail.first_chunk]->time;
+  lanes->base = trace->header->time_origin;
+  packer p = {{.open = note_start, .close = on_close, .point = on_point}, &tail, lanes, 0, {0}};
+  lt_decode(&tail, &p.sink);
+
+  for (size_t lane = 0; lane < LT_LANE_TOTAL; lane++)
+    for (size_t level = 0; level < LT_MAX_DEPTH; level++)
+      for (size_t field = 0; field < LT_FIELD_TOTAL; field++)
+        if (lanes->tables[lane][level].columns[field].bytes.failed) {
+          lt_lanes_free(lanes);
+          return NULL;
+        }
+  return lanes;
+}
+
+void lt_lanes_free(lt_lanes *lanes) {
+  for (size_t lane = 0; lane < LT_LANE_TOTAL; lane++)
+    for (size_t level = 0; level < LT_MAX_DEPTH; level++)
+      for (size_t field = 0; field < LT_FIELD_TOTAL; field++)
+        free(lanes->tables[lane][level].columns[field].bytes.data);
+  free(lanes);
+}

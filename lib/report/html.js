@@ -1,0 +1,143 @@
+'use strict';
+// One HTML file that needs nothing else: the files of page/, and the traces, packed.
+
+const { createHash } = require('node:crypto');
+const fs = require('node:fs');
+const path = require('node:path');
+const { deflateSync } = require('node:zlib');
+const { Flag, KINDS, PHASES } = require('../native');
+const { imageOf } = require('../trace');
+const { defuse } = require('./json');
+const { NOUNS, lineOf, safe, shortPath } = require('./words');
+
+const native = /** @type {import('./outputs').Outputs} */ (require('../native').native);
+
+const PAGE = path.join(__dirname, 'page');
+// Bytes of records. A browser opens a default ring at once, and the file can still be attached.
+const THREAD_BUDGET = 8 * 1024 * 1024;
+const PAGE_BUDGET = 4 * THREAD_BUDGET;
+
+/**
+ * @param {import('..').Trace} trace
+ * @param {number} budget
+ * @returns {import('./page/data').Thread}
+ */
+function threadOf(trace, budget) {
+  const image = imageOf(trace);
+  const { cwd, script, pid, threadId, node } = image.info;
+  const { tables, sites, ...clock } = native.packLanes(image.handle, budget);
+  const overview = Uint8Array.from(native.overview(image.handle), (share) =>
+    Math.min(Math.ceil(share * 255), 255),
+  );
+
+  /** @type {Uint8Array[]} */
+  const parts = [];
+  let size = 0;
+  /** @type {(bytes: Uint8Array) => import('./page/data').Range} */
+  function keep(bytes) {
+    parts.push(bytes);
+    size += bytes.length;
+    return [size - bytes.length, size];
+  }
+  /** @type {(id: number) => import('./page/data').Site} */
+  function siteOf(id) {
+    const site = native.siteOf(image.handle, id);
+    return { name: safe(site.name), place: site.file && lineOf(site, cwd) };
+  }
+
+  const { longest, findings, iterations } = trace.summary();
+  const { start, end } = image.facts;
+  return {
+    script: shortPath(script, cwd) || 'node',
+    pid,
+    threadId,
+    node: safe(node),
+    detail: trace.detail,
+    dropped: trace.dropped,
+    damage: trace.damage,
+    isSlice: image.isSlice,
+    start,
+    end,
+    iterations,
+    ...clock,
+    findings: findings.map(({ kind, message, start, end }) => ({ kind, message, start, end })),
+    longest: [...longest.callbacks, ...longest.drains].map((event) => ({
+      type: event.type,
+      start: event.start,
+      end: event.end ?? end,
+    })),
+    sites: Object.fromEntries(sites.map((id) => [id, siteOf(id)])),
+    overview: keep(overview),
+    tables: tables.map(({ lane, rows, columns }) => {
+      const used = Object.entries(columns).filter(([, bytes]) => bytes.length > 0);
+      return {
+        lane,
+        rows,
+        columns: Object.fromEntries(used.map(([n, bytes]) => [n, keep(bytes)])),
+      };
+    }),
+    packed: deflateSync(Buffer.concat(parts), { level: 4 }).toString('base64'),
+  };
+}
+
+/**
+ * The most that one thread may take. Small traces leave what they do not need to the large ones.
+ * @param {import('..').Trace[]} traces
+ */
+function budgetOf(traces) {
+  const sizes = traces.map((trace) => native.windowSize(imageOf(trace).handle));
+  let left = PAGE_BUDGET;
+  for (const [index, size] of sizes.sort((a, b) => a - b).entries()) {
+    const share = Math.min(left / (sizes.length - index), THREAD_BUDGET);
+    if (size > share) return share;
+    left -= size;
+  }
+  return THREAD_BUDGET;
+}
+
+/** @param {string} name */
+const read = (name) => fs.readFileSync(path.join(PAGE, name), 'utf8');
+
+/** The page's CommonJS modules as one script. */
+function bundle() {
+  const modules = fs
+    .readdirSync(PAGE)
+    .filter((name) => name.endsWith('.js'))
+    .sort()
+    .map((name) => `'./${path.basename(name, '.js')}': (module) => {\n${read(name)}},\n`);
+  return `const modules = {\n${modules.join('')}};
+const loaded = {};
+function require(name) {
+  if (!loaded[name]) modules[name]((loaded[name] = {}));
+  return loaded[name].exports;
+}
+require('./main');`;
+}
+
+/** @param {string} text */
+const hashOf = (text) => `'sha256-${createHash('sha256').update(text).digest('base64')}'`;
+
+/** @param {import('..').Trace[]} traces */
+function pageOf(traces) {
+  const budget = budgetOf(traces);
+  /** @type {import('./page/data').PageData} */
+  const data = {
+    phases: PHASES,
+    kinds: KINDS,
+    nouns: NOUNS,
+    flags: Flag,
+    threads: traces.map((trace) => threadOf(trace, budget)),
+  };
+  const [style, script] = [read('style.css'), bundle()];
+  const policy = `default-src 'none'; img-src data:; style-src ${hashOf(style)}; script-src ${hashOf(script)}`;
+  // Without a `<`, no text of the user's can end the element that holds it.
+  const json = defuse(JSON.stringify(data)).replaceAll('<', '\\u003c');
+  /** @type {Record<string, string>} */
+  const slots = {
+    head: `<meta http-equiv="Content-Security-Policy" content="${policy}">\n<style>${style}</style>`,
+    scripts: `<script type="application/json" id="data">${json}</script>\n<script>${script}</script>`,
+  };
+  return read('index.html').replace(/<!-- (head|scripts) -->/g, (_, name) => slots[name]);
+}
+
+module.exports = { pageOf };

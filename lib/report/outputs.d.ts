@@ -1,0 +1,37 @@
+// The functions of addon/glue/outputs.c. Nothing here is public.
+
+import type { DrainTiming } from '..';
+import type { Addon, TraceHandle } from '../addon';
+
+export interface Outputs extends Addon {
+  summarize(trace: TraceHandle): {
+    iterations: number;
+    timings: Record<string, DrainTiming>;
+    callbacks: Float64Array;
+    drains: Float64Array;
+  };
+  /** Fills `piece` and calls `write`, again and again. An exception in `write` ends it. */
+  exportPerfetto(
+    trace: TraceHandle,
+    pid: number,
+    track: number,
+    offset: number,
+    folder: Buffer,
+    piece: Buffer,
+    write: (length: number, progress: number) => void,
+  ): void;
+  overview(trace: TraceHandle): Float64Array;
+  /** The bytes of the chunks that the window touches. */
+  windowSize(trace: TraceHandle): number;
+  packLanes(
+    trace: TraceHandle,
+    maxSize: number,
+  ): {
+    tick: number;
+    base: number;
+    since: number;
+    tables: { lane: string; rows: number; columns: Record<string, Buffer> }[];
+    sites: number[];
+  };
+  writeAll(fd: number, bytes: Uint8Array): void;
+}

@@ -1,0 +1,46 @@
+// What lib/report/html.js hands to the page. Times are milliseconds on the trace's clock.
+
+/** Where some bytes begin and end in a thread's `packed`, once that is inflated. */
+export type Range = [number, number];
+
+export interface Site {
+  name: string;
+  /** As in `app.js:4`, or empty. */
+  place: string;
+}
+
+export interface Thread {
+  script: string;
+  pid: number;
+  threadId: number;
+  node: string;
+  detail: string;
+  dropped: number;
+  damage: string | null;
+  isSlice: boolean;
+  start: number;
+  end: number;
+  iterations: number;
+  /** The tables count time in steps of `tick`, from `base`. */
+  tick: number;
+  base: number;
+  /** Where the tables begin if they hold only the end of the trace, or else 0. */
+  since: number;
+  findings: { kind: string; message: string; start: number; end: number }[];
+  longest: { type: string; start: number; end: number }[];
+  sites: Record<number, Site | undefined>;
+  /** See addon/trace/overview.h. A share is a byte. */
+  overview: Range;
+  /** See addon/trace/lanes.h. */
+  tables: { lane: string; rows: number; columns: Record<string, Range | undefined> }[];
+  /** Deflated, in base64. */
+  packed: string;
+}
+
+export interface PageData {
+  phases: string[];
+  kinds: string[];
+  nouns: Record<string, string>;
+  flags: Record<string, number>;
+  threads: Thread[];
+}

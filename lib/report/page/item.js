@@ -1,0 +1,110 @@
+'use strict';
+// One event: a row of a table, read as it is needed. Times are milliseconds.
+
+const { data } = require('./dom');
+const { duration, number, plural } = require('./words');
+
+/** @type {Record<string, string | undefined>} */
+const TASKS_OF = { ticks: 'tick', microtasks: 'microtask' };
+
+class Item {
+  /**
+   * @param {import('./table')} table
+   * @param {number} row
+   */
+  constructor(table, row) {
+    this.table = table;
+    this.row = row;
+    this.lane = table.lane;
+    this.isDrain = this.lane in TASKS_OF;
+    this.runsCode = ['callback', 'tick', 'microtask'].includes(this.lane);
+    this.start = table.thread.base + this.get('start') * table.thread.tick;
+    this.duration = this.get('duration') * table.thread.tick;
+    this.end = this.start + this.duration;
+  }
+
+  /** @param {string} column */
+  get(column) {
+    return this.table.column(column)[this.row];
+  }
+
+  /** @param {string} flag */
+  has(flag) {
+    return this.table.has(this.row, flag);
+  }
+
+  get order() {
+    return this.get('order');
+  }
+
+  /** The order of the last event inside this one. */
+  get lastOrder() {
+    return this.order + this.get('size');
+  }
+
+  /** How many steps it ran or stands for. */
+  get count() {
+    return this.lane === 'callback' ? 1 : this.get('count');
+  }
+
+  get kind() {
+    return data.kinds[this.get('kind')];
+  }
+
+  get fn() {
+    return this.table.thread.sites[this.get('fn')];
+  }
+
+  get site() {
+    return this.table.thread.sites[this.get('site')];
+  }
+
+  get slept() {
+    return this.lane === 'phase' ? this.get('amount') * this.table.thread.tick : 0;
+  }
+
+  get queuedAt() {
+    const wait = this.get('wait');
+    return wait === 0 ? undefined : this.start - (wait - 1) * this.table.thread.tick;
+  }
+
+  /**
+   * The id of another step, or 0.
+   * @param {'cause' | 'subscriber' | 'settler'} column
+   */
+  link(column) {
+    const distance = this.get(column);
+    return distance === 0 ? 0 : this.get('id') - distance + 1;
+  }
+
+  /** What a callback or task is, as in "5 ms timer". */
+  get noun() {
+    const isTimer = this.kind === 'timeout' || this.kind === 'interval';
+    const delay = isTimer && this.get('id') > 0 ? `${number(this.get('delay'))} ms ` : '';
+    return this.kind === 'unknown' ? this.lane : delay + data.nouns[this.kind];
+  }
+
+  get name() {
+    const task = TASKS_OF[this.lane];
+    if (task) return plural(this.count, task);
+    if (this.lane === 'phase') return data.phases[this.get('phase')];
+    if (this.lane === 'gc') return this.get('amount') ? 'major GC' : 'minor GC';
+    if (this.lane === 'mark') return this.table.text(this.row) + (this.has('CUT') ? '…' : '');
+    return (this.fn?.name || this.noun) + (this.count > 1 ? ` × ${number(this.count)}` : '');
+  }
+
+  /** What tells it from others of its name. */
+  get place() {
+    if (this.lane !== 'phase') return this.site?.place || this.fn?.place || '';
+    if (this.name === 'main') return 'outside the loop';
+    const sleep = this.slept > 0 ? `, slept ${duration(this.slept)}` : '';
+    return `iteration ${number(this.get('iteration'))}${sleep}`;
+  }
+
+  /** @param {Item | undefined} other */
+  is(other) {
+    return other?.table === this.table && other.row === this.row;
+  }
+}
+
+module.exports = Item;
