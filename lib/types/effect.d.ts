@@ -1,0 +1,2 @@
+// For entry points that are loaded for their effect.
+export {};

@@ -1,0 +1,123 @@
+'use strict';
+// The release tarball works with no compiler and no install script. It is made here, unless the
+// variable TARBALL names one.
+
+const assert = require('node:assert/strict');
+const fs = require('node:fs');
+const path = require('node:path');
+const { describe, test } = require('node:test');
+const { ROOT, scratch } = require('../support/run');
+const { MANAGERS, assertTraces, attempt, emptyProject, run, tool } = require('./support');
+
+const tarball = process.env.TARBALL ?? run(ROOT, ['.ci/pack', scratch()]).stdout.trim();
+const NPM = MANAGERS['npm 12'];
+
+function installed(manager = NPM, files = {}) {
+  const project = emptyProject(files);
+  run(project, [manager, 'add', '--ignore-scripts', tarball]);
+  return project;
+}
+
+const packageIn = (project) => path.join(project, 'node_modules/looptrace');
+
+for (const [name, manager] of Object.entries(MANAGERS)) {
+  test(`with ${name} and scripts off, the command traces a script`, () => {
+    const project = installed(manager);
+    assertTraces(project, [manager, 'exec', ...(name === 'pnpm' ? [] : ['--']), 'looptrace']);
+  });
+
+  test(`with ${name}, a missing binary's error gives a command that mends it`, () => {
+    const project = installed(manager);
+    fs.rmSync(path.join(packageIn(project), 'prebuilds'), { recursive: true });
+    const { stderr } = attempt(project, ['node', '-e', "require('looptrace')"]);
+    const [, command] = /^Error: looptrace cannot load .*build it with: (.*)/m.exec(stderr);
+    run(project, ['sh', '-c', command.replace('npm', name === 'pnpm' ? 'npm' : manager)]);
+    assertTraces(project);
+  });
+}
+
+test('with scripts on, nothing is compiled', () => {
+  const project = emptyProject();
+  const { stdout } = run(project, [MANAGERS['npm 11'], 'install', '--foreground-scripts', tarball]);
+  assert.match(stdout, /> node-gyp-build/);
+  assert.ok(!fs.existsSync(path.join(packageIn(project), 'build')));
+  assertTraces(project);
+});
+
+test('for Windows, npm leaves it out as an optional dependency', () => {
+  const project = emptyProject();
+  run(project, [NPM, 'install', '--os=win32', '--save-optional', tarball]);
+  assert.ok(!fs.existsSync(packageIn(project)));
+});
+
+test('publint finds nothing', () => {
+  assert.match(run(ROOT, [tool('.bin/publint'), 'run', '--strict', tarball]).stdout, /All good/);
+});
+
+test('attw finds nothing', () => {
+  // Vitest cannot be required, so neither can its adapter.
+  for (const options of [['--exclude-entrypoints=vitest'], ['--profile=esm-only']]) {
+    run(ROOT, [tool('.bin/attw'), tarball, ...options]);
+  }
+});
+
+describe('a TypeScript consumer', () => {
+  const USE = `
+    const recorder: looptrace.Recorder = looptrace.start({ detail: 'tasks' });
+    mark('here');
+    const labels: string[] = [...recorder.stop().marks()].map(({ label }) => label);
+    console.log(labels.join(), [start, record, where, load, diff].map(({ name }) => name).join());
+    // @ts-expect-error: the types are real ones, and not \`any\`.
+    void (() => start({ detail: 'everything' }));`;
+  const NAMES = '{ diff, load, mark, record, start, where }';
+  const CONSUMERS = {
+    'require.cts': `import looptrace = require('looptrace'); const ${NAMES} = looptrace;`,
+    'compiled.cts': `import looptrace, ${NAMES} from 'looptrace';`,
+    'default.mts': `import looptrace, ${NAMES} from 'looptrace';`,
+    'namespace.mts': `import * as looptrace from 'looptrace'; const ${NAMES} = looptrace;`,
+  };
+  const sources = Object.entries(CONSUMERS).map(([file, imports]) => [file, imports + USE]);
+  const project = installed(NPM, Object.fromEntries(sources));
+  const TSC = [path.join(ROOT, 'node_modules/.bin/tsc'), '--strict', '--target', 'es2022'];
+
+  for (const file of Object.keys(CONSUMERS)) {
+    test(`${file} type-checks and runs`, () => {
+      run(project, [...TSC, '--module', 'nodenext', file]);
+      const { stdout } = run(project, ['node', file.replace(/ts$/, 'js')]);
+      assert.equal(stdout, 'here start,record,where,load,diff\n');
+    });
+  }
+
+  test('type-checks with resolution for bundlers', () => {
+    run(project, [...TSC, '--module', 'preserve', '--noEmit', 'default.mts', 'require.cts']);
+  });
+});
+
+describe('the binaries', () => {
+  const prebuilds = path.join(packageIn(installed()), 'prebuilds');
+  const readelf = (...args) => run(prebuilds, ['readelf', '--wide', ...args]).stdout;
+
+  for (const [arch, machine] of Object.entries({ x64: /X86-64/, arm64: /AArch64/ })) {
+    test(`for Linux ${arch} need only the C library, and are never unloaded`, () => {
+      for (const libc of ['glibc', 'musl']) {
+        const file = `linux-${arch}/looptrace.${libc}.node`;
+        const text = readelf('--file-header', '--dynamic', '--dyn-syms', file);
+        assert.match(text, machine);
+        assert.match(text, /NODELETE/);
+        assert.doesNotMatch(text, /Shared library: \[(?!libc\.|libdl\.|libpthread\.|ld-linux)/);
+        assert.doesNotMatch(text, /_Unwind_/);
+        const versions = [...text.matchAll(/GLIBC_2\.(\d+)/g)].map(([, minor]) => Number(minor));
+        assert.equal(versions.length > 0, libc === 'glibc');
+        assert.ok(Math.max(...versions) <= 28);
+      }
+    });
+  }
+
+  for (const [arch, cpu] of Object.entries({ x64: 0x01000007, arm64: 0x0100000c })) {
+    test(`for macOS ${arch} is Mach-O for that processor`, () => {
+      const bytes = fs.readFileSync(path.join(prebuilds, `darwin-${arch}/looptrace.node`));
+      assert.deepEqual([bytes.readUInt32LE(0), bytes.readUInt32LE(4)], [0xfeedfacf, cpu]);
+      assert.ok(bytes.includes('napi_register_module_v1'));
+    });
+  }
+});
