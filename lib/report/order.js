@@ -16,6 +16,10 @@ const { stepsOf } = require('./steps');
  * @typedef {Generator<Goal, unknown, import('../addon').Untyped>} Goal
  */
 
+const RULE_REACH = 32;
+const DEEPEST_PROOF = 60_000;
+const REMEMBERED_ROOTS = 100_000;
+
 // Callbacks that always run between a timers pass and the next check phase. A child's exit is not
 // among them: `execFile` calls back from that or from a pipe's close, whichever is last.
 const BEFORE_CHECK = new Set([
@@ -36,13 +40,13 @@ const isTimer = (step) => step.kind === 'timeout' || step.kind === 'interval';
 /**
  * Runs a proof whose parts nest as deeply as a chain of callbacks is long.
  * @param {Goal} goal
- * @param {number} [budget] how many parts to try before giving up with `undefined`
+ * @param {number} budget how many parts to try before giving up with `undefined`
  */
-function solve(goal, budget = Number.POSITIVE_INFINITY) {
+function solve(goal, budget) {
   const stack = [goal];
   let result;
   for (let spent = 0; stack.length > 0; spent++) {
-    if (spent > budget) return undefined;
+    if (spent > budget || stack.length > DEEPEST_PROOF) return undefined;
     const next = stack[stack.length - 1].next(result);
     result = next.done ? next.value : undefined;
     if (next.done) stack.pop();
@@ -54,7 +58,8 @@ function solve(goal, budget = Number.POSITIVE_INFINITY) {
 class Prover {
   #steps;
   #timersWaitForCheck;
-  /** @type {Map<number, Step>} */
+  #budget;
+  /** @type {Map<number, number>} */
   #roots = new Map();
   /** @type {Map<string, Rule | false>} */
   #proven = new Map();
@@ -62,6 +67,8 @@ class Prover {
   /** @param {import('../image').TraceImage} image */
   constructor(image) {
     this.#steps = stepsOf(image);
+    // Enough to walk every step of the trace a few times.
+    this.#budget = 1_000_000 + image.bytes.length / 2;
     // Before libuv 1.48, which came with Node 22, a timers pass also ran timers armed during it.
     const [major, minor] = image.info.uv.split('.').map(Number);
     this.#timersWaitForCheck =
@@ -116,8 +123,9 @@ class Prover {
       if (otherId !== 0 && (other === undefined || !(yield this.#precedes(other, cause)))) break;
       step = cause;
     }
-    const root = this.#roots.get(step.id) ?? step;
-    for (const id of passed) this.#roots.set(id, root);
+    const root = this.#steps.get(this.#roots.get(step.id) ?? 0) ?? step;
+    if (this.#roots.size > REMEMBERED_ROOTS) this.#roots.clear();
+    for (const id of passed.slice(0, REMEMBERED_ROOTS)) this.#roots.set(id, root.id);
     return root;
   }
 
@@ -168,35 +176,56 @@ class Prover {
     const later = yield this.#rootOf(step);
     if (later.id <= root.id) return later.id === root.id && mayShare && 'drains-first';
     const key = `${root.id}${mayShare ? '=' : '|'}${later.id}`;
-    if (!this.#proven.has(key))
-      this.#proven.set(key, yield this.#searchGaps(root, later, mayShare));
+    if (!this.#proven.has(key)) {
+      const rule =
+        (yield this.#searchCauses(root, later, mayShare)) ||
+        (root.type === 'task' && (yield this.#searchParties(root, later, mayShare)));
+      this.#proven.set(key, rule);
+    }
     return this.#proven.get(key) ?? false;
   }
 
   /**
+   * Follows `later` back to `root`. If its causes lead elsewhere, one of the loop's rules may still
+   * put `root` before a callback on the way; that would be one of the first after it.
    * @param {Step} root
+   * @param {Step} start
+   * @param {boolean} mayShare
+   * @returns {Proof}
+   */
+  *#searchCauses(root, start, mayShare) {
+    const callbacks = [];
+    /** @type {Step | undefined} */
+    let later = start;
+    while (later?.type === 'callback' && later.id > root.id) {
+      if (root.kind === 'script') return 'drains-first';
+      callbacks.push(later.id);
+      /** @type {Step | undefined} */
+      const cause = this.#steps.get(later.cause);
+      later = cause?.type === 'task' ? yield this.#rootOf(cause) : cause;
+    }
+    if (later?.id === root.id) return 'drains-first';
+
+    for (const earlier of later && later.id > root.id ? this.#prerequisites(later) : []) {
+      const rule = yield this.#gapPrecedes(root, earlier, mayShare || callbacks.length > 0);
+      if (rule) return rule;
+    }
+    for (const id of root.type === 'callback' ? callbacks.slice(-RULE_REACH).reverse() : []) {
+      const rule = yield this.#callbackRule(root, /** @type {Step} */ (this.#steps.get(id)));
+      if (rule) return rule;
+    }
+    return false;
+  }
+
+  /**
+   * A loose task runs in the gap of whichever of its two parties is last.
+   * @param {Step} task
    * @param {Step} later
    * @param {boolean} mayShare
    * @returns {Proof}
    */
-  *#searchGaps(root, later, mayShare) {
-    if (later.type === 'callback' && root.kind === 'script') return 'drains-first';
-    const isCallback = later.type === 'callback';
-    const causes = isCallback
-      ? [this.#steps.get(later.cause) ?? []].flat()
-      : this.#prerequisites(later);
-    if (isCallback && root.type === 'callback') {
-      const rule = yield this.#callbackRule(root, later);
-      if (rule) return rule;
-    }
-    for (const cause of causes) {
-      const rule = yield this.#gapPrecedes(root, cause, mayShare || isCallback);
-      if (rule) return rule;
-    }
-    if (root.type === 'callback' || this.#isContested(root)) return false;
-
-    // A loose task runs in the gap of whichever of its two parties is last.
-    const parties = this.#prerequisites(root);
+  *#searchParties(task, later, mayShare) {
+    const parties = this.#isContested(task) ? [] : this.#prerequisites(task);
     /** @type {Rule | false} */
     let rule = false;
     for (const party of parties.length === 2 ? parties : []) {
@@ -239,18 +268,19 @@ class Prover {
   }
 
   /**
-   * The rule by which `a` always comes before `b`, or `false`.
+   * The rule by which `a` always comes before `b`; `false` if there is none, and `undefined` if
+   * the search was given up.
    * @param {Step} a
    * @param {Step} b
    * @param {number} [budget]
    */
-  prove(a, b, budget) {
+  prove(a, b, budget = this.#budget) {
     return /** @type {Rule | false | undefined} */ (solve(this.#precedes(a, b), budget));
   }
 
   /** @param {Step} step */
   rootOf(step) {
-    return /** @type {Step} */ (solve(this.#rootOf(step)));
+    return /** @type {Step | undefined} */ (solve(this.#rootOf(step), this.#budget)) ?? step;
   }
 }
 

@@ -12,11 +12,13 @@ const { NOUNS, number, phraseOf, placeOf, plural, quote, withArticle } = require
  * @typedef {import('../image').TraceImage} TraceImage
  * @typedef {import('./steps').Step} Step
  * @typedef {{ name: string, row: import('../image').Row }} Point a mark, a callback or a task
- * @typedef {{ links: { step: Step, times: number }[], length: number, origin: Step }} Chain
+ * @typedef {{ links: { step: Step, times: number }[], skipped: number, length: number, origin: Step, racer?: Step }} Chain
+ * `links` lacks the `skipped` ones of its middle. `racer` is the callback whose timing is least sure.
  * @typedef {{ verdict: import('..').Verdict, explanation: string }} Answer
  */
 
-const LINKS_SHOWN = 5;
+const LINKS_SHOWN = 6;
+const LATEST_LINKS = 3;
 
 /** @type {Record<Exclude<import('./order').Rule, 'one-gap'>, string>} */
 const RULES = {
@@ -37,6 +39,10 @@ const isIo = (step) =>
   !isTimer(step) &&
   !['immediate', 'script', 'unknown'].includes(step.kind);
 
+/** @param {Step | undefined} step */
+const looseness = (step) =>
+  step?.type !== 'callback' ? 0 : isIo(step) ? 3 : isTimer(step) ? 2 : 1;
+
 /**
  * Follows both steps back, cause by cause, until they meet or one trail ends.
  * @param {TraceImage} image
@@ -46,7 +52,7 @@ const isIo = (step) =>
 function chainsOf(image, ends) {
   const steps = stepsOf(image);
   /** @type {Chain[]} */
-  const chains = ends.map((origin) => ({ links: [], length: 0, origin }));
+  const chains = ends.map((origin) => ({ links: [], skipped: 0, length: 0, origin }));
   const [a, b] = chains;
   while (a.origin.id !== b.origin.id) {
     const [chain, other] = a.origin.id > b.origin.id ? [a, b] : [b, a];
@@ -64,6 +70,9 @@ function chainsOf(image, ends) {
     } else if (!last || step.type === 'callback' || !(step.flags & Flag.INTERNAL)) {
       chain.links.push({ step, times });
     }
+    if (chain.links.length > LINKS_SHOWN)
+      chain.skipped += chain.links.splice(LATEST_LINKS, 1).length;
+    if (looseness(step) > looseness(chain.racer)) chain.racer = step;
   }
   return chains;
 }
@@ -73,21 +82,14 @@ function chainsOf(image, ends) {
  * @param {Chain} chain
  * @param {string} cwd
  */
-function describeChain({ name, row }, { links }, cwd) {
+function describeChain({ name, row }, { links, skipped }, cwd) {
   if (links.length === 0) return `${name} ran in that code itself.`;
   /** @param {Chain['links'][number]} link */
   const phrase = ({ step, times }) =>
     phraseOf(step, cwd) + (times > 1 ? ` ${number(times)} times` : '');
-  const earlier = links.slice(1).reverse();
-  const half = (LINKS_SHOWN - 1) / 2;
-  const phrases =
-    earlier.length > LINKS_SHOWN
-      ? [
-          ...earlier.slice(0, half).map(phrase),
-          `${number(earlier.length - 2 * half)} more`,
-          ...earlier.slice(-half).map(phrase),
-        ]
-      : earlier.map(phrase);
+  const phrases = links.map(phrase);
+  if (skipped > 0) phrases.splice(LATEST_LINKS, 0, `${number(skipped)} more`);
+  phrases.reverse().pop();
   const by = phrases.length > 0 ? `, by way of ${phrases.join(', then ')}` : '';
   const own = row.type === 'mark' ? `in ${phrase(links[0])}, ` : '';
   return `${name} ran ${own}in ${placeOf(row)}${by}.`;
@@ -116,14 +118,10 @@ function ruleWithinGap([a, b], [chainOfA, chainOfB]) {
  * @param {Step} commonRoot
  */
 function whatRaced(chains, roots, commonRoot) {
-  const callbacks = chains.map(({ links, origin }) => {
-    const steps = [
-      ...links.map(({ step }) => step),
-      ...(chains[0].origin.id === chains[1].origin.id ? [] : [origin]),
-    ];
-    return steps.filter((step) => step.type === 'callback');
-  });
-  const [a, b] = callbacks.map((steps) => steps.find(isIo) ?? steps.find(isTimer) ?? steps[0]);
+  const haveMet = chains[0].origin.id === chains[1].origin.id;
+  const [a, b] = chains.map(({ racer, origin }) =>
+    !haveMet && looseness(origin) > looseness(racer) ? origin : racer,
+  );
   if (a === undefined || b === undefined) {
     const isCombined = roots.some(
       (root) => root.type === 'task' && ['all', 'race'].includes(root.kind),
@@ -231,6 +229,8 @@ function explain(image, first, second) {
 
   const prover = proverOf(image);
   const rule = prover.prove(a, b);
+  if (rule === undefined)
+    return unknown(...story, 'Their chains are too long and too entwined to check.');
   if (rule) {
     const isCause = haveMet && origin.id === a.id;
     return guaranteed(
