@@ -120,7 +120,7 @@ static void read_mark(decoder *d) {
 }
 
 // A note, or the news that work was queued.
-static void read_work_point(decoder *d, lt_type type) {
+LT_APART static void read_work_point(decoder *d, lt_type type) {
   lt_event *event = lt_spans_next(&d->spans, type);
   if (type == LT_TYPE_NOTE) event->amount = lt_get_below(&d->in, LT_NOTE_COUNT);
   lt_get_work(&d->in, &event->work, d->spans.last_id, d->time);
@@ -143,7 +143,7 @@ static void note_throw(lt_spans *spans, bool aborts_drain) {
   if (aborts_drain && lt_event_is_drain(top)) top->flags |= LT_FLAG_THREW;
 }
 
-static void read_two_numbers(decoder *d, lt_rare_op op, uint64_t earliest) {
+LT_APART static void read_two_numbers(decoder *d, lt_rare_op op, uint64_t earliest) {
   lt_spans *spans = &d->spans;
   uint64_t first = lt_get_number(&d->in);
   uint64_t second = lt_get_number(&d->in);
@@ -166,7 +166,7 @@ static void read_two_numbers(decoder *d, lt_rare_op op, uint64_t earliest) {
 }
 
 // The spans that the chunk did not restate ended in what was lost before it.
-static void end_restating(decoder *d) {
+LT_APART static void end_restating(decoder *d) {
   lt_spans *spans = &d->spans;
   d->is_restating = false;
   uint64_t now = spans->now;
@@ -194,7 +194,7 @@ static bool is_same_span(const lt_event *open, const lt_event *restated) {
   return open->start >> LT_TIME_SHIFT == restated->start >> LT_TIME_SHIFT;
 }
 
-static void read_still_open(decoder *d) {
+LT_APART static void read_still_open(decoder *d) {
   lt_spans *spans = &d->spans;
   lt_event span = {.type = lt_get_below(&d->in, LT_TYPE_GC)};
   span.flags = lt_get_byte(&d->in) & LT_FLAG_PARTIAL;
@@ -336,7 +336,7 @@ static void begin_chunk(decoder *d, uint32_t index) {
 }
 
 // With `only_to_close` it stops as soon as the sink has no open span left.
-static void read_chunk(decoder *d, uint32_t index, bool only_to_close) {
+LT_HOT static void read_chunk(decoder *d, uint32_t index, bool only_to_close) {
   begin_chunk(d, index);
   while (d->in.at < d->in.end) {
     if (only_to_close && d->spans.shown == 0) return;

@@ -40,6 +40,9 @@ static void fill(lt_row *row, const lt_trace *trace, const lt_event *event) {
       .queuedAt = work->queued_at ? lt_milliseconds(trace, work->queued_at) : 0,
       .delay = work->delay,
       .pattern = event->pattern,
+      .times = 0,
+      .busy = 0,
+      .marks = 0,
   };
 }
 

@@ -16,9 +16,7 @@ static void show(lt_spans *spans, lt_event *event) {
   spans->shown += event->is_shown;
 }
 
-void lt_spans_split_repeat(lt_spans *spans) {
-  lt_event *task = lt_spans_top(spans);
-  if (task->type != LT_TYPE_TASK || task->count == 1) return;
+LT_APART static void split_off_last_step(lt_spans *spans, lt_event *task) {
   lt_event last = *task;
   uint64_t earlier = --task->count;
   uint64_t now = spans->now;
@@ -37,21 +35,30 @@ void lt_spans_split_repeat(lt_spans *spans) {
   if (last.is_shown) show(spans, task);
 }
 
+void lt_spans_split_repeat(lt_spans *spans) {
+  lt_event *task = lt_spans_top(spans);
+  if (task->type == LT_TYPE_TASK && task->count > 1) split_off_last_step(spans, task);
+}
+
 lt_event *lt_spans_next(lt_spans *spans, lt_type type) {
   lt_event *event = &spans->open[spans->depth];
   const lt_event *parent = spans->depth > 0 ? event - 1 : NULL;
   if (parent != NULL && parent->type == LT_TYPE_TASK) lt_spans_split_repeat(spans);
-  *event = (lt_event){
-      .type = (uint8_t)type,
-      .depth = (uint8_t)spans->depth,
-      .phase = (uint8_t)spans->phase,
-      .queue = parent ? parent->queue : LT_QUEUE_NONE,
-      .start = spans->now,
-      .end = spans->now,
-      .iteration = spans->iteration,
-      .id = parent ? parent->id : 0,
-      .callback_id = spans->callback_id,
-  };
+  // Field by field: compilers clear a whole struct with a string instruction, which is slow to
+  // start.
+  event->type = (uint8_t)type;
+  event->depth = (uint8_t)spans->depth;
+  event->phase = (uint8_t)spans->phase;
+  event->queue = parent ? parent->queue : LT_QUEUE_NONE;
+  event->flags = event->pattern = event->is_shown = 0;
+  event->text_length = 0;
+  event->text = NULL;
+  event->start = event->end = spans->now;
+  event->iteration = spans->iteration;
+  event->id = parent ? parent->id : 0;
+  event->callback_id = spans->callback_id;
+  event->count = event->amount = event->cookie = 0;
+  event->work = (lt_work){0};
   if (lt_event_is_drain(event)) {
     event->queue = type == LT_TYPE_TICKS ? LT_QUEUE_TICK : LT_QUEUE_MICROTASK;
     event->id = 0;
@@ -93,14 +100,14 @@ void lt_spans_close_down_to(lt_spans *spans, unsigned depth, uint16_t flags) {
   while (spans->depth > depth) lt_spans_close(spans, flags);
 }
 
-void lt_spans_reveal(lt_spans *spans) {
+LT_RARELY void lt_spans_reveal(lt_spans *spans) {
   if (spans->is_quiet || !in_iterations(&spans->trace->window, spans->iteration)) return;
   for (unsigned i = 0; i < spans->depth; i++)
     if (!spans->open[i].is_shown && spans->open[i].start <= spans->trace->window.to)
       show(spans, &spans->open[i]);
 }
 
-void lt_spans_end_gap(lt_spans *spans, uint16_t flags) {
+LT_APART void lt_spans_end_gap(lt_spans *spans, uint16_t flags) {
   lt_gap gap = spans->gap;
   spans->gap = (lt_gap){0};
   if (gap.ticks + gap.microtasks == 0 || spans->sink->gap == NULL) return;
