@@ -16,14 +16,17 @@ typedef struct {
   bool leads_to_poll; // the chunk began in a phase whose number was not known yet
 } decoder;
 
-static void advance(decoder *d, uint64_t step) {
-  d->time += step;
-  uint64_t now = d->time << LT_TIME_SHIFT;
+static void reach(decoder *d, uint64_t now) {
   if (now > d->spans.now) d->spans.now = now;
   if (d->is_before_window && now >= d->spans.trace->window.from) {
     d->is_before_window = false;
     lt_spans_reveal(&d->spans);
   }
+}
+
+static void advance(decoder *d, uint64_t step) {
+  d->time += step;
+  reach(d, d->time << LT_TIME_SHIFT);
 }
 
 static bool require(decoder *d, bool condition) {
@@ -106,7 +109,7 @@ static void repeat_task(decoder *d, uint8_t pattern, uint64_t repeats) {
 static void read_mark(decoder *d) {
   lt_spans *spans = &d->spans;
   uint64_t time = d->time << LT_TIME_SHIFT | (uint64_t)lt_get_byte(&d->in) << (LT_TIME_SHIFT - 8);
-  if (time > spans->now) spans->now = time;
+  reach(d, time);
   lt_event *mark = lt_spans_next(spans, LT_TYPE_MARK);
   mark->flags = lt_get_byte(&d->in) &
                 (LT_FLAG_CONSOLE | LT_FLAG_CUT | LT_FLAG_PRIVATE_QUEUE | LT_FLAG_DETAILED);
@@ -332,7 +335,8 @@ static void begin_chunk(decoder *d, uint32_t index) {
   d->time = chunk->time >> LT_TIME_SHIFT;
   uint32_t used = lt_commit_unpack(LT_LOAD(chunk->commit)).used;
   d->in = (lt_cursor){.at = chunk->records, .end = chunk->records + used};
-  advance(d, 0);
+  // As finely as a mark, so that nothing here comes before the last mark of the chunk before.
+  reach(d, chunk->time >> (LT_TIME_SHIFT - 8) << (LT_TIME_SHIFT - 8));
 }
 
 // With `only_to_close` it stops as soon as the sink has no open span left.

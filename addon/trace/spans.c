@@ -4,9 +4,9 @@ static bool in_iterations(const lt_window *window, uint64_t iteration) {
   return iteration >= window->first_iteration && iteration <= window->last_iteration;
 }
 
-static bool in_window(const lt_spans *spans) {
+static bool in_window(const lt_spans *spans, const lt_event *event) {
   const lt_window *window = &spans->trace->window;
-  return !spans->is_quiet && spans->now >= window->from && spans->now <= window->to &&
+  return !spans->is_quiet && spans->now >= window->from && event->start <= window->to &&
          in_iterations(window, spans->iteration);
 }
 
@@ -31,6 +31,7 @@ LT_APART static void split_off_last_step(lt_spans *spans, lt_event *task) {
   if (last.pattern & LT_CAUSE_ADVANCES) last.work.cause += earlier;
   if (last.pattern & LT_SUBSCRIBER_ADVANCES) last.work.subscriber += earlier;
   if (last.pattern & LT_SETTLER_ADVANCES) last.work.settler += earlier;
+  last.is_shown &= last.start <= spans->trace->window.to;
   spans->open[spans->depth++] = last;
   if (last.is_shown) show(spans, task);
 }
@@ -69,11 +70,11 @@ lt_event *lt_spans_next(lt_spans *spans, lt_type type) {
 void lt_spans_open(lt_spans *spans, lt_event *event) {
   spans->depth++;
   if (lt_event_is_drain(event) && spans->gap.start == 0) spans->gap.start = event->start;
-  if (in_window(spans)) show(spans, event);
+  if (in_window(spans, event)) show(spans, event);
 }
 
 void lt_spans_point(lt_spans *spans, lt_event *event) {
-  if (spans->sink->point && in_window(spans)) spans->sink->point(spans->sink, event);
+  if (spans->sink->point && in_window(spans, event)) spans->sink->point(spans->sink, event);
 }
 
 void lt_spans_close(lt_spans *spans, uint16_t flags) {
