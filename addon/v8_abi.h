@@ -55,6 +55,7 @@ enum { V8_STACK_OVERVIEW = 0x4f };
   X(add_gc_epilogue, void, (v8_isolate *, v8_gc_fn *, void *, int), "_ZN2v87Isolate21AddGCEpilogueCallbackEPFvPS0_NS_6GCTypeENS_15GCCallbackFlagsEPvES4_S2_") \
   X(remove_gc_epilogue, void, (v8_isolate *, v8_gc_fn *, void *), "_ZN2v87Isolate24RemoveGCEpilogueCallbackEPFvPS0_NS_6GCTypeENS_15GCCallbackFlagsEPvES4_") \
   X(request_interrupt, void, (v8_isolate *, v8_data_fn *, void *), "_ZN2v87Isolate16RequestInterruptEPFvPS0_PvES2_") \
+  X(terminate, void, (v8_isolate *), "_ZN2v87Isolate18TerminateExecutionEv") \
   X(sample_stack, void, (v8_isolate *, const v8_registers *, void **, size_t, v8_sample_info *), "_ZN2v87Isolate14GetStackSampleERKNS_13RegisterStateEPPvmPNS_10SampleInfoE") \
   X(current_stack, napi_value, (v8_isolate *, int, int), "_ZN2v810StackTrace17CurrentStackTraceEPNS_7IsolateEiNS0_17StackTraceOptionsE") \
   X(frame_count, int, (napi_value), "_ZNK2v810StackTrace13GetFrameCountEv") \

@@ -52,8 +52,12 @@ static void locate(lt_tracer *tracer, napi_value file, lt_site *site, char *path
       napi_create_uint32(env, site->column, &position[2]) != napi_ok)
     return;
   if (napi_call_function(env, function, function, 3, position, &result) != napi_ok) {
-    // Only a full stack makes it fail, and the program is not to hear of that from us.
-    napi_get_and_clear_last_exception(env, &result);
+    // The program is not to hear from us that its stack is full. But `null` is what V8 leaves of a
+    // request to terminate, which N-API has swallowed and which was meant for the program.
+    napi_valuetype thrown;
+    if (napi_get_and_clear_last_exception(env, &result) == napi_ok &&
+        napi_typeof(env, result, &thrown) == napi_ok && thrown == napi_null)
+      v8.terminate(tracer->isolate);
     return;
   }
   for (uint32_t i = 0; i < 3; i++)
