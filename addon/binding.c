@@ -9,6 +9,7 @@ static _Thread_local struct {
 
 static void forget_exports(void *data) {
   (void)data;
+  napi_delete_reference(loaded.env, loaded.exports);
   loaded.exports = NULL;
 }
 

@@ -49,8 +49,7 @@ static napi_value connect_to_node(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 1);
   lt_tracer *tracer = lt_this_tracer;
   napi_value links = argv[0];
-  napi_ref kept;
-  LT_CHECK(env, napi_create_reference(env, links, 1, &kept));
+  LT_CHECK(env, napi_create_reference(env, links, 1, &tracer->links));
   tracer->journal.slots = memory_at(env, links, "slots");
   tracer->awaiting = memory_at(env, links, "awaiting");
   tracer->microtasks.markers = memory_at(env, links, "markers");
@@ -93,7 +92,9 @@ static napi_value open_ring(napi_env env, napi_callback_info info) {
   if (error != 0) return lt_throw_errno(env, error);
 
   napi_value handle;
-  LT_CHECK(env, napi_create_external(env, ring, NULL, NULL, &handle));
+  // Node leaks each external that is alive when its thread ends.
+  LT_CHECK(env, napi_create_object(env, &handle));
+  LT_CHECK(env, napi_wrap(env, handle, ring, NULL, NULL, NULL));
   return handle;
 }
 
@@ -102,7 +103,7 @@ static napi_value copy_ring(napi_env env, napi_callback_info info) {
   lt_tracer *tracer = lt_this_tracer;
   void *ring, *bytes;
   napi_value image;
-  LT_CHECK(env, napi_get_value_external(env, argv[0], &ring));
+  LT_CHECK(env, napi_unwrap(env, argv[0], &ring));
   // Making the buffer may collect garbage, and the record of that may begin a chunk.
   size_t size;
   do {
@@ -119,7 +120,7 @@ static napi_value copy_ring(napi_env env, napi_callback_info info) {
 static napi_value close_ring(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 1);
   void *ring;
-  LT_CHECK(env, napi_get_value_external(env, argv[0], &ring));
+  LT_CHECK(env, napi_unwrap(env, argv[0], &ring));
   lt_tracer_remove_ring(lt_this_tracer, ring);
   return NULL;
 }

@@ -24,7 +24,7 @@ static void release_trace(napi_env env, void *data, void *hint) {
 
 const lt_trace *lt_to_trace(napi_env env, napi_value handle) {
   void *held = NULL;
-  if (napi_get_value_external(env, handle, &held) != napi_ok) lt_throw_last_error(env);
+  if (napi_unwrap(env, handle, &held) != napi_ok) lt_throw_last_error(env);
   return held;
 }
 
@@ -83,7 +83,8 @@ static napi_value open_trace(napi_env env, napi_callback_info info) {
   lt_trace_status status = lt_trace_open(trace, bytes, size);
   napi_value handle;
   if (status != LT_TRACE_OK || napi_create_reference(env, argv[0], 1, &held->bytes) != napi_ok ||
-      napi_create_external(env, held, release_trace, NULL, &handle) != napi_ok) {
+      napi_create_object(env, &handle) != napi_ok ||
+      napi_wrap(env, handle, held, release_trace, NULL, NULL) != napi_ok) {
     release_trace(env, held, NULL);
     return status != LT_TRACE_OK ? throw_status(env, status, bytes) : lt_throw_last_error(env);
   }

@@ -13,6 +13,7 @@ bool lt_names_init(lt_tracer *tracer, napi_value locate, napi_value own_folder,
 }
 
 void lt_names_free(lt_tracer *tracer) {
+  if (tracer->names != NULL) napi_delete_reference(tracer->env, tracer->names->locate);
   free(tracer->names);
   tracer->names = NULL;
 }

@@ -106,6 +106,14 @@ static void on_handle_closed(uv_handle_t *handle) {
   free(tracer);
 }
 
+// Node does not free the references of a thread that ends. Deleting NULL does nothing.
+static void delete_references(lt_tracer *tracer) {
+  napi_delete_reference(tracer->env, tracer->links);
+  napi_delete_reference(tracer->env, tracer->pending.listener);
+  for (int i = 0; i < LT_SAMPLE_COUNT; i++)
+    napi_delete_reference(tracer->env, tracer->heap.sample_handlers[i]);
+}
+
 // A closing handle would keep the loop awake, so the handles stay, stopped, until this point.
 static void on_environment_cleanup(napi_async_cleanup_hook_handle handle, void *data) {
   (void)handle;
@@ -113,6 +121,7 @@ static void on_environment_cleanup(napi_async_cleanup_hook_handle handle, void *
   while (tracer->journal.rings != NULL) lt_tracer_remove_ring(tracer, tracer->journal.rings);
   lt_microtasks_stop(tracer);
   lt_names_free(tracer);
+  delete_references(tracer);
   lt_this_tracer = NULL;
   tracer->open_handles++;
   uv_close((uv_handle_t *)&tracer->pending.notifier, on_handle_closed);

@@ -99,6 +99,7 @@ typedef struct {
   lt_watchdog *watchdog;
 
   napi_env env;
+  napi_ref links; // keeps alive the memory that is shared with JavaScript
   v8_isolate *isolate;
   uv_loop_t *loop;
   lt_heap heap;
