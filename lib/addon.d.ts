@@ -145,6 +145,7 @@ export interface Addon {
   readFile(fd: number, image: Buffer): void;
   openTrace(bytes: Buffer, from: number, to: number, first: number, last: number): TraceHandle;
   describeTrace(trace: TraceHandle): TraceFacts;
+  hideOwners(trace: TraceHandle, flagsByOwner: Uint8Array): void;
   siteOf(trace: TraceHandle, id: number): Site;
 
   // queries.c
@@ -159,10 +160,5 @@ export interface Addon {
     pins: Float64Array,
   ): Float64Array;
   suspects(trace: TraceHandle): Float64Array;
-  diff(
-    a: TraceHandle,
-    b: TraceHandle,
-    ownerInA: number,
-    ownerInB: number,
-  ): { a: Float64Array; b: Float64Array };
+  diff(a: TraceHandle, b: TraceHandle): { a: Float64Array; b: Float64Array };
 }

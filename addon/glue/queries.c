@@ -66,15 +66,12 @@ static napi_value suspects(napi_env env, napi_callback_info info) {
   return lt_take_rows(env, &rows);
 }
 
-// diff(a, b, ownerInA, ownerInB)
 static napi_value diff(napi_env env, napi_callback_info info) {
-  LT_ARGUMENTS(argv, 4);
+  LT_ARGUMENTS(argv, 2);
   const lt_trace *traces[2] = {lt_to_trace(env, argv[0]), lt_to_trace(env, argv[1])};
   if (traces[0] == NULL || traces[1] == NULL) return NULL;
   lt_rows rows[2] = {{0}, {0}};
-  const int64_t owners[2] = {(int64_t)lt_to_number(env, argv[2]),
-                             (int64_t)lt_to_number(env, argv[3])};
-  lt_diff(rows, traces, owners);
+  lt_diff(rows, traces);
   static const char *const keys[] = {"a", "b"};
   const napi_value values[] = {lt_take_rows(env, &rows[0]), lt_take_rows(env, &rows[1])};
   return lt_object(env, LT_COUNT(keys), keys, values);

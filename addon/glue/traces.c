@@ -147,6 +147,20 @@ static napi_value describe_trace(napi_env env, napi_callback_info info) {
   return lt_object(env, LT_COUNT(keys), keys, values);
 }
 
+// hideOwners(trace, flagsByOwner)
+static napi_value hide_owners(napi_env env, napi_callback_info info) {
+  LT_ARGUMENTS(argv, 2);
+  lt_trace *trace = (lt_trace *)lt_to_trace(env, argv[0]);
+  size_t count = 0;
+  const uint8_t *flags = lt_to_memory(env, argv[1], &count);
+  if (trace == NULL || count == 0) return NULL;
+  uint8_t *copy = realloc(trace->hidden_owners, count);
+  if (copy == NULL) return lt_throw_errno(env, ENOMEM);
+  trace->hidden_owners = memcpy(copy, flags, count);
+  trace->owner_count = count;
+  return NULL;
+}
+
 static napi_value site_of(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 2);
   const lt_trace *trace = lt_to_trace(env, argv[0]);
@@ -160,6 +174,7 @@ bool lt_export_traces(napi_env env, napi_value exports) {
       LT_FUNCTION("readFile", read_file),
       LT_FUNCTION("openTrace", open_trace),
       LT_FUNCTION("describeTrace", describe_trace),
+      LT_FUNCTION("hideOwners", hide_owners),
       LT_FUNCTION("siteOf", site_of),
   };
   return napi_define_properties(env, exports, LT_COUNT(functions), functions) == napi_ok;

@@ -35,7 +35,8 @@ static const char *after(const char *text, const char *prefix) {
 }
 
 lt_origin lt_names_origin(const lt_names *names, const char *file) {
-  if (file[0] == '\0') return LT_ORIGIN_NONE;
+  // Node's own `fetch` parses in WebAssembly, and no such frame is a line of anyone's.
+  if (file[0] == '\0' || after(file, "wasm://")) return LT_ORIGIN_NONE;
   if (after(file, "node:")) return LT_ORIGIN_NODE;
   if (after(file, "file://")) file = after(file, "file://");
   if (after(file, names->own_folder)) return LT_ORIGIN_OWN;

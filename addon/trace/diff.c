@@ -16,7 +16,6 @@ typedef struct {
   lt_sink sink;
   const lt_trace *trace;
   lt_detail detail; // what both traces have
-  int64_t owner;
   step *steps;
   size_t count, capacity;
   size_t at;      // the first step that differs,
@@ -27,7 +26,7 @@ typedef struct {
 
 // Files do not count, so that runs from two checkouts compare.
 static uint64_t key_of(const side *s, const lt_event *event) {
-  if (s->owner >= 0 && event->work.owner != s->owner) return NOT_COMPARED;
+  if (lt_trace_hides(s->trace, event->work.owner)) return NOT_COMPARED;
   if (event->type == LT_TYPE_MARK) return lt_hash_bytes(0, event->text, event->text_length) | 1;
   const lt_work *work = &event->work;
   if ((event->flags & (LT_FLAG_INTERNAL | LT_FLAG_INHERITED | LT_FLAG_PARTIAL)) &&
@@ -119,11 +118,11 @@ static void choose_steps(side *s, uint64_t other_key) {
   while (s->counterpart < s->count && s->steps[s->counterpart].key != other_key) s->counterpart++;
 }
 
-void lt_diff(lt_rows rows[2], const lt_trace *const traces[2], const int64_t owners[2]) {
+void lt_diff(lt_rows rows[2], const lt_trace *const traces[2]) {
   lt_detail detail = traces[0]->detail < traces[1]->detail ? traces[0]->detail : traces[1]->detail;
   side sides[2];
   for (int i = 0; i < 2; i++) {
-    sides[i] = (side){.trace = traces[i], .detail = detail, .owner = owners[i], .rows = &rows[i]};
+    sides[i] = (side){.trace = traces[i], .detail = detail, .rows = &rows[i]};
     read_steps(&sides[i], note_step);
   }
   if (!rows[0].failed && !rows[1].failed && find_difference(&sides[0], &sides[1])) {

@@ -10,7 +10,6 @@ enum { LT_DIFF_BEFORE, LT_DIFF_HERE, LT_DIFF_AFTER, LT_DIFF_COUNTERPART };
 
 // Adds to each trace's rows the steps around the difference and, as the counterpart, the later step
 // that matches what the other trace has there. Adds nothing if the traces agree.
-// An owner that is not negative leaves only that owner's steps in its trace.
-void lt_diff(lt_rows rows[2], const lt_trace *const traces[2], const int64_t owners[2]);
+void lt_diff(lt_rows rows[2], const lt_trace *const traces[2]);
 
 #endif

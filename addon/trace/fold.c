@@ -52,7 +52,7 @@ static lt_worth worth_of(const folder *f, const lt_event *event) {
   case LT_TYPE_TASK: {
     bool is_users = !(event->flags & LT_FLAG_INTERNAL);
     if (is_of_other_owner(f, event)
-            ? is_users
+            ? is_users && !lt_trace_hides(f->trace, event->work.owner)
             : is_users || stands_out ||
                   (event->type == LT_TYPE_TASK && f->hidden.steps >= LONG_RUN))
       return LT_WORTH_SHOWING;
@@ -63,6 +63,8 @@ static lt_worth worth_of(const folder *f, const lt_event *event) {
     if (f->trace->detail == LT_DETAIL_DRAINS)
       return event->count > 0 || stands_out ? LT_WORTH_SHOWING : LT_HIDDEN;
     return stands_out && f->outline.options->owner < 0 ? LT_WORTH_SHOWING : LT_HIDDEN;
+  case LT_TYPE_MARK:
+    return lt_trace_hides(f->trace, event->work.owner) ? LT_HIDDEN : LT_WORTH_SHOWING;
   case LT_TYPE_GC:
     return stands_out ? LT_CONTEXT : LT_HIDDEN;
   default:

@@ -170,6 +170,7 @@ void lt_trace_close(lt_trace *trace) {
   free(trace->header);
   free(trace->chunks);
   free(trace->sites);
+  free(trace->hidden_owners);
   *trace = (lt_trace){0};
 }
 

@@ -26,7 +26,14 @@ typedef struct {
   lt_window window;
   uint32_t first_chunk;  // where the window begins
   const uint8_t **sites; // by id, filled in as chunks are decoded
+  // By owner, whose work and marks folding and comparing pass over: a test's concurrent neighbours.
+  uint8_t *hidden_owners;
+  size_t owner_count;
 } lt_trace;
+
+static inline bool lt_trace_hides(const lt_trace *trace, uint32_t owner) {
+  return owner < trace->owner_count && trace->hidden_owners[owner];
+}
 
 typedef enum {
   LT_TRACE_OK,

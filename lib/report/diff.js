@@ -75,11 +75,10 @@ function linesFrom(sign, { here, after }) {
 /**
  * @param {TraceImage} imageA
  * @param {TraceImage} imageB
- * @param {{ owners?: [number, number] }} [options] compares only the steps of these owners
  * @returns {import('..').Difference | null}
  */
-function diff(imageA, imageB, { owners = [-1, -1] } = {}) {
-  const cells = native.diff(imageA.handle, imageB.handle, ...owners);
+function diff(imageA, imageB) {
+  const cells = native.diff(imageA.handle, imageB.handle);
   if (cells.a.length + cells.b.length === 0) return null;
   const [a, b] = [sideOf(imageA, cells.a), sideOf(imageB, cells.b)];
   const { verdict, explanation } =

@@ -163,7 +163,7 @@ function withFindings(lines, findings) {
 
 /**
  * @param {import('../image').TraceImage} image
- * @param {import('..').FormatOptions & { owner?: number, noteOf?: NoteOf, findings?: Finding[], damage?: string | null }} options
+ * @param {import('..').FormatOptions & { owner?: number, noteOf?: NoteOf, whenEmpty?: string, findings?: Finding[], damage?: string | null }} options
  *   For `owner` see addon/trace/fold.h. `noteOf` adds a remark to a row.
  */
 function formatTimeline(image, options) {
@@ -188,7 +188,8 @@ function formatTimeline(image, options) {
     const padding = remark && ' '.repeat(Math.max(REMARK_COLUMN - margin.length - label.length, 2));
     return margin + (style ? paint(style, label) : label) + padding + paint('dim', remark);
   });
-  if (text.length === 0) text.push("(none of the program's own work was recorded)");
+  if (text.length === 0)
+    text.push(options.whenEmpty ?? "(none of the program's own work was recorded)");
   if (shown.length < findings.length)
     text.push(paint('red', `! and ${plural(findings.length - shown.length, 'more finding')}`));
   if (damage) text.unshift(paint('yellow', `! ${damage}`));
