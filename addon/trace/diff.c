@@ -27,6 +27,8 @@ typedef struct {
 // Files do not count, so that runs from two checkouts compare.
 static uint64_t key_of(const side *s, const lt_event *event) {
   if (lt_trace_hides(s->trace, event->work.owner)) return NOT_COMPARED;
+  // Between two attempts at a test, log lines differ by their times and counters.
+  if (s->trace->owner_count > 0 && (event->flags & LT_FLAG_CONSOLE)) return NOT_COMPARED;
   if (event->type == LT_TYPE_MARK) return lt_hash_bytes(0, event->text, event->text_length) | 1;
   const lt_work *work = &event->work;
   if ((event->flags & (LT_FLAG_INTERNAL | LT_FLAG_INHERITED | LT_FLAG_PARTIAL)) &&
