@@ -9,6 +9,7 @@
 
 enum {
   SEARCHED_FRAMES = 32,
+  LIKELY_FRAMES = 10, // V8 charges by the frame, and the user's is usually near
   // Builtins have frames that a stack trace leaves out.
   SAMPLED_FRAMES = 2 * SEARCHED_FRAMES,
   PRINTED_FRAMES = 8,
@@ -64,11 +65,11 @@ static napi_value name_with_caller(frames *f, napi_value frame) {
   return name;
 }
 
-LT_RARELY static lt_caller find_caller(lt_tracer *tracer) {
+LT_RARELY static lt_caller find_caller(lt_tracer *tracer, int limit) {
   frames f;
   napi_value best = NULL;
   lt_caller caller = {.is_top = true};
-  open_frames(&f, tracer, SEARCHED_FRAMES);
+  open_frames(&f, tracer, limit);
   while (next_frame(&f)) {
     if (f.origin == LT_ORIGIN_USER || (f.origin == LT_ORIGIN_DEPENDENCY && best == NULL))
       best = f.frame;
@@ -76,8 +77,12 @@ LT_RARELY static lt_caller find_caller(lt_tracer *tracer) {
     // With other promise hooks on, Node calls ours from a loop of its own.
     caller.is_top &= strcmp(f.file, "node:internal/promise_hooks") == 0;
   }
-  if (best != NULL) {
-    // The line of an `await` is the same whoever called its function, and it is counted as one.
+  if (f.origin != LT_ORIGIN_USER && f.count == limit && limit < SEARCHED_FRAMES) {
+ close_frames(&f);
+ return find_caller(tracer, SEARCHED_FRAMES);
+ }
+ if (best != NULL) {
+ // The line of an `await` is the same whoever called its function, and it is counted as one.
     napi_value name = caller.is_top ? v8.frame_function(best) : name_with_caller(&f, best);
     caller.site = lt_names_intern(tracer, name, v8.frame_script(best), v8.frame_location(best));
   }
@@ -104,7 +109,7 @@ lt_caller lt_names_caller(lt_tracer *tracer) {
   lt_cached_site *slot = &names->stacks[key % LT_STACK_CACHE];
   if (key != 0 && slot->key == key && slot->epoch == epoch)
     return (lt_caller){slot->site, slot->role};
-  lt_caller caller = find_caller(tracer);
+  lt_caller caller = find_caller(tracer, LIKELY_FRAMES);
   *slot = (lt_cached_site){key, epoch, caller.site, caller.is_top};
   return caller;
 }

@@ -19,10 +19,16 @@ typedef struct {
   lt_event iteration, turn; // the open groups; a type of 0 means that there is none
   size_t exact_rows;
   bool is_too_long;
+  uint64_t paused; // for garbage collection, in the open task
   struct {
     uint64_t key, steps, start;
   } hidden; // the latest run of like tasks that are not the user's
 } folder;
+
+// A pause that falls in one step of a chain is no reason to set that step apart.
+static bool is_slow(const folder *f, const lt_event *event) {
+  return lt_event_duration(event) >= SLOW_NS + (event->type == LT_TYPE_TASK ? f->paused : 0);
+}
 
 static uint64_t key_of(const folder *f, const lt_event *event) {
   const uint16_t telling = LT_FLAG_THREW | LT_FLAG_OPEN | LT_FLAG_CONSOLE;
@@ -34,7 +40,7 @@ static uint64_t key_of(const folder *f, const lt_event *event) {
   if (event->type == LT_TYPE_DROPPED) return lt_hash_word(key, event->end);
   // A slow callback is not lost among its quick twins.
   if (lt_event_runs_code(event))
-    return lt_hash_word(key, event->count == 1 && lt_event_duration(event) >= SLOW_NS);
+    return lt_hash_word(key, event->count == 1 && is_slow(f, event));
   return lt_hash_word(key, lt_event_is_drain(event) && f->outline.is_exact ? event->count : 0);
 }
 
@@ -44,7 +50,7 @@ static bool is_of_other_owner(const folder *f, const lt_event *event) {
 
 static lt_worth worth_of(const folder *f, const lt_event *event) {
   if (f->outline.options->shows_all) return LT_WORTH_SHOWING;
-  bool stands_out = (event->flags & LT_FLAG_THREW) || lt_event_duration(event) >= SLOW_NS;
+  bool stands_out = (event->flags & LT_FLAG_THREW) || is_slow(f, event);
   switch (event->type) {
   case LT_TYPE_PHASE:
     return event->phase == LT_PHASE_POLL ? LT_CONTEXT : LT_HIDDEN;
@@ -66,7 +72,7 @@ static lt_worth worth_of(const folder *f, const lt_event *event) {
   case LT_TYPE_MARK:
     return lt_trace_hides(f->trace, event->work.owner) ? LT_HIDDEN : LT_WORTH_SHOWING;
   case LT_TYPE_GC:
-    return stands_out ? LT_CONTEXT : LT_HIDDEN;
+    return stands_out && event->queue == LT_QUEUE_NONE ? LT_CONTEXT : LT_HIDDEN;
   default:
     return LT_WORTH_SHOWING;
   }
@@ -89,6 +95,7 @@ static void open_group(folder *f, lt_event *group, lt_type type, const lt_event 
 
 static void on_open(lt_sink *sink, lt_event *event) {
   folder *f = (folder *)sink;
+  f->paused = 0;
   if (event->type == LT_TYPE_PHASE) {
     if (f->iteration.type == 0 || f->iteration.iteration != event->iteration ||
         f->iteration.phase == LT_PHASE_MAIN || event->phase == LT_PHASE_MAIN)
@@ -122,8 +129,7 @@ static void on_close(lt_sink *sink, lt_event *event) {
     follow_hidden_run(f, event = &task);
   }
   // What has been shown is not counted a second time.
-  bool is_shown = f->outline.levels[f->outline.depth - 1].is_worth_showing ||
-                  lt_event_duration(event) >= SLOW_NS;
+  bool is_shown = f->outline.levels[f->outline.depth - 1].is_worth_showing || is_slow(f, event);
   if (lt_event_is_drain(event) ||
       (event->type == LT_TYPE_TASK && is_shown && f->hidden.steps < LONG_RUN))
     f->hidden.steps = 0;
@@ -136,8 +142,9 @@ static void on_close(lt_sink *sink, lt_event *event) {
 
 static void on_point(lt_sink *sink, lt_event *event) {
   folder *f = (folder *)sink;
+  if (event->type == LT_TYPE_GC) f->paused += lt_event_duration(event);
   if (event->type == LT_TYPE_DROPPED) {
-    if (event->depth == 0) close_group(f, &f->iteration);
+ if (event->depth == 0) close_group(f, &f->iteration);
   } else if (event->type > LT_TYPE_MARK || worth_of(f, event) == LT_HIDDEN) {
     return;
   }

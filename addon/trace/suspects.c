@@ -42,6 +42,7 @@ typedef struct {
   candidate candidates[CANDIDATES];
   unsigned candidate_count;
   uint64_t steps[LT_QUEUE_COUNT];
+  uint64_t longest_drain[LT_QUEUE_COUNT];
   lt_event bystanders[VICTIMS_EACH];
   unsigned bystander_count;
 } scanner;
@@ -115,8 +116,16 @@ static uint64_t weight_of(const candidate *c) {
   return c->steps * (c->is_internal ? 1 : CANDIDATES);
 }
 
+// The few tasks of the rounds after a long drain are not part of its chain.
+static uint64_t chain_length(uint64_t total, uint64_t longest_drain) {
+  return longest_drain >= total - total / CHAIN_STEPS ? longest_drain : total;
+}
+
 static void on_gap(lt_sink *sink, lt_event *gap) {
   scanner *s = (scanner *)sink;
+  gap->count = chain_length(gap->count, s->longest_drain[LT_QUEUE_TICK]);
+  gap->amount = chain_length(gap->amount, s->longest_drain[LT_QUEUE_MICROTASK]);
+  s->longest_drain[LT_QUEUE_TICK] = s->longest_drain[LT_QUEUE_MICROTASK] = 0;
   uint64_t steps = gap->count + gap->amount;
   if (steps >= HUGE_CHAIN_STEPS || (steps >= CHAIN_STEPS && lt_event_duration(gap) >= DELAY_NS)) {
     const candidate *busiest = s->candidates;
@@ -139,6 +148,7 @@ static void forget(scanner *s, uint64_t ticket) {
 static void on_close(lt_sink *sink, lt_event *event) {
   scanner *s = (scanner *)sink;
   if (event->type == LT_TYPE_TASK) close_task(s, event);
+  if (lt_event_is_drain(event) && event->count > s->longest_drain[event->queue]) s->longest_drain[event->queue] = event->count;
   if (event->type == LT_TYPE_CALLBACK) {
     // An interval is queued again from inside its own callback.
     const lt_work *again = lt_work_table_find(&s->waiting, event->work.ticket);
