@@ -108,15 +108,22 @@ static void ask_for_stack(lt_watchdog *dog) {
   v8.request_interrupt(dog->tracer->isolate, on_interrupt, NULL);
 }
 
-// In a chain of `await`s most samples fall between two functions. A native call gives none until it
-// returns, and the report does not wait long for that.
+// A blocked thread gives no stack until its call returns, and the report does not wait long for
+// that. One that runs may only be waiting for a processor.
+static bool is_worth_waiting(const lt_watchdog *dog, uint64_t waited) {
+  uint64_t naps = waited / nap_length(dog);
+  return naps < 2 ||
+         (naps < 5 && (dog->has_answered || !lt_platform_thread_is_blocked(dog->loop_thread)));
+}
+
+// In a chain of `await`s most samples fall between two functions.
 static void sample_stack(lt_watchdog *dog) {
   uint64_t start = lt_platform_time();
   dog->has_answered = dog->has_programs_frame = false;
   dog->is_sampling = true;
   while (!dog->has_programs_frame && !dog->is_stopping &&
          is_stuck_in(dog->tracer, dog->turn.start) &&
-         lt_platform_time() - start < (dog->has_answered ? 4 : 2) * nap_length(dog)) {
+         is_worth_waiting(dog, lt_platform_time() - start)) {
     ask_for_stack(dog);
     // V8 would serve a request made right after an answer at the very same spot.
     uv_cond_timedwait(&dog->wake, &dog->lock, NS_BETWEEN_SAMPLES);

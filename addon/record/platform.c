@@ -160,6 +160,10 @@ static uintptr_t stack_pointer_if_blocked(long thread_id) {
   return last == NULL ? 0 : strtoull(last, NULL, 16);
 }
 
+bool lt_platform_thread_is_blocked(long thread_id) {
+  return stack_pointer_if_blocked(thread_id) != 0;
+}
+
 // The other thread's stack is not ours to own, so the sanitizers are told to look away.
 __attribute__((no_sanitize("address", "thread"))) bool
 lt_platform_thread_waits_in(long thread_id, const void *function, size_t function_size) {
@@ -174,6 +178,11 @@ lt_platform_thread_waits_in(long thread_id, const void *function, size_t functio
 
 long lt_platform_thread_id(void) {
   return 0;
+}
+
+bool lt_platform_thread_is_blocked(long thread_id) {
+  (void)thread_id;
+  return false;
 }
 
 bool lt_platform_thread_waits_in(long thread_id, const void *function, size_t function_size) {

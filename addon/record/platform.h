@@ -49,7 +49,9 @@ void lt_platform_walk_stack(bool (*visit)(void *data, uintptr_t entry, uintptr_t
 
 long lt_platform_thread_id(void);
 
-// Whether another thread is blocked in a call made by `function`, as far as the system tells.
+// Whether another thread is blocked, at all or in a call made by `function`, as far as the system
+// tells.
+bool lt_platform_thread_is_blocked(long thread_id);
 bool lt_platform_thread_waits_in(long thread_id, const void *function, size_t function_size);
 
 #endif

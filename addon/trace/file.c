@@ -84,7 +84,8 @@ static bool skip_later_chunks(uint8_t *image, size_t size, const lt_header *by_n
 
 static void skip_changing_stalls(lt_header *header, const lt_header *by_now) {
   for (int i = 0; i < LT_STALL_SLOTS; i++)
-    if (memcmp(&header->stalls[i], &by_now->stalls[i], sizeof(lt_stall)) != 0)
+    if (memcmp((const void *)&header->stalls[i], (const void *)&by_now->stalls[i],
+               sizeof(lt_stall)) != 0)
       LT_STORE(header->stalls[i].number, 0);
 }
 
