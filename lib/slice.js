@@ -2,7 +2,7 @@
 // Narrows a trace to a stretch of time or of iterations.
 
 const { Image } = require('./image');
-const { checkOptions, duration, text, wholeNumber } = require('./options');
+const { badOption, checkOptions, duration, text, wholeNumber } = require('./options');
 
 const SLICE_OPTIONS = {
   from: duration,
@@ -34,6 +34,7 @@ function slice(image, options) {
     iteration,
     mark,
   } = checkOptions(options, SLICE_OPTIONS);
+  if (from > to) throw badOption(`a slice cannot end at ${to} ms and begin later, at ${from} ms`);
   const { window } = image;
   const ranges = [[window.firstIteration, window.lastIteration]];
   if (iteration) ranges.push(iteration);
