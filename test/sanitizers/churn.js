@@ -11,11 +11,12 @@ const { mark, start } = require('../..');
 
 const DETAILS = ['drains', 'tasks', 'stacks'];
 const AT_ONCE = 2;
+const FOLDER = isMainThread ? process.argv[2] : 'workers';
 
 // The watchdog is as eager as it can be, so that it is often at work when the end comes.
 const optionsFor = (round) => ({
   detail: DETAILS[round % 3],
-  dir: round % 5 < 2 ? 'traces' : undefined,
+  dir: round % 5 < 2 ? FOLDER : undefined,
   keep: 2,
   bufferSize: '64KB',
   stall: 1,
@@ -90,7 +91,7 @@ async function churn(what, count) {
   );
   assert.deepEqual(after.handles, before.handles);
   assert(after.heap - before.heap < 2 ** 20);
-  assert(fs.readdirSync('traces').length <= 2 + AT_ONCE);
+  assert(fs.readdirSync(FOLDER).length <= 2 + AT_ONCE);
 }
 
 if (isMainThread) {

@@ -1,0 +1,27 @@
+'use strict';
+// Packs traces with 4 KiB chunks into inputs for fuzz_reader.c, one for each of its queries.
+//
+//   node seeds.js FOLDER TRACE...
+
+const fs = require('node:fs');
+const path = require('node:path');
+
+const [HEADER, CHUNK, CHUNK_HEADER, STALLS] = [16384, 4096, 96, 4096];
+const Plan = { stall: 104, cut: 184, query: 197, size: 256 };
+const QUERIES = 7;
+
+const [folder, ...files] = process.argv.slice(2);
+fs.mkdirSync(folder, { recursive: true });
+for (const file of files) {
+  const bytes = fs.readFileSync(file);
+  const plan = Buffer.alloc(Plan.size);
+  bytes.copy(plan, 0, 0, Plan.stall);
+  bytes.copy(plan, Plan.stall, STALLS, STALLS + Plan.cut - Plan.stall);
+  const chunks = [];
+  for (let at = HEADER; at < bytes.length; at += CHUNK)
+    chunks.push(bytes.subarray(at, at + CHUNK_HEADER + bytes.readUInt16LE(at + 8)));
+  for (let query = 0; query < QUERIES; query++) {
+    plan[Plan.query] = query;
+    fs.writeFileSync(`${folder}/${path.basename(file)}-${query}`, Buffer.concat([plan, ...chunks]));
+  }
+}
