@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../record/hash.h"
+
 bool lt_names_init(lt_tracer *tracer, napi_value locate, napi_value own_folder,
                    napi_value project_folder) {
   lt_names *names = tracer->names = calloc(1, sizeof *names);
@@ -80,10 +82,16 @@ uint16_t lt_names_intern(lt_tracer *tracer, napi_value name, napi_value file,
     site.line = (uint32_t)location.line + 1;
     site.column = (uint32_t)location.column + 1;
   }
+  uint64_t key = lt_hash_bytes((uint64_t)site.line << 32 | site.column, path, site.file_length);
+  key = lt_hash_bytes(key, label, site.name_length);
+  lt_cached_site *known = &tracer->names->positions[key % LT_STACK_CACHE];
+  if (known->key == key) return known->site;
+
   if (site.origin == LT_ORIGIN_USER || site.origin == LT_ORIGIN_DEPENDENCY) {
     locate(tracer, file, &site, path, sizeof path);
     // A bundle holds dependencies too.
     if (site.origin == LT_ORIGIN_USER) site.origin = lt_names_origin(tracer->names, path);
   }
-  return lt_sites_intern(&tracer->journal.sites, site);
+  *known = (lt_cached_site){.key = key, .site = lt_sites_intern(&tracer->journal.sites, site)};
+  return known->site;
 }

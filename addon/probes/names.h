@@ -20,6 +20,7 @@ struct lt_names {
   char own_folder[LT_MAX_PATH], project_folder[LT_MAX_PATH];
   lt_cached_site functions[LT_FUNCTION_CACHE];
   lt_cached_site stacks[LT_STACK_CACHE];
+  lt_cached_site positions[LT_STACK_CACHE]; // by text, so they outlast collections
 };
 
 // names.c

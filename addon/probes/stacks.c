@@ -65,24 +65,31 @@ static napi_value name_with_caller(frames *f, napi_value frame) {
   return name;
 }
 
-LT_RARELY static lt_caller find_caller(lt_tracer *tracer, int limit) {
-  frames f;
+// Stops at the user's frame. Returns that, or else the first of a dependency's, or NULL.
+static napi_value search(frames *f, bool *is_top) {
   napi_value best = NULL;
-  lt_caller caller = {.is_top = true};
-  open_frames(&f, tracer, limit);
-  while (next_frame(&f)) {
-    if (f.origin == LT_ORIGIN_USER || (f.origin == LT_ORIGIN_DEPENDENCY && best == NULL))
-      best = f.frame;
-    if (f.origin == LT_ORIGIN_USER) break;
+  *is_top = true;
+  while (next_frame(f)) {
+    if (f->origin == LT_ORIGIN_USER) return f->frame;
+    if (f->origin == LT_ORIGIN_DEPENDENCY && best == NULL) best = f->frame;
     // With other promise hooks on, Node calls ours from a loop of its own.
-    caller.is_top &= strcmp(f.file, "node:internal/promise_hooks") == 0;
+    *is_top &= strcmp(f->file, "node:internal/promise_hooks") == 0;
   }
-  if (f.origin != LT_ORIGIN_USER && f.count == limit && limit < SEARCHED_FRAMES) {
- close_frames(&f);
- return find_caller(tracer, SEARCHED_FRAMES);
- }
- if (best != NULL) {
- // The line of an `await` is the same whoever called its function, and it is counted as one.
+  return best;
+}
+
+LT_RARELY static lt_caller find_caller(lt_tracer *tracer) {
+  frames f;
+  lt_caller caller = {0};
+  open_frames(&f, tracer, LIKELY_FRAMES);
+  napi_value best = search(&f, &caller.is_top);
+  if (f.origin != LT_ORIGIN_USER && f.count == LIKELY_FRAMES) {
+    close_frames(&f);
+    open_frames(&f, tracer, SEARCHED_FRAMES);
+    best = search(&f, &caller.is_top);
+  }
+  if (best != NULL) {
+    // The line of an `await` is the same whoever called its function, and it is counted as one.
     napi_value name = caller.is_top ? v8.frame_function(best) : name_with_caller(&f, best);
     caller.site = lt_names_intern(tracer, name, v8.frame_script(best), v8.frame_location(best));
   }
@@ -109,7 +116,7 @@ lt_caller lt_names_caller(lt_tracer *tracer) {
   lt_cached_site *slot = &names->stacks[key % LT_STACK_CACHE];
   if (key != 0 && slot->key == key && slot->epoch == epoch)
     return (lt_caller){slot->site, slot->role};
-  lt_caller caller = find_caller(tracer, LIKELY_FRAMES);
+  lt_caller caller = find_caller(tracer);
   *slot = (lt_cached_site){key, epoch, caller.site, caller.is_top};
   return caller;
 }

@@ -9,6 +9,9 @@ bool lt_work_is_internal(const lt_trace *trace, const lt_work *work) {
     return trace->detail != LT_DETAIL_DRAINS;
   case LT_KIND_SCRIPT:
   case LT_KIND_UNCAUGHT:
+  // The user's handlers run inside these, whichever framework opened the port.
+  case LT_KIND_ACCEPT:
+  case LT_KIND_HTTP:
     return false;
   case LT_KIND_REJECTIONS:
   case LT_KIND_ADOPT:

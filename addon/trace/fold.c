@@ -39,8 +39,7 @@ static uint64_t key_of(const folder *f, const lt_event *event) {
   if (event->type == LT_TYPE_PHASE) return lt_hash_word(key, event->phase);
   if (event->type == LT_TYPE_DROPPED) return lt_hash_word(key, event->end);
   // A slow callback is not lost among its quick twins.
-  if (lt_event_runs_code(event))
-    return lt_hash_word(key, event->count == 1 && is_slow(f, event));
+  if (lt_event_runs_code(event)) return lt_hash_word(key, event->count == 1 && is_slow(f, event));
   return lt_hash_word(key, lt_event_is_drain(event) && f->outline.is_exact ? event->count : 0);
 }
 
@@ -144,7 +143,7 @@ static void on_point(lt_sink *sink, lt_event *event) {
   folder *f = (folder *)sink;
   if (event->type == LT_TYPE_GC) f->paused += lt_event_duration(event);
   if (event->type == LT_TYPE_DROPPED) {
- if (event->depth == 0) close_group(f, &f->iteration);
+    if (event->depth == 0) close_group(f, &f->iteration);
   } else if (event->type > LT_TYPE_MARK || worth_of(f, event) == LT_HIDDEN) {
     return;
   }

@@ -148,7 +148,8 @@ static void forget(scanner *s, uint64_t ticket) {
 static void on_close(lt_sink *sink, lt_event *event) {
   scanner *s = (scanner *)sink;
   if (event->type == LT_TYPE_TASK) close_task(s, event);
-  if (lt_event_is_drain(event) && event->count > s->longest_drain[event->queue]) s->longest_drain[event->queue] = event->count;
+  if (lt_event_is_drain(event) && event->count > s->longest_drain[event->queue])
+    s->longest_drain[event->queue] = event->count;
   if (event->type == LT_TYPE_CALLBACK) {
     // An interval is queued again from inside its own callback.
     const lt_work *again = lt_work_table_find(&s->waiting, event->work.ticket);

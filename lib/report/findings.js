@@ -76,7 +76,13 @@ function starvation(gap, victims, cwd) {
   const via = gap.fn?.origin !== 'user' && site?.name && `queued by ${safe(site.name)}`;
   const culprit = [nameOf(gap), via, at?.file && lineOf(at, cwd)].filter(Boolean).join(', ');
   const message = `${chain}${culprit && ` (${culprit})`} ${describeHold(gap, victims, cwd)}`;
-  return { kind: 'starvation', message, queue, count: { tick: ticks, microtask: microtasks, both: count }[queue], location: userLocation(gap) };
+  return {
+    kind: 'starvation',
+    message,
+    queue,
+    count: { tick: ticks, microtask: microtasks, both: count }[queue],
+    location: userLocation(gap),
+  };
 }
 
 /**

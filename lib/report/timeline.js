@@ -50,9 +50,11 @@ function treeOf(rows) {
  */
 function repeatOf(row, parentTimes) {
   if (row.times === parentTimes || row.type === 'omitted') return '';
+  const inTurn = row.flags & Flag.IN_TURN ? ', in turn with its neighbours' : '';
+  if (row.type === 'iteration') return ` (${number(row.times)} like this${inTurn})`;
   const each = row.times / parentTimes;
   const times = Number.isInteger(each) ? number(each) : `${number(row.times)} in all`;
-  return ` x ${times}${row.flags & Flag.IN_TURN ? ', in turn' : ''}`;
+  return ` x ${times}${inTurn && ', in turn'}`;
 }
 
 /**
