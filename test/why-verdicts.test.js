@@ -1,0 +1,121 @@
+'use strict';
+// Every row of the table in docs/ordering.md. `a` and `b` are marks, and `a` is queued first.
+
+const assert = require('node:assert/strict');
+const { describe, it } = require('node:test');
+const { scratch, startNode } = require('./support/run');
+
+const PRELUDE = `
+  const { execFile } = require('node:child_process');
+  const fs = require('node:fs');
+  const looptrace = require('looptrace');
+  const recorder = looptrace.start({ detail: 'stacks' });
+  const a = () => looptrace.mark('a');
+  const b = () => looptrace.mark('b');
+  const io = (fn) => fs.stat(__filename, fn);
+  const promise = (fn) => Promise.resolve().then(fn);
+  const promised = (queue, fn) => new Promise((resolve) => queue(() => resolve(fn?.())));
+  const tick = process.nextTick;
+  process.on('exit', () => console.log(JSON.stringify(recorder.stop().why('a', 'b'))));`;
+
+const from = (queue, code) => `${queue}(() => { ${code} });`;
+const BOTH = 'setTimeout(a); setImmediate(b);';
+const timersWaitForCheck = Number.parseInt(process.versions.node, 10) >= 22;
+
+// The program, and the label that must come first or else 'race'.
+const TABLE = {
+  'a promise and a tick, from a callback': [from('setImmediate', 'promise(a); tick(b);'), 'b'],
+  'a promise and a tick, from the main script': ['promise(a); tick(b);', 'b'],
+  'a tick and a promise, from a microtask': [from('queueMicrotask', 'tick(a); promise(b);'), 'b'],
+  'two ticks': ['tick(a); tick(b);', 'a'],
+  'two microtasks': ['queueMicrotask(a); promise(b);', 'a'],
+  'two immediates': ['setImmediate(a); setImmediate(b);', 'a'],
+  'two timers of one delay': ['setTimeout(a, 5); setTimeout(b, 5);', 'a'],
+  'two timers, of 0 and 1 ms': ['setTimeout(a, 1); setTimeout(b, 0);', 'a'],
+  'a timer and a tick': [from('io', 'setTimeout(a); tick(b);'), 'b'],
+  'a timer and a microtask': [from('setTimeout', 'setTimeout(a); promise(b);'), 'b'],
+  'an immediate and a tick': [from('setImmediate', 'setImmediate(a); tick(b);'), 'b'],
+  'an immediate and a microtask': ['setImmediate(a); queueMicrotask(b);', 'b'],
+  'a timeout and an immediate, from an fs callback': [from('io', BOTH), 'b'],
+  'a timeout and an immediate, from a timer': [
+    from('setTimeout', BOTH),
+    timersWaitForCheck ? 'b' : 'race',
+  ],
+  'a timeout and an immediate, from the main script': [BOTH, 'race'],
+  'a timeout and an immediate, from an immediate': [from('setImmediate', BOTH), 'race'],
+  'a timeout and an immediate, from a close callback': [
+    `const server = require('node:net').createServer((peer) => {
+      server.close();
+      peer.on('close', () => { ${BOTH} }).destroy();
+    });
+    server.listen(0, '127.0.0.1', () => require('node:net').connect(server.address().port, '127.0.0.1').resume());`,
+    'race',
+  ],
+  "a timeout and an immediate, from execFile's callback": [
+    `execFile('true', () => { ${BOTH} });`,
+    'race',
+  ],
+  "a timeout and an immediate, from execFile's callback when it runs in poll": [
+    `execFile('sh', ['-c', 'exec >&- 2>&-; sleep 0.1'], () => { ${BOTH} });`,
+    'race',
+  ],
+  'timers of 10 and 20 ms': ['setTimeout(a, 10); setTimeout(b, 20);', 'race'],
+  'two fs calls': ['io(a); io(b);', 'race'],
+  'an fs call and an immediate': ['io(a); setImmediate(b);', 'race'],
+  'an immediate and an fs call, from an fs callback': [
+    from('io', 'setImmediate(a); io(b);'),
+    'race',
+  ],
+  'a reaction to a pending promise, and a later one to a settled promise': [
+    'promised(queueMicrotask).then(a); promise(b);',
+    'b',
+  ],
+  'the first input of Promise.all, and the code that waits for it': [
+    'Promise.all([promised(tick, a), promised(io), promised(setTimeout)]).then(b);',
+    'a',
+  ],
+  'an input of Promise.all that need not be last, and the code that waits for it': [
+    'Promise.all([promised(setImmediate, a), promised((fn) => setTimeout(fn, 20))]).then(b);',
+    'a',
+  ],
+  'the winner of Promise.race, and the code that waits for it': [
+    'Promise.race([promised(io, a), promised(io)]).then(b);',
+    'race',
+  ],
+  'the winner of Promise.race against a deadline that is cleared, and the code that waits': [
+    `let deadline;
+    const late = promised((fn) => { deadline = setTimeout(fn, 60_000); });
+    Promise.race([promised(io, a), late]).then(() => b(clearTimeout(deadline)));`,
+    'race',
+  ],
+  'the certain winner of Promise.race, and the code that waits for it': [
+    'Promise.race([promised(io), promised(tick, a)]).then(b);',
+    'a',
+  ],
+  'the winner of Promise.race, and a loser that waits for it': [
+    `let lose;
+    Promise.race([promised(io), new Promise((resolve) => { lose = resolve; })]).then(() => {
+      a();
+      lose();
+      setImmediate(b);
+    });`,
+    'a',
+  ],
+  'two marks on either side of an aborted drain': [
+    `process.on('uncaughtException', () => {});
+    setImmediate(() => { tick(a); tick(() => { throw new Error('thrown'); }); tick(b); });`,
+    'unknown',
+  ],
+};
+
+describe('why gives the verdict on', { concurrency: 2 }, () => {
+  for (const [pair, [source, expected]] of Object.entries(TABLE)) {
+    it(pair, async () => {
+      const cwd = scratch({ 'app.js': `${PRELUDE}\n${source}` });
+      const { stdout, stderr } = await startNode(['app.js'], { cwd }).done;
+      assert.equal(stderr, '');
+      const { first, verdict, explanation } = JSON.parse(stdout);
+      assert.equal(verdict === 'guaranteed' ? first : verdict, expected, explanation);
+    });
+  }
+});
