@@ -107,7 +107,7 @@ function waitingFor(owner, withHandles = false) {
 }
 
 /**
- * Begins to count the owner's `await`s, until `endOwner`.
+ * Begins to count the owner's `await`s, until `forgetAwaits`.
  * @param {number} owner
  * @returns {Map<number, number>} by site, how many have not resumed
  */
@@ -131,10 +131,10 @@ function countAwait(owner, site, change) {
  * From now on the owner's work is a stray; see addon/record/strays.h.
  * @param {number} owner
  */
-function endOwner(owner) {
-  shared.awaitsByOwner.delete(owner);
-  native.endOwner(owner);
-}
+const endOwner = (owner) => native.endOwner(owner);
+
+/** @param {number} owner */
+const forgetAwaits = (owner) => shared.awaitsByOwner.delete(owner);
 
 /** The strays that have run since the last call, in the order of their first runs. */
 const takeStrays = () =>
@@ -167,11 +167,13 @@ module.exports = {
   currentOwner,
   endOwner,
   followAwaits,
+  forgetAwaits,
   hasOneShotWork,
   newOwner,
   onWorkDone,
   ownedBy,
   runAs,
+  setOwner: native.setOwner,
   takeStrays,
   waitingFor,
 };

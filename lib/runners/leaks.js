@@ -1,0 +1,129 @@
+'use strict';
+// Which of the work that outlives its test is a leak, and which tests it ran during.
+
+const { endOwner, EVERYONE, takeStrays, waitingFor } = require('../hooks/owners');
+const { followChildren, followRequests } = require('./handles');
+
+/**
+ * @typedef {import('../hooks/owners').Waiting} Waiting
+ * @typedef {import('./run').Attempt} Attempt
+ *
+ * @typedef {object} Leak the work of one test that one line queued
+ * @property {import('./run').Test} test
+ * @property {Waiting} work
+ * @property {number} runs
+ * @property {import('./run').Test | undefined} victim the first test that it ran during
+ * @property {number} victims
+ * @property {boolean} isPending
+ */
+
+/**
+ * Node's work for a line of the user's, and a dependency's bookkeeping, often trail a test by a few
+ * ticks. Nobody could wait for those, so they do not count.
+ * @param {Waiting} work
+ * @param {number} runs
+ */
+function isAskedFor({ kind, fn, site, isInherited }, runs) {
+  if (fn?.origin === 'user') return true;
+  if (fn?.origin === 'looptrace') return false;
+  const isUsersLine = site?.origin === 'user' && !isInherited;
+  switch (kind) {
+    case 'timeout':
+    case 'interval':
+      // A debounce or a retry sets its next timer with none of the user's code on the stack.
+      return (
+        isUsersLine ||
+        fn?.origin === 'dependency' ||
+        (site?.origin === 'dependency' && !isInherited)
+      );
+    case 'immediate':
+    case 'http':
+      return isUsersLine;
+    case 'fs':
+      // One request of Node's own is a stream that closes its file.
+      return site !== undefined && (!isInherited || runs > 1);
+    case 'dns':
+    case 'crypto':
+    case 'connect':
+    case 'process':
+      return site !== undefined;
+    default:
+      return false;
+  }
+}
+
+class Leaks {
+  #run;
+  #requests;
+  #children = followChildren();
+  /** @type {Map<string, Leak>} */
+  #known = new Map();
+  /** @type {Set<Leak>} */
+  #unreported = new Set();
+
+  /** @param {import('./run').Run} run */
+  constructor(run) {
+    this.#run = run;
+    this.#requests = followRequests(
+      (owner) => run.running.has(owner),
+      (work) => this.#noteRun(work),
+    );
+  }
+
+  /** @param {Waiting} work */
+  #leakOf(work) {
+    const { owner, kind, fn, site } = work;
+    const test = this.#run.tests.get(owner);
+    if (test === undefined || this.#run.isRunners(work) || !isAskedFor(work, work.runs)) return;
+    if (kind === 'process' && !this.#children.isUnattended(owner)) return;
+
+    const key = [owner, kind, ...[fn, site].flatMap((at) => [at?.file, at?.line])].join('\n');
+    let leak = this.#known.get(key);
+    if (leak === undefined) {
+      leak = { test, work, runs: 0, victim: undefined, victims: 0, isPending: false };
+      this.#known.set(key, leak);
+      this.#unreported.add(leak);
+    }
+    return leak;
+  }
+
+  /** @param {Waiting} work */
+  #noteRun(work) {
+    const leak = this.#leakOf(work);
+    if (leak === undefined) return;
+    leak.runs += work.runs;
+    for (const attempt of this.#run.running.values()) {
+      if (attempt.subtests > 0 || attempt.intruders.has(leak)) continue;
+      attempt.intruders.add(leak);
+      leak.victim ??= attempt.test;
+      leak.victims++;
+    }
+  }
+
+  /** Call it before the set of running tests changes. */
+  collect() {
+    for (const work of takeStrays()) this.#noteRun(work);
+  }
+
+  /** @param {number} owner */
+  endTest(owner) {
+    endOwner(owner);
+    this.#requests.abandon(owner);
+    this.#children.abandon(owner);
+  }
+
+  /** The leaks that no call has returned yet, with the work that has still not run. */
+  take() {
+    this.collect();
+    const pending = [...waitingFor(EVERYONE), ...this.#requests.takeUnanswered()];
+    for (const work of pending.filter(({ owner }) => !this.#run.running.has(owner))) {
+      const leak = this.#leakOf({ ...work, runs: 0 });
+      if (leak) leak.isPending = true;
+    }
+    const leaks = [...this.#unreported];
+    this.#unreported.clear();
+    return leaks;
+  }
+}
+
+exports.Leaks = Leaks;

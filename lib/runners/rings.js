@@ -1,0 +1,58 @@
+'use strict';
+// Each test records into a ring of its own, so that its trace holds that test and no earlier one.
+// Every ring costs a write for each event, so past a few, concurrent tests share the newest.
+
+const { native } = require('../native');
+const { startRecorder } = require('../recorder');
+
+const MOST_RINGS = 4;
+
+/** @typedef {{ recorder: ReturnType<typeof startRecorder>, users: number, isShared: boolean }} Ring */
+
+class Rings {
+  #settings;
+  /** @type {Ring[]} */
+  #open = [];
+  #hasBegun = false;
+
+  /** @param {import('../options').Settings} settings */
+  constructor(settings) {
+    this.#settings = settings;
+  }
+
+  /** Keeps the probes on between tests. With `dir` or `stall` it is a flight recorder too. */
+  #begin() {
+    this.#hasBegun = true;
+    const { dir, stall, detail } = this.#settings;
+    const idle = { bufferSize: native.constants.minRing, stall };
+    startRecorder(
+      dir === undefined ? idle : this.#settings,
+      detail === 'stacks' ? detail : 'tasks',
+    );
+  }
+
+  take() {
+    if (!this.#hasBegun) this.#begin();
+    if (this.#open.length < MOST_RINGS) {
+      const { detail, bufferSize, console } = this.#settings;
+      this.#open.push({
+        recorder: startRecorder({ detail, bufferSize, console }),
+        users: 0,
+        isShared: false,
+      });
+    }
+    const ring = this.#open[this.#open.length - 1];
+    ring.isShared ||= ring.users > 0;
+    ring.users++;
+    return ring;
+  }
+
+  /** @param {Ring} ring */
+  release(ring) {
+    if (--ring.users > 0) return;
+    this.#open.splice(this.#open.indexOf(ring), 1);
+    ring.recorder.discard();
+  }
+}
+
+module.exports = { Rings };

@@ -1,0 +1,207 @@
+'use strict';
+// What the four adapters share. An adapter says when each attempt at a test begins and ends, runs
+// the test's function as that attempt, and hands the texts from here to its runner. Hooks and the
+// runner have no owner, so nothing of theirs is a leak.
+
+const { reachInternals } = require('../hooks/internals');
+const owners = require('../hooks/owners');
+const { Leaks } = require('./leaks');
+const { Rings } = require('./rings');
+const { testSettings } = require('./settings');
+const { mapperOf } = require('./source-maps');
+
+/**
+ * @typedef {object} Test all that is kept of an attempt that has ended
+ * @property {string} id the same for each attempt, and from one run to the next
+ * @property {string} name
+ * @property {string} file
+ * @property {number} retry how many attempts came before
+ *
+ * @typedef {object} History of the attempts at one of the runner's test objects
+ * @property {string} id
+ * @property {number} attempts
+ * @property {{ owner: number, hadCompany: boolean }} [failure] the last attempt, if it failed
+ */
+
+class Attempt {
+  owner = owners.newOwner();
+  awaits = owners.followAwaits(this.owner);
+  /** @type {Set<import('./leaks').Leak>} The leaks of other tests that ran during this one. */
+  intruders = new Set();
+  /** @type {string[] | undefined} What it was waiting for, if it timed out. */
+  waiting;
+  subtests = 0;
+  /** Whether a concurrent test overlapped it. */
+  hadCompany = false;
+
+  /**
+   * @param {Run} run
+   * @param {Test} test
+   * @param {History} history
+   * @param {Attempt | undefined} parent
+   */
+  constructor(run, test, history, parent) {
+    this.run = run;
+    this.test = test;
+    this.history = history;
+    this.parent = parent;
+    this.ring = run.rings.take();
+    this.start = reachInternals().now();
+  }
+
+  /**
+   * The test's function, made to run as this attempt.
+   * @template {Function} T
+   * @param {T} fn
+   */
+  own(fn) {
+    return owners.ownedBy(this.owner, fn);
+  }
+
+  /** What the test's function has started so far was a fixture. The rest gets a new owner. */
+  disownSoFar() {
+    const { run, owner } = this;
+    if (owners.currentOwner() !== owner) return;
+    owners.forgetAwaits(owner);
+    run.running.delete(owner);
+    run.tests.delete(owner);
+    this.owner = owners.newOwner();
+    this.awaits = owners.followAwaits(this.owner);
+    run.running.set(this.owner, this);
+    run.tests.set(this.owner, this.test);
+    owners.setOwner(this.owner);
+  }
+
+  /**
+   * Call it before any hook has cleaned up.
+   * @param {{ isInHook?: boolean, hasFakeTimers: boolean }} facts
+   */
+  noteTimeout(facts) {
+    this.waiting ??= require('./waiting').describeWaiting(this, facts);
+  }
+
+  /**
+   * @param {boolean} hasPassed
+   * @returns {string | undefined} for the runner to show with the result
+   */
+  annotate(hasPassed) {
+    if (hasPassed && this.test.retry === 0 && this.run.settings.annotate !== 'all') return;
+    this.run.leaks?.collect();
+    try {
+      return require('./annotation').annotate(this, hasPassed);
+    } catch (error) {
+      // A test may have left `fs` or a built-in stubbed, and its own result must still get through.
+      return `looptrace: cannot annotate this test: ${/** @type {Error} */ (error).message}`;
+    }
+  }
+
+  /** Call it after the hooks that clean up after the test. */
+  end() {
+    const { run, owner } = this;
+    if (!run.running.has(owner)) return;
+    run.leaks?.collect();
+    run.running.delete(owner);
+    run.leaks?.endTest(owner);
+    owners.forgetAwaits(owner);
+    run.rings.release(this.ring);
+    if (this.parent) this.parent.subtests--;
+  }
+}
+
+class Run {
+  cwd = reachInternals().projectFolder;
+  settings = testSettings(reachInternals().process.env);
+  rings = new Rings(this.settings.recorder);
+  /** @type {Map<number, Attempt>} by owner */
+  running = new Map();
+  /** @type {Map<number, Test>} by owner */
+  tests = new Map();
+  /** @type {Leaks | undefined} */
+  leaks;
+
+  #runnerFiles;
+  #mapper = mapperOf(undefined);
+  /** @type {WeakMap<object, History>} */
+  #histories = new WeakMap();
+  /** @type {Map<string, number>} */
+  #namesakes = new Map();
+
+  /** @param {RegExp} [runnerFiles] */
+  constructor(runnerFiles) {
+    this.#runnerFiles = runnerFiles;
+    reachInternals().sourceMappers.push((...position) => this.#mapper(...position));
+  }
+
+  /**
+   * Whether it is the runner's work, as when a test logs a line or asks for more time.
+   * @param {import('../hooks/owners').Waiting} work
+   */
+  isRunners({ fn, site }) {
+    const code = fn?.file && fn.origin !== 'node' ? fn : site;
+    return code?.origin === 'dependency' && this.#runnerFiles?.test(code.file) === true;
+  }
+
+  /**
+   * Call it once the runner has set up its source maps for the tests that follow.
+   * @param {Function | undefined} prepareStackTrace
+   */
+  beginFile(prepareStackTrace) {
+    this.#mapper = mapperOf(prepareStackTrace);
+    this.#namesakes.clear();
+  }
+
+  /**
+   * @param {object} identity the runner's object for the test, the same for each retry
+   * @param {{ name: string, file?: string, retry?: number, parent?: Attempt }} about
+   */
+  begin(identity, { name, file = '', retry, parent }) {
+    if (this.settings.leaks !== 'off') this.leaks ??= new Leaks(this);
+    this.leaks?.collect();
+
+    let history = this.#histories.get(identity);
+    if (history === undefined) {
+      const title = `${file}\n${name}`;
+      const ordinal = (this.#namesakes.get(title) ?? 0) + 1;
+      this.#namesakes.set(title, ordinal);
+      history = { id: `${title}\n${ordinal}`, attempts: 0 };
+      this.#histories.set(identity, history);
+    }
+    const test = { id: history.id, name, file, retry: retry ?? history.attempts };
+    history.attempts++;
+
+    const attempt = new Attempt(this, test, history, parent);
+    if (parent) parent.subtests++;
+    this.#noteCompany(attempt);
+    this.running.set(attempt.owner, attempt);
+    this.tests.set(attempt.owner, test);
+    return attempt;
+  }
+
+  /** @param {Attempt} attempt */
+  #noteCompany(attempt) {
+    // An earlier test with no subtests has been told already, by the one that is found here.
+    for (const other of this.running.values()) {
+      if (other.subtests > 0) continue;
+      other.hadCompany = attempt.hadCompany = true;
+      return;
+    }
+  }
+
+  /** The attempt that the running code belongs to. A fixture's code belongs to a lone test. */
+  currentAttempt() {
+    const innermost = () => [...this.running.values()].filter(({ subtests }) => subtests === 0);
+    const attempt = this.running.get(owners.currentOwner());
+    return attempt ?? (innermost().length === 1 ? innermost()[0] : undefined);
+  }
+
+  /** Call it when a file's tests and hooks are over. */
+  reportLeaks() {
+    const leaks = this.leaks?.take() ?? [];
+    if (leaks.length === 0) return undefined;
+    const text = require('./leak-text').summarize(leaks, this.cwd);
+    return { text, failsRun: this.settings.leaks === 'fail' };
+  }
+}
+
+exports.Attempt = Attempt;
+exports.Run = Run;

@@ -1,0 +1,44 @@
+// The first line of each case is replaced by the imports of one runner; see ../support.js.
+const never = new Promise(() => {});
+let farOff;
+
+afterEach(() => {
+  realTimers();
+  farOff?.close();
+});
+
+it('passes', async () => {
+  await new Promise(setImmediate);
+});
+
+it('fails', async () => {
+  setImmediate(function retry() {
+    process.nextTick(function flush() {
+      mark('flushed');
+    });
+  });
+  await new Promise((resolve) => setImmediate(resolve));
+  throw new Error('the test’s own error');
+});
+
+it('starves', async () => {
+  const end = Date.now() + 300;
+  await new Promise((resolve) => {
+    (function step() {
+      if (Date.now() < end) process.nextTick(step);
+      else setImmediate(resolve);
+    })();
+  });
+  assert.fail();
+});
+
+timed('hangs', 50, async () => {
+  farOff = setTimeout(function giveUp() {}, 600_000);
+  await never; // for ever
+});
+
+timed('forgets the clock', 50, async (...args) => {
+  farOff = setTimeout(() => {}, 600_000);
+  fakeTimers(...args);
+  await new Promise((resolve) => setTimeout(resolve, 5));
+});
