@@ -123,7 +123,7 @@ function followAwaits(owner) {
  * @param {number} change
  */
 function countAwait(owner, site, change) {
-  const counts = owner === 0 ? undefined : shared.awaitsByOwner.get(owner);
+  const counts = shared.awaitsByOwner.get(owner);
   counts?.set(site, (counts.get(site) ?? 0) + change);
 }
 

@@ -3,6 +3,7 @@
 
 const fs = require('node:fs');
 const path = require('node:path');
+const { native, shared } = require('../native');
 const { diff } = require('../report/diff');
 const { findingsOf } = require('../report/findings');
 const { formatTimeline } = require('../report/timeline');
@@ -12,7 +13,9 @@ const { imageOf, loadTrace } = require('../trace');
 const { describeIntruders, titleOf } = require('./leak-text');
 const { pathOf, save } = require('./saved');
 
-const TIMELINE_LINES = 30;
+const TIMELINE_LINES = 40;
+/** The owner of the work of hooks and fixtures. */
+const NOBODY = 0;
 
 /**
  * @typedef {import('./run').Attempt} Attempt
@@ -31,17 +34,55 @@ const indent = (lines) =>
 const showPath = (file, cwd) => safe(file.startsWith(`${cwd}/`) ? path.relative(cwd, file) : file);
 
 /**
+ * The attempt's own, and those of the tests that leaked into it.
+ * @param {Attempt} attempt
+ */
+const ownersIn = ({ owner, intruders }) => [owner, ...[...intruders].map(({ work }) => work.owner)];
+
+/**
+ * Leaves out the work of all other tests, and of hooks unless NOBODY is shown.
+ * @param {TraceImage} image
+ * @param {number[]} shown
+ * @param {import('./run').Run} run
+ */
+function showingOnly(image, shown, run) {
+  const isHidden = new Uint8Array(shared.lastOwner + 1);
+  for (const owner of [NOBODY, ...run.tests.keys()]) isHidden[owner] = 1;
+  for (const owner of shown) isHidden[owner] = 0;
+  native.hideOwners(image.handle, isHidden);
+  return image;
+}
+
+/**
+ * Runners hold the loop too, but that is news only to a test that has run out of time.
+ * @param {Attempt} attempt
+ * @param {import('..').Finding} finding
+ */
+function concerns({ run, waiting }, { kind, location }) {
+  if (waiting || (kind !== 'starvation' && kind !== 'blocking')) return true;
+  return location !== undefined && !location.file.startsWith('node:') && !run.isRunnersFile(location.file);
+}
+
+/**
  * @param {Attempt} attempt
  * @param {TraceImage} image
  */
-function timelineOf({ owner, run, start, ring }, image) {
-  const own = ring.isShared ? slice(image, { from: start }) : image;
-  /** @param {import('../image').Row} row */
-  function noteOf(row) {
-    const other = row.owner === owner ? undefined : run.tests.get(row.owner);
-    return other && `of ${titleOf(other)}`;
-  }
-  return formatTimeline(own, { owner, noteOf, limit: TIMELINE_LINES, findings: findingsOf(own) });
+function timelineOf(attempt, image) {
+  const { owner, run } = attempt;
+  const own = ownersIn(attempt);
+  // A busy fixture must not crowd out the test's own work.
+  const rows = showingOnly(image, [NOBODY, ...own], run).fold({ limit: TIMELINE_LINES, owner });
+  if (rows.some(({ type }) => type === 'omitted')) showingOnly(image, own, run);
+  return formatTimeline(image, {
+    owner,
+    limit: TIMELINE_LINES,
+    findings: findingsOf(image).filter((finding) => concerns(attempt, finding)),
+    whenEmpty: 'none of its callbacks, ticks or promise reactions ran',
+    noteOf(row) {
+      const other = row.owner === owner ? undefined : run.tests.get(row.owner);
+      return other && `left by ${titleOf(other)}`;
+    },
+  });
 }
 
 /**
@@ -54,13 +95,17 @@ function compareWithFailure(attempt, image) {
   const { test, history, run } = attempt;
   const file = pathOf(attempt, test.retry - 1);
   if (!fs.existsSync(file)) return ['The trace of the attempt that failed is gone.'];
-  const { failure } = history;
-  const isAmongOthers = failure && (failure.hadCompany || attempt.hadCompany);
-  const owners = isAmongOthers ? [failure.owner, attempt.owner] : undefined;
-  const difference = diff(imageOf(loadTrace(file)), image, { owners });
+  const failed = imageOf(loadTrace(file));
+  /** @param {number[]} also */
+  const differenceWith = (also) =>
+    diff(
+      history.failure ? showingOnly(failed, [...history.failure, ...also], run) : failed,
+      showingOnly(image, [...ownersIn(attempt), ...(history.failure ? also : [NOBODY])], run),
+    );
+  // A fixture's interval falls differently every time, so hooks are looked at last.
+  const difference = differenceWith([]) ?? differenceWith([NOBODY]);
   return [
-    difference?.message ??
-      'Both attempts ran their work in the same order, so they differ in something else.',
+    difference?.message ?? 'Both attempts ran their work in the same order, so they differ in something else.',
     `trace of the failure: ${showPath(file, run.cwd)}`,
   ];
 }
@@ -79,30 +124,25 @@ function saveAndTell(attempt, trace) {
 
 /**
  * @param {Attempt} attempt
+ * @param {import('..').Trace} trace
  * @param {boolean} hasPassed
  */
-function annotate(attempt, hasPassed) {
-  const { test, history, waiting, owner, hadCompany } = attempt;
-  const trace = attempt.ring.recorder.snapshot();
-  const image = imageOf(trace);
+function annotate(attempt, trace, hasPassed) {
+  const { test, history, waiting, ring, start } = attempt;
+  const image = ring.isShared ? slice(imageOf(trace), { from: start }) : imageOf(trace);
   const isFlaky = hasPassed && test.retry > 0;
   const story = isFlaky ? compareWithFailure(attempt, image) : [timelineOf(attempt, image)];
-  history.failure = hasPassed ? undefined : { owner, hadCompany };
+  history.failure = hasPassed ? undefined : ownersIn(attempt);
 
-  const outcome = isFlaky
-    ? 'passed, after a failure'
-    : hasPassed
-      ? 'passed'
-      : waiting
-        ? 'timed out'
-        : 'failed';
+  const pass = isFlaky ? 'passed, after a failure' : 'passed';
+  const failure = waiting ? 'timed out' : 'failed';
   const lines = [
     ...describeIntruders(attempt).map((line) => `leak: ${line}`),
     ...(waiting ? ['still waiting for:', ...indent(waiting)] : []),
     ...story,
     saveAndTell(attempt, trace),
   ];
-  return [`looptrace: ${titleOf(test)} ${outcome}`, ...indent(lines)].join('\n');
+  return [`looptrace: ${titleOf(test)} ${hasPassed ? pass : failure}`, ...indent(lines)].join('\n');
 }
 
 module.exports = { annotate };

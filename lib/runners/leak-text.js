@@ -39,9 +39,10 @@ const titleFor = (test, reader, cwd) =>
  * @param {Leak} leak
  * @param {string} cwd
  */
-function fateOf({ test, runs, victim, victims, isPending }, cwd) {
+function fateOf({ test, work, runs, victim, victims, isPending }, cwd) {
   if (runs === 0) return 'was still pending when the tests ended';
-  const times = runs > 1 ? ` ${number(runs)} times` : '';
+  // One call of `fs` may be several requests.
+  const times = runs > 1 && work.kind !== 'fs' ? ` ${number(runs)} times` : '';
   const others = victims > 1 ? ` and ${plural(victims - 1, 'other test')}` : '';
   const when = victim ? `during ${titleFor(victim, test, cwd)}${others}` : 'after its test ended';
   return `ran${times} ${when}${isPending ? ', and is still pending' : ''}`;

@@ -41,7 +41,7 @@ function isAskedFor({ kind, fn, site, isInherited }, runs) {
       return isUsersLine;
     case 'fs':
       // One request of Node's own is a stream that closes its file.
-      return site !== undefined && (!isInherited || runs > 1);
+      return isUsersLine || (site !== undefined && runs > 1);
     case 'dns':
     case 'crypto':
     case 'connect':

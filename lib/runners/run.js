@@ -20,7 +20,7 @@ const { mapperOf } = require('./source-maps');
  * @typedef {object} History of the attempts at one of the runner's test objects
  * @property {string} id
  * @property {number} attempts
- * @property {{ owner: number, hadCompany: boolean }} [failure] the last attempt, if it failed
+ * @property {number[]} [failure] if the last attempt failed, the owners whose work had a part in it
  */
 
 class Attempt {
@@ -31,8 +31,6 @@ class Attempt {
   /** @type {string[] | undefined} What it was waiting for, if it timed out. */
   waiting;
   subtests = 0;
-  /** Whether a concurrent test overlapped it. */
-  hadCompany = false;
 
   /**
    * @param {Run} run
@@ -88,7 +86,9 @@ class Attempt {
     if (hasPassed && this.test.retry === 0 && this.run.settings.annotate !== 'all') return;
     this.run.leaks?.collect();
     try {
-      return require('./annotation').annotate(this, hasPassed);
+      // First, so that the trace does not show the report's code being loaded.
+      const trace = this.ring.recorder.snapshot();
+      return require('./annotation').annotate(this, trace, hasPassed);
     } catch (error) {
       // A test may have left `fs` or a built-in stubbed, and its own result must still get through.
       return `looptrace: cannot annotate this test: ${/** @type {Error} */ (error).message}`;
@@ -119,6 +119,8 @@ class Run {
   /** @type {Leaks | undefined} */
   leaks;
 
+  hookAwaits = owners.followAwaits(0);
+
   #runnerFiles;
   #mapper = mapperOf(undefined);
   /** @type {WeakMap<object, History>} */
@@ -132,13 +134,18 @@ class Run {
     reachInternals().sourceMappers.push((...position) => this.#mapper(...position));
   }
 
+  /** @param {string} file */
+  isRunnersFile(file) {
+    return this.#runnerFiles?.test(file) === true;
+  }
+
   /**
    * Whether it is the runner's work, as when a test logs a line or asks for more time.
    * @param {import('../hooks/owners').Waiting} work
    */
   isRunners({ fn, site }) {
     const code = fn?.file && fn.origin !== 'node' ? fn : site;
-    return code?.origin === 'dependency' && this.#runnerFiles?.test(code.file) === true;
+    return code?.origin === 'dependency' && this.isRunnersFile(code.file);
   }
 
   /**
@@ -148,6 +155,7 @@ class Run {
   beginFile(prepareStackTrace) {
     this.#mapper = mapperOf(prepareStackTrace);
     this.#namesakes.clear();
+    this.hookAwaits.clear();
   }
 
   /**
@@ -171,20 +179,9 @@ class Run {
 
     const attempt = new Attempt(this, test, history, parent);
     if (parent) parent.subtests++;
-    this.#noteCompany(attempt);
     this.running.set(attempt.owner, attempt);
     this.tests.set(attempt.owner, test);
     return attempt;
-  }
-
-  /** @param {Attempt} attempt */
-  #noteCompany(attempt) {
-    // An earlier test with no subtests has been told already, by the one that is found here.
-    for (const other of this.running.values()) {
-      if (other.subtests > 0) continue;
-      other.hadCompany = attempt.hadCompany = true;
-      return;
-    }
   }
 
   /** The attempt that the running code belongs to. A fixture's code belongs to a lone test. */

@@ -1,7 +1,6 @@
 'use strict';
 // What a test that has timed out is still waiting for.
 
-const { reachInternals } = require('../hooks/internals');
 const { waitingFor } = require('../hooks/owners');
 const { native } = require('../native');
 const { lineOf, number, phraseOf } = require('../report/words');
@@ -44,7 +43,7 @@ function describeQueued(owner, run) {
  * @param {{ isInHook?: boolean, hasFakeTimers: boolean }} facts
  */
 function describeWaiting({ owner, awaits, run }, { isInHook, hasFakeTimers }) {
-  const awaited = [...(isInHook ? reachInternals().awaiting.entries() : awaits)]
+  const awaited = [...(isInHook ? run.hookAwaits : awaits)]
     .filter(([, count]) => count > 0)
     .map(([id]) => native.liveSite(id))
     .map((site) => phraseOf({ kind: 'await', fn: site, site, delay: 0 }, run.cwd));

@@ -20,8 +20,10 @@ function install() {
   }
   fs.symlinkSync(path.join(ROOT, 'node_modules/node-gyp-build'), `${modules}/node-gyp-build`);
   fs.symlinkSync(path.join(MODULES, VITEST), `${modules}/vitest`);
-  for (const name of ['@sinonjs', '@vitest', 'jest', 'jest-environment-node']) {
-    fs.symlinkSync(path.join(MODULES, name), path.join(modules, name));
+  // Mocha looks for what `-r` names from its own folder.
+  fs.cpSync(`${MODULES}/mocha`, `${modules}/mocha`, { recursive: true });
+  for (const name of fs.readdirSync(MODULES)) {
+    if (!fs.existsSync(`${modules}/${name}`)) fs.symlinkSync(`${MODULES}/${name}`, `${modules}/${name}`);
   }
   return folder;
 }
@@ -83,6 +85,8 @@ const RUNNERS = {
     timed: '(name, timeout, fn) => it(name, { timeout }, fn)',
     timedHook: '(timeout, fn) => beforeEach(fn, { timeout })',
     retried: 'it',
+    rerun: ['--test-rerun-failures=state.json'],
+    cannotRetry: NODE_MAJOR < 24,
     concurrently: '(fn) => describe("together", { concurrency: true }, () => fn(it))',
     fakeTimers: '(t) => t.mock.timers.enable()',
     advance: '(t, ms) => t.mock.timers.tick(ms)',
@@ -101,7 +105,7 @@ const RUNNERS = {
     fakeTimers: "() => FakeTimers.install({ toFake: ['setTimeout', 'Date'] })",
     advance: '(t, ms) => setTimeout.clock.tick(ms)',
     realTimers: '() => setTimeout.clock?.uninstall()',
-    command: [`${MODULES}/mocha/bin/mocha.js`, '--reporter=json', '--timeout=30s', '*.test.*'],
+    command: [`${installed}/node_modules/mocha/bin/mocha.js`, '--reporter=json', '--timeout=30s', '*.test.*'],
     on: ['-r', 'looptrace/mocha'],
     parallel: ['--parallel', '--jobs=2'],
     read(stdout) {

@@ -22,11 +22,12 @@ it('fails', async () => {
 });
 
 it('starves', async () => {
+  setTimeout(function victim() {}, 1);
   const end = Date.now() + 300;
   await new Promise((resolve) => {
     (function step() {
       if (Date.now() < end) process.nextTick(step);
-      else setImmediate(resolve);
+      else setTimeout(resolve, 5);
     })();
   });
   assert.fail();
