@@ -60,7 +60,8 @@ function followRequests(isRunning, onLateResponse) {
     },
     /** Those that still wait, which it then forgets. */
     takeUnanswered() {
-      const open = [...abandoned].filter(([request]) => !request.destroyed);
+      // A connection that is under way is a leak of its own, and one that is not never will be.
+      const open = [...abandoned].filter(([{ destroyed, socket }]) => !destroyed && !socket?.connecting);
       abandoned.clear();
       return open.map(([, work]) => work);
     },

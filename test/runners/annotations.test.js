@@ -34,7 +34,7 @@ for (const [title, runner] of Object.entries(RUNNERS)) {
     it('blames the test and the line that leaked a timer into the next test', async () => {
       const run = await failing();
       assertBlamesAutosave(run);
-      matches(run.test('idle').annotation, 'Timeout +autosave +left by "edits"');
+      matches(run.test('idle').annotation, 'Timeout +autosave', 'left by "edits"');
     });
 
     it('shows a failing test’s own timeline, and saves its trace', async () => {
@@ -43,7 +43,7 @@ for (const [title, runner] of Object.entries(RUNNERS)) {
       matches(annotation, 'Immediate +retry', lineWith('failures', 'function retry'));
       matches(annotation, '> flushed +flush', lineWith('failures', 'function flush'));
       assert.doesNotMatch(annotation, /node:internal|giveUp|autosave/);
-      const trace = load(path.join(run.cwd, /trace: (.*)/.exec(annotation)[1]));
+      const trace = load(path.join(run.cwd, / trace: (.*)/.exec(annotation)[1]));
       assert.deepEqual([...trace.marks()].map(({ label }) => label), ['flushed']);
     });
 

@@ -70,7 +70,7 @@ describe('looptrace/assert', () => {
   });
 
   it('reads a recorder that goes on recording', () => {
-    const recorder = start();
+    const recorder = start({ detail: 'tasks' });
     mark('a');
     mark('b');
     assertGuaranteed(recorder, 'a', 'b');

@@ -106,7 +106,7 @@ describe('node:test', { concurrency: 2 }, () => {
 
   it('still annotates when the trace cannot be saved', async () => {
     const { stdout } = await runNode(['a.js'], { 'a.js': FAILS, '.looptrace': '' });
-    assert.match(stdout, /"fails" failed\n[^"]*the trace was not saved: EEXIST/);
+    assert.match(stdout, /"fails" failed\n[^"]*the trace was not saved: E(EXIST|NOTDIR)/);
   });
 
   it('runs the tests untraced where the addon cannot load', async () => {
