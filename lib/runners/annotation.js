@@ -60,7 +60,11 @@ function showingOnly(image, shown, run) {
  */
 function concerns({ run, waiting }, { kind, location }) {
   if (waiting || (kind !== 'starvation' && kind !== 'blocking')) return true;
-  return location !== undefined && !location.file.startsWith('node:') && !run.isRunnersFile(location.file);
+  return (
+    location !== undefined &&
+    !location.file.startsWith('node:') &&
+    !run.isRunnersFile(location.file)
+  );
 }
 
 /**
@@ -105,7 +109,8 @@ function compareWithFailure(attempt, image) {
   // A fixture's interval falls differently every time, so hooks are looked at last.
   const difference = differenceWith([]) ?? differenceWith([NOBODY]);
   return [
-    difference?.message ?? 'Both attempts ran their work in the same order, so they differ in something else.',
+    difference?.message ??
+      'Both attempts ran their work in the same order, so they differ in something else.',
     `trace of the failure: ${showPath(file, run.cwd)}`,
   ];
 }
@@ -135,7 +140,7 @@ function annotate(attempt, trace, hasPassed) {
   history.failure = hasPassed ? undefined : ownersIn(attempt);
 
   const pass = isFlaky ? 'passed, after a failure' : 'passed';
-  const failure = waiting ? 'timed out' : 'failed';
+  const failure = waiting ? attempt.stuckAs : 'failed';
   const lines = [
     ...describeIntruders(attempt).map((line) => `leak: ${line}`),
     ...(waiting ? ['still waiting for:', ...indent(waiting)] : []),

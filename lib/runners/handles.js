@@ -61,7 +61,9 @@ function followRequests(isRunning, onLateResponse) {
     /** Those that still wait, which it then forgets. */
     takeUnanswered() {
       // A connection that is under way is a leak of its own, and one that is not never will be.
-      const open = [...abandoned].filter(([{ destroyed, socket }]) => !destroyed && !socket?.connecting);
+      const open = [...abandoned].filter(
+        ([{ destroyed, socket }]) => !destroyed && !socket?.connecting,
+      );
       abandoned.clear();
       return open.map(([, work]) => work);
     },
@@ -83,6 +85,7 @@ function followChildren() {
         waiting.flatMap(({ asyncId }) => active.get(asyncId) ?? []),
       );
     },
+    forget: () => byOwner.clear(),
     /** @param {number} owner */
     isUnattended: (owner) => byOwner.get(owner)?.some((child) => !child.killed) ?? false,
   };

@@ -39,7 +39,7 @@ function handlerFor(global) {
     switch (name) {
       case 'run_start':
         file = global[Symbol.for('$$jest-matchers-object')]?.state.testPath;
-        run.beginFile(Error.prepareStackTrace);
+        run.beginFile(global);
         break;
       case 'test_started': {
         // After a `beforeAll` has failed, the test does not run.

@@ -120,6 +120,7 @@ class Leaks {
       const leak = this.#leakOf({ ...work, runs: 0 });
       if (leak) leak.isPending = true;
     }
+    this.#children.forget();
     const leaks = [...this.#unreported];
     this.#unreported.clear();
     return leaks;

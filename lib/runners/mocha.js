@@ -104,12 +104,12 @@ function attach(run, hook) {
   if (!seen.has(prototype)) watchRunnables(run, prototype);
   seen.add(prototype);
 
-  run.beginFile(Error.prepareStackTrace);
+  run.beginFile(globalThis);
   // Added only now, so that it comes after the root hooks of the test files.
   root.afterAll('looptrace', () => {
     const report = run.reportLeaks();
     if (report?.failsRun) throw Object.assign(new Error(report.text), { stack: report.text });
-    if (report) say(report.text);
+    if (report) say(`\n${report.text}`);
   });
 }
 
@@ -121,6 +121,8 @@ function looptrace() {
 }
 
 exports.mochaHooks = { beforeAll: looptrace };
+if (/** @type {Untyped} */ (module).isPreloading)
+  say('looptrace: give -r looptrace/mocha to mocha itself, not to node');
 // Loaded from a test file or with `--file`, where Mocha looks for no plugin.
 const { before, suiteSetup } = /** @type {Untyped} */ (globalThis);
 (before ?? suiteSetup)?.(looptrace);

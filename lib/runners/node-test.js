@@ -74,7 +74,7 @@ function attach(run) {
   watch('run', (test) => {
     // Hooks, suites and whole files are subclasses.
     if (test.constructor !== Test || test.parent === null || test.skipped) return;
-    if (run.tests.size === 0) run.beginFile(Error.prepareStackTrace);
+    if (run.tests.size === 0) run.beginFile(globalThis);
     const attempt = run.begin(test, {
       name: fullName(test),
       file: test.entryFile ?? test.loc?.file,
@@ -87,13 +87,16 @@ function attach(run) {
   });
 
   watch('fail', (test, error) => {
+    const attempt = attempts.get(test);
+    if (attempt === undefined || test.error !== null) return;
     const isInHook = error?.failureType === 'hookFailed';
-    const isStuck = isInHook
-      ? /^test timed out/.test(error.cause?.message ?? error.cause)
-      : ['testTimeoutFailure', 'cancelledByParent'].includes(error?.failureType);
-    if (isStuck && test.error === null) {
-      attempts.get(test)?.noteTimeout({ isInHook, hasFakeTimers: setTimeout !== realSetTimeout });
-    }
+    const isCancelled = error?.failureType === 'cancelledByParent';
+    const hasTimedOut = isInHook
+      ? typeof error.cause === 'string' && error.cause.startsWith('test timed out')
+      : error?.failureType === 'testTimeoutFailure';
+    if (isCancelled) attempt.stuckAs = 'never finished';
+    if (isCancelled || hasTimedOut)
+      attempt.noteTimeout({ isInHook, hasFakeTimers: setTimeout !== realSetTimeout });
   });
 
   watch('postRun', (test) => {

@@ -5,7 +5,9 @@
 
 const { reachInternals } = require('../hooks/internals');
 const owners = require('../hooks/owners');
+const { followConsole } = require('./consoles');
 const { Leaks } = require('./leaks');
+const { withRealFs } = require('./real-fs');
 const { Rings } = require('./rings');
 const { testSettings } = require('./settings');
 const { mapperOf } = require('./source-maps');
@@ -28,8 +30,9 @@ class Attempt {
   awaits = owners.followAwaits(this.owner);
   /** @type {Set<import('./leaks').Leak>} The leaks of other tests that ran during this one. */
   intruders = new Set();
-  /** @type {string[] | undefined} What it was waiting for, if it timed out. */
+  /** @type {string[] | undefined} What it was waiting for, if it did not finish. */
   waiting;
+  stuckAs = 'timed out';
   subtests = 0;
 
   /**
@@ -75,7 +78,7 @@ class Attempt {
    * @param {{ isInHook?: boolean, hasFakeTimers: boolean }} facts
    */
   noteTimeout(facts) {
-    this.waiting ??= require('./waiting').describeWaiting(this, facts);
+    this.waiting ??= withRealFs(() => require('./waiting').describeWaiting(this, facts));
   }
 
   /**
@@ -86,11 +89,13 @@ class Attempt {
     if (hasPassed && this.test.retry === 0 && this.run.settings.annotate !== 'all') return;
     this.run.leaks?.collect();
     try {
-      // First, so that the trace does not show the report's code being loaded.
-      const trace = this.ring.recorder.snapshot();
-      return require('./annotation').annotate(this, trace, hasPassed);
+      return withRealFs(() => {
+        // First, so that the trace does not show the report's code being loaded.
+        const trace = this.ring.recorder.snapshot();
+        return require('./annotation').annotate(this, trace, hasPassed);
+      });
     } catch (error) {
-      // A test may have left `fs` or a built-in stubbed, and its own result must still get through.
+      // A test may have left a built-in stubbed, and its own result must still get through.
       return `looptrace: cannot annotate this test: ${/** @type {Error} */ (error).message}`;
     }
   }
@@ -150,10 +155,11 @@ class Run {
 
   /**
    * Call it once the runner has set up its source maps for the tests that follow.
-   * @param {Function | undefined} prepareStackTrace
+   * @param {typeof globalThis} global the one that those tests see
    */
-  beginFile(prepareStackTrace) {
-    this.#mapper = mapperOf(prepareStackTrace);
+  beginFile(global) {
+    this.#mapper = mapperOf(global.Error.prepareStackTrace ?? Error.prepareStackTrace);
+    if (this.settings.recorder.console) followConsole(global.console);
     this.#namesakes.clear();
     this.hookAwaits.clear();
   }
@@ -195,7 +201,7 @@ class Run {
   reportLeaks() {
     const leaks = this.leaks?.take() ?? [];
     if (leaks.length === 0) return undefined;
-    const text = require('./leak-text').summarize(leaks, this.cwd);
+    const text = withRealFs(() => require('./leak-text').summarize(leaks, this.cwd));
     return { text, failsRun: this.settings.leaks === 'fail' };
   }
 }

@@ -35,6 +35,7 @@ function testSettings(env) {
   return {
     recorder: {
       detail: /** @type {import('..').Detail} */ ('stacks'),
+      console: true,
       ...settingsFromVariables(env),
     },
     annotate:

@@ -4,6 +4,7 @@
 
 const path = require('node:path');
 const { fileURLToPath } = require('node:url');
+const { withRealFs } = require('./real-fs');
 
 const NODES_OWN = 'ErrorPrepareStackTrace';
 const LAST_POSITION = /\n\s*at (?:[^(\n]* \()?(.+):(\d+):(\d+)\)?$/;
@@ -72,7 +73,11 @@ function mapperOf(format) {
   return (...position) => {
     if (position[0].includes('/node_modules/')) return undefined;
     const key = String(position);
-    if (!known.has(key)) known.set(key, lookUp(format, position));
+    if (!known.has(key))
+      known.set(
+        key,
+        withRealFs(() => lookUp(format, position)),
+      );
     return known.get(key);
   };
 }

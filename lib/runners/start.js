@@ -2,15 +2,12 @@
 // The adapters' way in. A setting that is wrong stops the run. On a machine that cannot be traced
 // the tests run as they would without looptrace, since their configuration is shared.
 
-// Taken now, before a test can stub it.
-const write = process.stderr.write.bind(process.stderr);
-
 /**
  * For what no test's report has a place for. Reporters write to stdout, which stays theirs.
  * @param {string} text
  */
 function say(text) {
-  write(`${text}\n`);
+  process.stderr.write(`${text}\n`);
 }
 
 /**

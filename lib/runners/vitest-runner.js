@@ -83,7 +83,7 @@ function finish(test, attempt, global) {
  */
 function attach(TestRunner, global) {
   if (run === undefined) return;
-  run.beginFile(global.Error.prepareStackTrace ?? Error.prepareStackTrace);
+  run.beginFile(global);
   const { prototype } = TestRunner;
   if (attached.has(prototype)) return;
   attached.add(prototype);

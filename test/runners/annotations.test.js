@@ -14,7 +14,13 @@ const outcomes = ({ tests }) => tests.map(({ name, passed }) => `${name}: ${pass
 function assertBlamesAutosave(run) {
   const line = lineWith('autosave', 'setTimeout(autosave');
   assert.equal(run.test('edits').annotation, undefined);
-  matches(run.test('idle').annotation, 'leak: "edits" left', 'timer autosave', line, 'during "idle"');
+  matches(
+    run.test('idle').annotation,
+    'leak: "edits" left',
+    'timer autosave',
+    line,
+    'during "idle"',
+  );
 }
 
 for (const [title, runner] of Object.entries(RUNNERS)) {
@@ -24,10 +30,16 @@ for (const [title, runner] of Object.entries(RUNNERS)) {
     const leaky = once(() => runTests(runner, { cases: ['leaks'] }));
 
     it('changes no result', async () => {
-      const [traced, plain] = await Promise.all([failing(), runTests(runner, { cases: cases.slice(0, 3), on: [] })]);
+      const [traced, plain] = await Promise.all([
+        failing(),
+        runTests(runner, { cases: cases.slice(0, 3), on: [] }),
+      ]);
       const known = new Set(plain.tests.map(({ name }) => name));
       assert.equal(known.size >= 8, true);
-      assert.deepEqual(outcomes({ tests: traced.tests.filter(({ name }) => known.has(name)) }), outcomes(plain));
+      assert.deepEqual(
+        outcomes({ tests: traced.tests.filter(({ name }) => known.has(name)) }),
+        outcomes(plain),
+      );
       assert.notEqual(traced.status, 0);
     });
 
@@ -41,10 +53,19 @@ for (const [title, runner] of Object.entries(RUNNERS)) {
       const run = await failing();
       const { annotation } = run.test('fails');
       matches(annotation, 'Immediate +retry', lineWith('failures', 'function retry'));
-      matches(annotation, '> flushed +flush', lineWith('failures', 'function flush'));
+      matches(annotation, 'flush +queued at ', lineWith('failures', 'function flush'));
       assert.doesNotMatch(annotation, /node:internal|giveUp|autosave/);
       const trace = load(path.join(run.cwd, / trace: (.*)/.exec(annotation)[1]));
-      assert.deepEqual([...trace.marks()].map(({ label }) => label), ['flushed']);
+      assert.deepEqual(
+        [...trace.marks()].map(({ label }) => label),
+        ['flushed', 'logged'],
+      );
+    });
+
+    it('is not fooled by a test’s stubs', async () => {
+      const run = await failing();
+      const [, file] = / trace: (.*)/.exec(run.test('fails with fs stubbed').annotation);
+      assert.equal(load(path.join(run.cwd, file)).detail, 'stacks');
     });
 
     it('shows a failing test’s findings', async () => {
@@ -55,7 +76,11 @@ for (const [title, runner] of Object.entries(RUNNERS)) {
     it('says what a test that timed out was waiting for', async () => {
       const run = await failing();
       const { annotation } = run.test('hangs');
-      matches(annotation, '"hangs" timed out\\s+still waiting for:\\s+the await', lineWith('failures', 'await never'));
+      matches(
+        annotation,
+        '"hangs" timed out\\s+still waiting for:\\s+the await',
+        lineWith('failures', 'await never'),
+      );
       matches(annotation, 'timer giveUp', lineWith('failures', 'giveUp'));
       assert.doesNotMatch(annotation, /faked/);
       assert.match(run.test('forgets the clock').annotation, /timers are faked/);
@@ -73,7 +98,12 @@ for (const [title, runner] of Object.entries(RUNNERS)) {
       const run = await failing();
       assert.deepEqual([run.test('first').passed, run.test('second').passed], [true, true]);
       const { annotation } = run.test('slow');
-      matches(annotation, '"together > careless" left', 'late', lineWith('concurrent', 'function late'));
+      matches(
+        annotation,
+        '"together > careless" left',
+        'late',
+        lineWith('concurrent', 'function late'),
+      );
       assert.doesNotMatch(annotation, /first|second|> [ab]\b/);
       assert.doesNotMatch(run.notes, /(first|second)" left/);
     });
@@ -85,13 +115,28 @@ for (const [title, runner] of Object.entries(RUNNERS)) {
       const at = (text) => lineWith('leaks', text);
       const during = 'during "is disturbed"';
       matches(run.notes, '"leaves a continuation" left', 'resume', at('function resume'), during);
-      matches(run.notes, '"leaves an interval" left', 'poll', at('function poll'), 'times during "');
+      matches(
+        run.notes,
+        '"leaves an interval" left',
+        'poll',
+        at('function poll'),
+        'times during "',
+      );
       matches(run.notes, '"leaves immediates" left', 'spin', at('setImmediate(spin)'), 'during "');
       matches(run.notes, '"leaves a read" left', at('fs.readFile'), during);
       matches(run.notes, '"leaves a request" left', at('http.get'), during);
       matches(run.notes, '"leaves a child" left', at('child.execFile('), during);
-      matches(run.notes, '"leaves a far timer" left', 'expire', at('function expire'), 'still pending');
-      assert.deepEqual(run.tests.filter((test) => test.annotation), []);
+      matches(
+        run.notes,
+        '"leaves a far timer" left',
+        'expire',
+        at('function expire'),
+        'still pending',
+      );
+      assert.deepEqual(
+        run.tests.filter((test) => test.annotation),
+        [],
+      );
     });
 
     it('fails the run for a leak under LOOPTRACE_LEAKS=fail', async () => {
@@ -122,8 +167,8 @@ for (const [title, runner] of Object.entries(RUNNERS)) {
       assert.equal(run.status, 0);
       const text = `${run.test('flaky').annotation}\n${run.notes}`;
       matches(text, '"flaky" \\(attempt 2\\) passed, after a failure');
-      matches(text, '- the 1 ms timer render', lineWith('flaky', 'function render'));
-      matches(text, '\\+ the 1 ms timer load', lineWith('flaky', 'function load'));
+      matches(text, '- the 1 ms timer render', lineWith('flaky', 'setTimeout(render'));
+      matches(text, '\\+ the 1 ms timer load', lineWith('flaky', 'setTimeout(load'));
       assert.match(text, /that is a race/);
     });
 

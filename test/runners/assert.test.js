@@ -4,7 +4,12 @@ const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const { before, describe, it } = require('node:test');
 const { mark, record, start } = require('../..');
-const { assertGuaranteed, assertOrder, assertRanIn, assertSameDrain } = require('../../lib/runners/assert');
+const {
+  assertGuaranteed,
+  assertOrder,
+  assertRanIn,
+  assertSameDrain,
+} = require('../../lib/runners/assert');
 
 /** @param {RegExp} message */
 const failing = (message) => ({ name: 'AssertionError', code: 'ERR_ASSERTION', message });
@@ -37,7 +42,10 @@ describe('looptrace/assert', () => {
       explanation: trace.why('promise', 'tick').explanation,
       actual: ['sync', 'tick', 'promise'],
     });
-    assert.throws(() => assertOrder(trace, 'sync too', 'sync'), failing(/order in which it is written/));
+    assert.throws(
+      () => assertOrder(trace, 'sync too', 'sync'),
+      failing(/order in which it is written/),
+    );
   });
 
   it('tells a guaranteed order from a race that happened to pass', () => {
@@ -45,14 +53,21 @@ describe('looptrace/assert', () => {
     const { first, explanation } = trace.why('stat', 'timer');
     const order = first === 'stat' ? ['stat', 'timer'] : ['timer', 'stat'];
     assertOrder(trace, order);
-    assert.throws(() => assertGuaranteed(trace, order), { ...failing(/that is a race/), verdict: 'race', explanation });
+    assert.throws(() => assertGuaranteed(trace, order), {
+      ...failing(/that is a race/),
+      verdict: 'race',
+      explanation,
+    });
     assert.throws(() => assertGuaranteed(trace, 'promise', 'tick'), failing(/tick queue before/));
   });
 
   it('checks that marks share a drain, and not just a queue', () => {
     assertSameDrain(trace, 'other tick', 'tick');
     assertSameDrain(trace, 'promise', 'microtask');
-    assert.throws(() => assertSameDrain(trace, 'tick', 'late tick'), failing(/share a drain.*\n.*ran before/));
+    assert.throws(
+      () => assertSameDrain(trace, 'tick', 'late tick'),
+      failing(/share a drain.*\n.*ran before/),
+    );
     assert.throws(() => assertSameDrain(trace, 'tick', 'promise'), failing(/in a microtask drain/));
     assert.throws(() => assertSameDrain(trace, 'sync', 'sync too'), failing(/in no drain/));
   });
@@ -61,12 +76,21 @@ describe('looptrace/assert', () => {
     assertRanIn(trace, 'tick', 'check', 'tick');
     assertRanIn(trace, 'stat', 'poll');
     assertRanIn(trace, 'timer', 'callback');
-    assert.throws(() => assertRanIn(trace, 'promise', 'timers'), failing(/, check, .*\n.*reaction first.*\n.*the immediate/));
-    assert.throws(() => assertRanIn(trace, 'tick', 'check', 'microtask'), failing(/in a tick drain/));
+    assert.throws(
+      () => assertRanIn(trace, 'promise', 'timers'),
+      failing(/, check, .*\n.*reaction first.*\n.*the immediate/),
+    );
+    assert.throws(
+      () => assertRanIn(trace, 'tick', 'check', 'microtask'),
+      failing(/in a tick drain/),
+    );
   });
 
   it('fails for a mark that has not run, and lists those that have', () => {
-    assert.throws(() => assertOrder(trace, 'tick', 'promse'), failing(/no mark "promse".*"promise"/));
+    assert.throws(
+      () => assertOrder(trace, 'tick', 'promse'),
+      failing(/no mark "promse".*"promise"/),
+    );
   });
 
   it('reads a recorder that goes on recording', () => {

@@ -8,7 +8,12 @@ const { startNode, traceFiles } = require('../support/run');
 const { NODE_MAJOR, RUNNERS, lineWith, matches, project, runTests } = require('./support');
 
 const { 'node:test': nodeTest, Mocha, Jest, Vitest } = RUNNERS;
-const AUTOSAVE = ['"edits" left', 'autosave', lineWith('autosave', 'setTimeout(autosave'), 'during "idle"'];
+const AUTOSAVE = [
+  '"edits" left',
+  'autosave',
+  lineWith('autosave', 'setTimeout(autosave'),
+  'during "idle"',
+];
 const FAILS = "require('node:test')('fails', () => { throw new Error('no'); });";
 
 const runNode = (args, files, env) =>
@@ -18,7 +23,10 @@ describe('node:test', { concurrency: 2 }, () => {
   it('keeps TAP and JUnit valid, whatever a test is called', async () => {
     const name = 'a --> b\nnot ok 9 \x1b[2J';
     const source = FAILS.replace("'fails'", JSON.stringify(name));
-    const reporters = ['tap', 'junit'].flatMap((kind) => [`--test-reporter=${kind}`, `--test-reporter-destination=${kind}`]);
+    const reporters = ['tap', 'junit'].flatMap((kind) => [
+      `--test-reporter=${kind}`,
+      `--test-reporter-destination=${kind}`,
+    ]);
     const { cwd } = await runNode(['--test', ...reporters], { 'a.test.js': source });
     const tap = fs.readFileSync(`${cwd}/tap`, 'utf8');
     assert.ok(tap.includes('# looptrace: "a --> b\\\\nnot ok 9 \\\\x1b[2J" failed\n'), tap);
@@ -58,24 +66,45 @@ describe('node:test', { concurrency: 2 }, () => {
         clearInterval(interval);
       });`,
     });
-    assert.match(stdout, /1 leak in a.test.js\n.*"parent > first" left.*late.*:4\), which ran during "parent > second"\n/);
+    assert.match(
+      stdout,
+      /1 leak in a.test.js\n.*"parent > first" left.*late.*:4\), which ran during "parent > second"\n/,
+    );
   });
 
   it('names the interval that keeps a run from ending', async () => {
-    const files = { 'a.js': "require('node:test')('polls', () => void setInterval(function poll() {}, 50));" };
+    const files = {
+      'a.js': "require('node:test')('polls', () => void setInterval(function poll() {}, 50));",
+    };
     const run = startNode([...nodeTest.on, 'a.js'], { cwd: project(files) });
     await run.printed(/"polls" left the 50 ms interval poll \(queued at a.js:1\).*still pending/);
     run.child.kill();
     await run.done;
   });
 
+  it('says what a test awaited when the loop ran dry', async () => {
+    const { stdout } = await runNode(['a.js'], {
+      'a.js': "require('node:test')('waits', async () => { await new Promise(() => {}); });",
+    });
+    assert.match(
+      stdout,
+      /"waits" never finished\n.*still waiting for:\n.*the await \(a.js:1\)\n.*no timer/,
+    );
+  });
+
   it('works with --import', async () => {
-    const run = await runTests(nodeTest, { cases: ['autosave'], on: ['--import=looptrace/node-test'] });
+    const run = await runTests(nodeTest, {
+      cases: ['autosave'],
+      on: ['--import=looptrace/node-test'],
+    });
     matches(run.test('idle').annotation, ...AUTOSAVE);
   });
 
   it('works without process isolation', { skip: NODE_MAJOR < 22 }, async () => {
-    const run = await runTests(nodeTest, { cases: ['autosave'], args: ['--experimental-test-isolation=none'] });
+    const run = await runTests(nodeTest, {
+      cases: ['autosave'],
+      args: ['--experimental-test-isolation=none'],
+    });
     matches(run.test('idle').annotation, ...AUTOSAVE);
   });
 
@@ -93,7 +122,10 @@ describe('node:test', { concurrency: 2 }, () => {
 
   it('finds leaks at the lower details too', async () => {
     for (const detail of ['drains', 'tasks']) {
-      const run = await runTests(nodeTest, { cases: ['autosave'], env: { LOOPTRACE_DETAIL: detail } });
+      const run = await runTests(nodeTest, {
+        cases: ['autosave'],
+        env: { LOOPTRACE_DETAIL: detail },
+      });
       matches(run.test('idle').annotation, '"edits" left', 'autosave', 'during "idle"');
     }
   });
@@ -101,7 +133,10 @@ describe('node:test', { concurrency: 2 }, () => {
   it('keeps traces in LOOPTRACE_DIR, and a test’s next run replaces its trace', async () => {
     const options = { cwd: project({ 'a.js': FAILS }), env: { LOOPTRACE_DIR: 'out' } };
     for (let i = 0; i < 2; i++) await startNode([...nodeTest.on, 'a.js'], options).done;
-    assert.equal(traceFiles(options.cwd).filter((file) => file.includes('/out/test-fails-')).length, 1);
+    assert.equal(
+      traceFiles(options.cwd).filter((file) => file.includes('/out/test-fails-')).length,
+      1,
+    );
   });
 
   it('still annotates when the trace cannot be saved', async () => {
@@ -129,7 +164,13 @@ describe('Mocha', { concurrency: 2 }, () => {
         it('second', (done) => {});`,
       },
     });
-    matches(run.test('second').annotation, '"first" left', 'late', 'a.test.js:4', 'during "second"');
+    matches(
+      run.test('second').annotation,
+      '"first" left',
+      'late',
+      'a.test.js:4',
+      'during "second"',
+    );
     assert.match(run.notes, /1 leak/);
   });
 
@@ -139,7 +180,9 @@ describe('Mocha', { concurrency: 2 }, () => {
         it('is frozen', () => { throw Object.freeze(new Error('cold')); });
         it('is no error', () => Promise.reject('text'));`,
     });
-    const { stdout, stderr } = await startNode([Mocha.command[0], ...Mocha.on, 'a.test.js'], { cwd }).done;
+    const { stdout, stderr } = await startNode([Mocha.command[0], ...Mocha.on, 'a.test.js'], {
+      cwd,
+    }).done;
     assert.match(stdout, /\+ expected - actual.*looptrace: "differs" failed.*trace: /s);
     assert.match(stdout + stderr, /"is frozen" failed.*"is no error" failed/s);
   });
@@ -147,7 +190,10 @@ describe('Mocha', { concurrency: 2 }, () => {
 
 describe('Jest', { concurrency: 2 }, () => {
   it('works from setupFilesAfterEnv, with any environment', async () => {
-    const run = await runTests(Jest, { cases: ['autosave'], on: ['--setupFilesAfterEnv=looptrace/jest'] });
+    const run = await runTests(Jest, {
+      cases: ['autosave'],
+      on: ['--setupFilesAfterEnv=looptrace/jest'],
+    });
     matches(run.test('idle').annotation, ...AUTOSAVE);
     matches(run.stderr, 'leak: ', ...AUTOSAVE);
   });
@@ -173,7 +219,10 @@ describe('Jest', { concurrency: 2 }, () => {
 describe('Vitest', { concurrency: 2 }, () => {
   for (const mode of ['--pool=vmThreads', '--no-isolate']) {
     it(`works with ${mode}`, async () => {
-      const run = await runTests(Vitest, { cases: ['autosave', 'pending'], args: [mode, '--maxWorkers=1'] });
+      const run = await runTests(Vitest, {
+        cases: ['autosave', 'pending'],
+        args: [mode, '--maxWorkers=1'],
+      });
       matches(run.test('idle').annotation, ...AUTOSAVE);
       matches(run.notes, '"passes, and leaks" left', lineWith('pending', 'setTimeout'));
     });

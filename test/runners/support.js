@@ -23,7 +23,8 @@ function install() {
   // Mocha looks for what `-r` names from its own folder.
   fs.cpSync(`${MODULES}/mocha`, `${modules}/mocha`, { recursive: true });
   for (const name of fs.readdirSync(MODULES)) {
-    if (!fs.existsSync(`${modules}/${name}`)) fs.symlinkSync(`${MODULES}/${name}`, `${modules}/${name}`);
+    if (!fs.existsSync(`${modules}/${name}`))
+      fs.symlinkSync(`${MODULES}/${name}`, `${modules}/${name}`);
   }
   return folder;
 }
@@ -70,8 +71,14 @@ function readJestJson(stdout, annotationOf) {
   return {
     tests: testResults
       .flatMap((file) => file.assertionResults)
-      .map((test) => ({ name: test.title, passed: test.status === 'passed', annotation: annotationOf(test) })),
-    notes: testResults.map((file) => (/looptrace: \d/.test(file.message) ? file.message : '')).join(''),
+      .map((test) => ({
+        name: test.title,
+        passed: test.status === 'passed',
+        annotation: annotationOf(test),
+      })),
+    notes: testResults
+      .map((file) => (/looptrace: \d/.test(file.message) ? file.message : ''))
+      .join(''),
   };
 }
 
@@ -105,7 +112,12 @@ const RUNNERS = {
     fakeTimers: "() => FakeTimers.install({ toFake: ['setTimeout', 'Date'] })",
     advance: '(t, ms) => setTimeout.clock.tick(ms)',
     realTimers: '() => setTimeout.clock?.uninstall()',
-    command: [`${installed}/node_modules/mocha/bin/mocha.js`, '--reporter=json', '--timeout=30s', '*.test.*'],
+    command: [
+      `${installed}/node_modules/mocha/bin/mocha.js`,
+      '--reporter=json',
+      '--timeout=30s',
+      '*.test.*',
+    ],
     on: ['-r', 'looptrace/mocha'],
     parallel: ['--parallel', '--jobs=2'],
     read(stdout) {
@@ -117,7 +129,9 @@ const RUNNERS = {
           passed: !err.stack,
           annotation: fromAnnotation(err.stack),
         })),
-        notes: failures.map(({ err }) => (/^looptrace: \d/.test(err.message) ? err.message : '')).join(''),
+        notes: failures
+          .map(({ err }) => (/^looptrace: \d/.test(err.message) ? err.message : ''))
+          .join(''),
       };
     },
   },
@@ -154,17 +168,34 @@ const RUNNERS = {
     advance: '(t, ms) => vi.advanceTimersByTime(ms)',
     realTimers: '() => vi.useRealTimers()',
     isEsmOnly: true,
-    command: [`${MODULES}/${VITEST}/vitest.mjs`, 'run', '--reporter=json', '--outputFile=report.json', '--testTimeout=30000'],
+    command: [
+      `${MODULES}/${VITEST}/vitest.mjs`,
+      'run',
+      '--reporter=json',
+      '--outputFile=report.json',
+      '--testTimeout=30000',
+    ],
     on: ['--config=traced.config.mjs'],
-    files: { 'traced.config.mjs': "export default { test: { setupFiles: ['looptrace/vitest'] } };" },
+    files: {
+      'traced.config.mjs': "export default { test: { setupFiles: ['looptrace/vitest'] } };",
+    },
     parallel: ['--pool=threads', '--maxWorkers=2'],
     // The provider is installed for the newest Vitest only.
     coverage: VITEST === 'vitest' && ['--coverage', '--coverage.reporter=json'],
-    read: (_, cwd) => readJestJson(fs.readFileSync(`${cwd}/report.json`, 'utf8'), (test) => test.meta.looptrace),
+    read: (_, cwd) =>
+      readJestJson(fs.readFileSync(`${cwd}/report.json`, 'utf8'), (test) => test.meta.looptrace),
   },
 };
 
-const HELPERS = ['timed', 'timedHook', 'retried', 'concurrently', 'fakeTimers', 'advance', 'realTimers'];
+const HELPERS = [
+  'timed',
+  'timedHook',
+  'retried',
+  'concurrently',
+  'fakeTimers',
+  'advance',
+  'realTimers',
+];
 
 /** The text of a file in cases/, with the runner's own names in place of its first line. */
 function caseFor(runner, name, isEsm) {
@@ -195,15 +226,22 @@ function lineWith(name, text) {
 }
 
 /** Runs a runner over `cases` and `files`. `raw` leaves its output unread. */
-async function runTests(runner, { cases = [], files, isEsm = runner.isEsmOnly, args = [], on = runner.on, env, raw, cwd }) {
-  const sources = cases.map((name) => [`${name}.test.${isEsm ? 'mjs' : 'js'}`, caseFor(runner, name, isEsm)]);
+async function runTests(
+  runner,
+  { cases = [], files, isEsm = runner.isEsmOnly, args = [], on = runner.on, env, raw, cwd },
+) {
+  const sources = cases.map((name) => [
+    `${name}.test.${isEsm ? 'mjs' : 'js'}`,
+    caseFor(runner, name, isEsm),
+  ]);
   cwd ??= project({ ...runner.files, ...Object.fromEntries(sources), ...files });
   if (runner === RUNNERS.Jest) args = ['--testMatch=**/*.test.*', ...args];
   const result = await startNode([...runner.command, ...on, ...args], { cwd, env }).done;
   if (raw) return result;
   try {
     const { tests, notes } = runner.read(result.stdout, cwd);
-    const test = (name) => tests.find((each) => each.name === name) ?? assert.fail(`no test ${name}:\n${result.stderr}`);
+    const test = (name) =>
+      tests.find((each) => each.name === name) ?? assert.fail(`no test ${name}:\n${result.stderr}`);
     return { ...result, tests, test, notes: `${notes}\n${result.stderr}` };
   } catch (cause) {
     throw new Error(`its report is not valid:\n${result.stdout}\n${result.stderr}`, { cause });

@@ -1,10 +1,17 @@
 // The first line of each case is replaced by the imports of one runner; see ../support.js.
 const never = new Promise(() => {});
+const { readFileSync, writeFileSync } = fs;
 let farOff;
 
 afterEach(() => {
+  Object.assign(fs, { readFileSync, writeFileSync });
   realTimers();
   farOff?.close();
+});
+
+it('fails with fs stubbed', () => {
+  fs.readFileSync = fs.writeFileSync = () => 'stubbed';
+  throw new Error('with stubs');
 });
 
 it('passes', async () => {
@@ -15,6 +22,7 @@ it('fails', async () => {
   setImmediate(function retry() {
     process.nextTick(function flush() {
       mark('flushed');
+      console.error('logged');
     });
   });
   await new Promise((resolve) => setImmediate(resolve));

@@ -4,9 +4,11 @@ retried('flaky', async () => {
   fs.writeFileSync('tried', '');
   const order = [];
   await new Promise((resolve) => {
-    const arrive = (name) => order.push(name) === 2 && resolve();
-    setTimeout(function load() { arrive('load'); }, isRetry ? 1 : 200);
-    setTimeout(function render() { arrive('render'); }, isRetry ? 200 : 1);
+    const load = () => order.push('load') === 2 && resolve();
+    const render = () => order.push('render') === 2 && resolve();
+    console.error(`started at ${performance.now()}`);
+    setTimeout(load, isRetry ? 1 : 200);
+    setTimeout(render, isRetry ? 200 : 1);
   });
   assert.deepEqual(order, ['load', 'render']);
 });
