@@ -3,23 +3,20 @@
 
 const fs = require('node:fs');
 const path = require('node:path');
-const { native, shared } = require('../native');
 const { diff } = require('../report/diff');
 const { findingsOf } = require('../report/findings');
 const { formatTimeline } = require('../report/timeline');
 const { safe } = require('../report/words');
-const { slice } = require('../slice');
-const { imageOf, loadTrace } = require('../trace');
+const { loadTrace } = require('../trace');
 const { describeIntruders, titleOf } = require('./leak-text');
 const { pathOf, save } = require('./saved');
+const { NOBODY, TestImage } = require('./test-image');
 
 const TIMELINE_LINES = 40;
-/** The owner of the work of hooks and fixtures. */
-const NOBODY = 0;
 
 /**
  * @typedef {import('./run').Attempt} Attempt
- * @typedef {import('../image').TraceImage} TraceImage
+ * @typedef {import('./test-image').TestImage} TraceImage
  */
 
 /** @param {string[]} lines */
@@ -40,31 +37,13 @@ const showPath = (file, cwd) => safe(file.startsWith(`${cwd}/`) ? path.relative(
 const ownersIn = ({ owner, intruders }) => [owner, ...[...intruders].map(({ work }) => work.owner)];
 
 /**
- * Leaves out the work of all other tests, and of hooks unless NOBODY is shown.
- * @param {TraceImage} image
- * @param {number[]} shown
- * @param {import('./run').Run} run
- */
-function showingOnly(image, shown, run) {
-  const isHidden = new Uint8Array(shared.lastOwner + 1);
-  for (const owner of [NOBODY, ...run.tests.keys()]) isHidden[owner] = 1;
-  for (const owner of shown) isHidden[owner] = 0;
-  native.hideOwners(image.handle, isHidden);
-  return image;
-}
-
-/**
  * Runners hold the loop too, but that is news only to a test that has run out of time.
  * @param {Attempt} attempt
  * @param {import('..').Finding} finding
  */
-function concerns({ run, waiting }, { kind, location }) {
+function concerns({ waiting }, { kind, location }) {
   if (waiting || (kind !== 'starvation' && kind !== 'blocking')) return true;
-  return (
-    location !== undefined &&
-    !location.file.startsWith('node:') &&
-    !run.isRunnersFile(location.file)
-  );
+  return location !== undefined && !location.file.startsWith('node:');
 }
 
 /**
@@ -75,8 +54,8 @@ function timelineOf(attempt, image) {
   const { owner, run } = attempt;
   const own = ownersIn(attempt);
   // A busy fixture must not crowd out the test's own work.
-  const rows = showingOnly(image, [NOBODY, ...own], run).fold({ limit: TIMELINE_LINES, owner });
-  if (rows.some(({ type }) => type === 'omitted')) showingOnly(image, own, run);
+  const rows = image.showOnly([NOBODY, ...own]).fold({ limit: TIMELINE_LINES, owner });
+  if (rows.some(({ type }) => type === 'omitted')) image.showOnly(own);
   return formatTimeline(image, {
     owner,
     limit: TIMELINE_LINES,
@@ -99,12 +78,12 @@ function compareWithFailure(attempt, image) {
   const { test, history, run } = attempt;
   const file = pathOf(attempt, test.retry - 1);
   if (!fs.existsSync(file)) return ['The trace of the attempt that failed is gone.'];
-  const failed = imageOf(loadTrace(file));
+  const failed = new TestImage(run, loadTrace(file));
   /** @param {number[]} also */
   const differenceWith = (also) =>
     diff(
-      history.failure ? showingOnly(failed, [...history.failure, ...also], run) : failed,
-      showingOnly(image, [...ownersIn(attempt), ...(history.failure ? also : [NOBODY])], run),
+      history.failure ? failed.showOnly([...history.failure, ...also]) : failed,
+      image.showOnly([...ownersIn(attempt), ...(history.failure ? also : [NOBODY])]),
     );
   // A fixture's interval falls differently every time, so hooks are looked at last.
   const difference = differenceWith([]) ?? differenceWith([NOBODY]);
@@ -133,8 +112,8 @@ function saveAndTell(attempt, trace) {
  * @param {boolean} hasPassed
  */
 function annotate(attempt, trace, hasPassed) {
-  const { test, history, waiting, ring, start } = attempt;
-  const image = ring.isShared ? slice(imageOf(trace), { from: start }) : imageOf(trace);
+  const { test, history, waiting, ring, start, run } = attempt;
+  const image = new TestImage(run, trace, ring.isShared ? start : undefined);
   const isFlaky = hasPassed && test.retry > 0;
   const story = isFlaky ? compareWithFailure(attempt, image) : [timelineOf(attempt, image)];
   history.failure = hasPassed ? undefined : ownersIn(attempt);

@@ -4,6 +4,8 @@
 const { endOwner, EVERYONE, takeStrays, waitingFor } = require('../hooks/owners');
 const { followChildren, followRequests } = require('./handles');
 
+const TASKS = ['tick', 'microtask', 'then', 'await'];
+
 /**
  * @typedef {import('../hooks/owners').Waiting} Waiting
  * @typedef {import('./run').Attempt} Attempt
@@ -89,11 +91,13 @@ class Leaks {
 
   /** @param {Waiting} work */
   #noteRun(work) {
-    const leak = this.#leakOf(work);
+    const isWindingDown = this.#run.running.has(work.owner);
+    const leak = isWindingDown && TASKS.includes(work.kind) ? undefined : this.#leakOf(work);
     if (leak === undefined) return;
     leak.runs += work.runs;
     for (const attempt of this.#run.running.values()) {
-      if (attempt.subtests > 0 || attempt.intruders.has(leak)) continue;
+      if (attempt.owner === work.owner || attempt.subtests > 0 || attempt.intruders.has(leak))
+        continue;
       attempt.intruders.add(leak);
       leak.victim ??= attempt.test;
       leak.victims++;

@@ -5,6 +5,7 @@ const { Column, Type, WIDTH } = require('../image');
 const { shared } = require('../native');
 const { badOption } = require('../options');
 const { imageOf } = require('../trace');
+const { TestImage } = require('./test-image');
 
 /**
  * @typedef {object} Found
@@ -29,7 +30,7 @@ function currentTest() {
     const isOfSubtest = run?.tests.get(owner)?.name.startsWith(`${attempt?.test.name} > `);
     return start >= Number(attempt?.start) && (isOfSubtest ?? true);
   }
-  return { image: imageOf(attempt.ring.recorder.snapshot()), isOwn };
+  return { image: new TestImage(run, attempt.ring.recorder.snapshot()), isOwn };
 }
 
 /**

@@ -36,6 +36,17 @@ function testOf(runnable) {
 }
 
 /**
+ * The last `afterEach` hook that runs for a test, or else the test.
+ * @param {Untyped} test
+ */
+function lastStepOf(test) {
+  let last = test;
+  for (let suite = test.parent; suite; suite = suite.parent)
+    last = suite.getHooks('afterEach').at(-1) ?? last;
+  return last;
+}
+
+/**
  * An attempt lasts through its hooks, until something runs that is not its own.
  * @param {Run} run
  * @param {Untyped} test
@@ -67,7 +78,8 @@ function watchRunnables(run, prototype) {
    * @returns {Function} the callback to give Mocha's `run`
    */
   function prepare(runnable, callback) {
-    const attempt = turnTo(run, testOf(runnable));
+    const test = testOf(runnable);
+    const attempt = turnTo(run, test);
     if (attempt === undefined) return callback;
     const { fn } = runnable;
     const isInHook = runnable.type === 'hook';
@@ -80,6 +92,7 @@ function watchRunnables(run, prototype) {
         attempt.noteTimeout({ isInHook, hasFakeTimers: hasFakeClock(globalThis) });
       const text = runnable.pending || (isInHook && !error) ? undefined : attempt.annotate(!error);
       if (text !== undefined && !addToStack(error, text)) say(text);
+      if (runnable === lastStepOf(test)) attempt.windDown();
       callback(error);
     });
   }

@@ -5,6 +5,7 @@
 
 const { startRun } = require('./start');
 
+const RUNNER_FILES = /^node:internal\/test_runner\//;
 /** How long after the last test a process that is still alive counts as held open. */
 const HELD_OPEN = 1001;
 
@@ -112,5 +113,5 @@ function attach(run) {
   });
 }
 
-const run = startRun();
+const run = startRun(RUNNER_FILES);
 if (run) attach(run);

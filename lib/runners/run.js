@@ -100,6 +100,11 @@ class Attempt {
     }
   }
 
+  /** The test and its hooks are over, though the ticks and microtasks that they queued are not. */
+  windDown() {
+    if (this.run.leaks) owners.endOwner(this.owner);
+  }
+
   /** Call it after the hooks that clean up after the test. */
   end() {
     const { run, owner } = this;
@@ -133,7 +138,7 @@ class Run {
   /** @type {Map<string, number>} */
   #namesakes = new Map();
 
-  /** @param {RegExp} [runnerFiles] */
+  /** @param {RegExp} runnerFiles */
   constructor(runnerFiles) {
     this.#runnerFiles = runnerFiles;
     reachInternals().sourceMappers.push((...position) => this.#mapper(...position));
@@ -141,7 +146,7 @@ class Run {
 
   /** @param {string} file */
   isRunnersFile(file) {
-    return this.#runnerFiles?.test(file) === true;
+    return this.#runnerFiles.test(file);
   }
 
   /**

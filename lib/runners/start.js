@@ -12,7 +12,7 @@ function say(text) {
 
 /**
  * This thread's run, or nothing if it cannot be traced.
- * @param {RegExp} [runnerFiles] matches the paths of the runner's own code
+ * @param {RegExp} runnerFiles matches the paths of the runner's own code
  * @returns {import('./run').Run | undefined}
  */
 function startRun(runnerFiles) {

@@ -9,6 +9,13 @@ const { requireOutside } = createRequire(import.meta.url)('./outside.js');
 if (!('__vitest_worker__' in globalThis)) {
   throw new Error("looptrace/vitest belongs in Vitest's test.setupFiles");
 }
-if (vitest.TestRunner === undefined) throw new Error('looptrace/vitest needs Vitest 4.1 or later');
 
-requireOutside('./vitest-runner.js').attach(vitest.TestRunner, globalThis);
+/** Before Vitest 4.1 these had entry points of their own, which Vite must not try to resolve. */
+async function olderRunner() {
+  const [{ VitestTestRunner }, { getFn }] = await Promise.all(
+    ['runners', 'suite'].map((entry) => import(/* @vite-ignore */ ['vitest', entry].join('/'))),
+  );
+  return { prototype: VitestTestRunner.prototype, getTestFn: getFn };
+}
+
+requireOutside('./vitest-runner.js').attach(vitest.TestRunner ?? (await olderRunner()), globalThis);

@@ -54,11 +54,11 @@ for (const [title, runner] of Object.entries(RUNNERS)) {
       const { annotation } = run.test('fails');
       matches(annotation, 'Immediate +retry', lineWith('failures', 'function retry'));
       matches(annotation, 'flush +queued at ', lineWith('failures', 'function flush'));
-      assert.doesNotMatch(annotation, /node:internal|giveUp|autosave/);
+      assert.doesNotMatch(annotation, /node:internal|mocha|jest|vitest|giveUp|autosave/);
       const trace = load(path.join(run.cwd, / trace: (.*)/.exec(annotation)[1]));
       assert.deepEqual(
         [...trace.marks()].map(({ label }) => label),
-        ['flushed', 'logged'],
+        ['began', 'and went on', 'flushed', 'logged'],
       );
     });
 

@@ -174,6 +174,16 @@ describe('Mocha', { concurrency: 2 }, () => {
     assert.match(run.notes, /1 leak/);
   });
 
+  it('reports an immediate that runs between two tests, but no last microtask', async () => {
+    const run = await runTests(Mocha, {
+      files: {
+        'a.test.js': `it('first', () => void setImmediate(function late() {}));
+        it('second', (done) => void Promise.resolve().then(done).finally(function tidy() {}));`,
+      },
+    });
+    assert.match(run.notes, /1 leak.*\n.*"first" left the immediate late.*after its test ended/);
+  });
+
   it('prints the annotation after a diff, and of an error that cannot carry it', async () => {
     const cwd = project({
       'a.test.js': `it('differs', () => require('node:assert').deepStrictEqual([1], [2]));

@@ -19,6 +19,8 @@ it('passes', async () => {
 });
 
 it('fails', async () => {
+  mark('began');
+  mark('and went on');
   setImmediate(function retry() {
     process.nextTick(function flush() {
       mark('flushed');

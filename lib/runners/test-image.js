@@ -1,0 +1,47 @@
+'use strict';
+// A trace as one test should see it.
+
+const { Image, WHOLE } = require('../image');
+const { native, shared } = require('../native');
+const { imageOf } = require('../trace');
+
+/** The owner of the work of hooks and fixtures. */
+const NOBODY = 0;
+
+class TestImage extends Image {
+  #run;
+
+  /**
+   * @param {import('./run').Run} run
+   * @param {import('..').Trace} trace
+   * @param {number} [from] where the test begins, in a ring that it shares
+   */
+  constructor(run, trace, from) {
+    super(imageOf(trace).bytes, from === undefined ? WHOLE : { ...WHOLE, from });
+    this.#run = run;
+  }
+
+  /**
+   * A test begins inside a task of the runner's, whose name and line would tell its author nothing.
+   * @param {number} id
+   */
+  site(id) {
+    const site = super.site(id);
+    return site && this.#run.isRunnersFile(site.file) ? undefined : site;
+  }
+
+  /**
+   * Folding and comparing then pass over all other tests, and over hooks unless NOBODY is given.
+   * @param {number[]} owners
+   */
+  showOnly(owners) {
+    const isHidden = new Uint8Array(shared.lastOwner + 1);
+    for (const owner of [NOBODY, ...this.#run.tests.keys()]) isHidden[owner] = 1;
+    for (const owner of owners) isHidden[owner] = 0;
+    native.hideOwners(this.handle, isHidden);
+    return this;
+  }
+}
+
+exports.NOBODY = NOBODY;
+exports.TestImage = TestImage;
