@@ -1,7 +1,6 @@
 'use strict';
-// A socket or a child process may be a fixture that one test started for all, so what it does later
-// is no leak in itself. These tell apart the two cases that are: an HTTP request that has had no
-// response, and a child that was left to exit by itself.
+// What only Node's own objects can tell about a test's leftovers: which HTTP request has had no
+// response, and which work the test has cancelled.
 
 const { subscribe } = require('node:diagnostics_channel');
 const { reachInternals } = require('../hooks/internals');
@@ -25,7 +24,8 @@ function activeHandles() {
 }
 
 /**
- * Follows the HTTP requests that running tests make.
+ * A socket may be a fixture that one test opened for all, so its reads are no leak in themselves.
+ * The response to a request that a test made is one.
  * @param {(owner: number) => boolean} isRunning
  * @param {(work: Waiting) => void} onLateResponse
  */
@@ -70,25 +70,51 @@ function followRequests(isRunning, onLateResponse) {
   };
 }
 
-/** Follows the child processes that tests leave running. */
-function followChildren() {
-  /** @type {Map<number, import('node:child_process').ChildProcess[]>} */
+/**
+ * A socket looks its host up with a callback of Node's.
+ * @param {number} asyncId
+ */
+function isLookupOfSocket(asyncId) {
+  /** @type {Untyped[]} */
+  const requests = reachInternals().process._getActiveRequests();
+  return requests.some(
+    (request) => asyncIdOf(request) === asyncId && request.callback?.name === 'emitLookup',
+  );
+}
+
+/**
+ * A child that has been killed still exits, and a socket that has been destroyed still hears of its
+ * lookup or its connect. The test has done all that it can about those.
+ */
+function followCancellations() {
+  /** @type {Map<number, { children: import('node:child_process').ChildProcess[], kinds: string[] }>} */
   const byOwner = new Map();
   return {
     /** @param {number} owner whose test has just ended */
-    abandon(owner) {
-      const waiting = waitingFor(owner).filter(({ kind }) => kind === 'process');
+    note(owner) {
+      const all = waitingFor(owner, true);
+      const waiting = all.filter(({ kind }) => ['process', 'connect', 'dns'].includes(kind));
       if (waiting.length === 0) return;
       const active = activeHandles();
-      byOwner.set(
-        owner,
-        waiting.flatMap(({ asyncId }) => active.get(asyncId) ?? []),
+      const isConnecting = all.some(({ asyncId }) => active.get(asyncId)?.connecting);
+      const ofSockets = waiting.filter(
+        ({ kind, asyncId }) => kind === 'connect' || (kind === 'dns' && isLookupOfSocket(asyncId)),
       );
+      byOwner.set(owner, {
+        children: waiting.flatMap(({ asyncId }) => active.get(asyncId) ?? []),
+        kinds: isConnecting ? [] : ofSockets.map(({ kind }) => kind),
+      });
     },
-    forget: () => byOwner.clear(),
-    /** @param {number} owner */
-    isUnattended: (owner) => byOwner.get(owner)?.some((child) => !child.killed) ?? false,
+    /** @param {Waiting} work */
+    covers({ owner, kind }) {
+      const { children = [], kinds = [] } = byOwner.get(owner) ?? {};
+      return kind === 'process' ? children.every(({ killed }) => killed) : kinds.includes(kind);
+    },
+    /** A child's listeners would keep all of its test file in memory. */
+    releaseChildren() {
+      for (const entry of byOwner.values()) entry.children = [];
+    },
   };
 }
 
-module.exports = { activeHandles, followChildren, followRequests };
+module.exports = { activeHandles, followCancellations, followRequests };

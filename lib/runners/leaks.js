@@ -2,9 +2,7 @@
 // Which of the work that outlives its test is a leak, and which tests it ran during.
 
 const { endOwner, EVERYONE, takeStrays, waitingFor } = require('../hooks/owners');
-const { followChildren, followRequests } = require('./handles');
-
-const TASKS = ['tick', 'microtask', 'then', 'await'];
+const { followCancellations, followRequests } = require('./handles');
 
 /**
  * @typedef {import('../hooks/owners').Waiting} Waiting
@@ -54,10 +52,18 @@ function isAskedFor({ kind, fn, site, isInherited }, runs) {
   }
 }
 
+/**
+ * What may follow a test's last line without harm, as long as the next test has not begun.
+ * @param {Waiting} work
+ */
+const trails = ({ kind, site }) =>
+  ['tick', 'microtask', 'then', 'await'].includes(kind) ||
+  (kind === 'immediate' && site?.origin !== 'user');
+
 class Leaks {
   #run;
   #requests;
-  #children = followChildren();
+  #cancellations = followCancellations();
   /** @type {Map<string, Leak>} */
   #known = new Map();
   /** @type {Set<Leak>} */
@@ -77,7 +83,7 @@ class Leaks {
     const { owner, kind, fn, site } = work;
     const test = this.#run.tests.get(owner);
     if (test === undefined || this.#run.isRunners(work) || !isAskedFor(work, work.runs)) return;
-    if (kind === 'process' && !this.#children.isUnattended(owner)) return;
+    if (this.#cancellations.covers(work)) return;
 
     const key = [owner, kind, ...[fn, site].flatMap((at) => [at?.file, at?.line])].join('\n');
     let leak = this.#known.get(key);
@@ -91,8 +97,8 @@ class Leaks {
 
   /** @param {Waiting} work */
   #noteRun(work) {
-    const isWindingDown = this.#run.running.has(work.owner);
-    const leak = isWindingDown && TASKS.includes(work.kind) ? undefined : this.#leakOf(work);
+    const isTrailing = this.#run.running.has(work.owner) && trails(work);
+    const leak = isTrailing ? undefined : this.#leakOf(work);
     if (leak === undefined) return;
     leak.runs += work.runs;
     for (const attempt of this.#run.running.values()) {
@@ -109,11 +115,11 @@ class Leaks {
     for (const work of takeStrays()) this.#noteRun(work);
   }
 
-  /** @param {number} owner */
+  /** @param {number} owner whose work counts as late from now on */
   endTest(owner) {
     endOwner(owner);
     this.#requests.abandon(owner);
-    this.#children.abandon(owner);
+    this.#cancellations.note(owner);
   }
 
   /** The leaks that no call has returned yet, with the work that has still not run. */
@@ -124,7 +130,7 @@ class Leaks {
       const leak = this.#leakOf({ ...work, runs: 0 });
       if (leak) leak.isPending = true;
     }
-    this.#children.forget();
+    this.#cancellations.releaseChildren();
     const leaks = [...this.#unreported];
     this.#unreported.clear();
     return leaks;

@@ -34,6 +34,7 @@ class Attempt {
   waiting;
   stuckAs = 'timed out';
   subtests = 0;
+  #isWindingDown = false;
 
   /**
    * @param {Run} run
@@ -102,7 +103,8 @@ class Attempt {
 
   /** The test and its hooks are over, though the ticks and microtasks that they queued are not. */
   windDown() {
-    if (this.run.leaks) owners.endOwner(this.owner);
+    if (!this.#isWindingDown) this.run.leaks?.endTest(this.owner);
+    this.#isWindingDown = true;
   }
 
   /** Call it after the hooks that clean up after the test. */
@@ -111,7 +113,7 @@ class Attempt {
     if (!run.running.has(owner)) return;
     run.leaks?.collect();
     run.running.delete(owner);
-    run.leaks?.endTest(owner);
+    this.windDown();
     owners.forgetAwaits(owner);
     run.rings.release(this.ring);
     if (this.parent) this.parent.subtests--;

@@ -150,7 +150,7 @@ for (const [title, runner] of Object.entries(RUNNERS)) {
       const run = await runTests(runner, { cases: ['clean'], env: { LOOPTRACE_LEAKS: 'fail' } });
       assert.doesNotMatch(run.stdout + run.notes, /looptrace:/);
       assert.equal(run.status, 0, run.stdout + run.stderr);
-      assert.equal(run.tests.length, 8);
+      assert.equal(run.tests.length, 9);
       assert.equal(fs.existsSync(path.join(run.cwd, '.looptrace')), false);
     });
 

@@ -205,6 +205,7 @@ function caseFor(runner, name, isEsm) {
     "child from 'node:child_process'",
     "fs from 'node:fs'",
     "http from 'node:http'",
+    "net from 'node:net'",
     "{ mark } from 'looptrace'",
     "{ assertOrder } from 'looptrace/assert'",
   ].map((clause) =>

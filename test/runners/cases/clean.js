@@ -52,6 +52,13 @@ it('kills its child', () => {
   child.spawn('cat').kill();
 });
 
+it('gives up connecting', () => {
+  const { port } = server.address();
+  net.connect(port, 'localhost').destroy();
+  const socket = net.connect(port, '127.0.0.1');
+  return new Promise((resolve) => process.nextTick(() => resolve(void socket.destroy())));
+});
+
 it('uses fake timers', (...args) => {
   fakeTimers(...args);
   setTimeout(() => mark('second'), 2000);
