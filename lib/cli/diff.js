@@ -4,6 +4,7 @@
 const { diff } = require('..');
 const { painter, plural, wantsColor } = require('../report/words');
 const { expectOperands, readArguments } = require('./arguments');
+const { withProgress } = require('./progress');
 const { titleOf, tracesAt, warn } = require('./traces');
 
 /** @param {string} message */
@@ -17,7 +18,7 @@ function colored(message) {
  * @param {string} operand
  */
 function threadsAt(operand) {
-  const traces = [...tracesAt(operand)];
+  const traces = withProgress('reading', () => [...tracesAt(operand)]);
   for (const { file, trace } of traces) if (trace.damage) warn(`${file}: ${trace.damage}`);
   return traces
     .map(({ trace }) => ({
@@ -39,7 +40,7 @@ module.exports = function diffCommand(args) {
   }
   let status = 0;
   for (const [index, trace] of first.entries()) {
-    const difference = diff(trace, second[index]);
+    const difference = withProgress('comparing', () => diff(trace, second[index]));
     if (difference === null) continue;
     if (first.length > 1) process.stdout.write(`== ${titleOf(trace)}\n`);
     process.stdout.write(`${colored(difference.message)}\n`);

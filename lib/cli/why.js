@@ -2,12 +2,16 @@
 // looptrace why FILE A B
 
 const { expectOperands, readArguments } = require('./arguments');
+const { withProgress } = require('./progress');
 const { isMissingMark, tracesAt, warn } = require('./traces');
 
-/** @param {string[]} args */
-module.exports = function why(args) {
-  const [operand, a, b] = expectOperands(readArguments(args, {}).operands, 'why FILE A B');
-  // In a folder, the newest trace that has both marks.
+/**
+ * In a folder, from the newest trace that has both marks.
+ * @param {string} operand
+ * @param {string} a
+ * @param {string} b
+ */
+function answerAt(operand, a, b) {
   let answer;
   let failure;
   for (const { file, trace } of tracesAt(operand)) {
@@ -19,6 +23,13 @@ module.exports = function why(args) {
     }
   }
   if (answer === undefined) throw failure;
+  return answer;
+}
+
+/** @param {string[]} args */
+module.exports = function why(args) {
+  const [operand, a, b] = expectOperands(readArguments(args, {}).operands, 'why FILE A B');
+  const answer = withProgress('reading', () => answerAt(operand, a, b));
   if (answer.file !== operand) warn(`reading ${answer.file}`);
   if (answer.damage) warn(`${answer.file}: ${answer.damage}`);
   process.stdout.write(`${answer.explanation}\n`);

@@ -167,7 +167,7 @@ function painter(isOn) {
  */
 function wantsColor(stream) {
   const isAsked = stream.isTTY || process.env.FORCE_COLOR !== undefined;
-  return isAsked && require('node:tty').WriteStream.prototype.hasColors.call(stream, 2);
+  return isAsked && require('node:tty').WriteStream.prototype.hasColors.call(stream, 16);
 }
 
 module.exports = {
