@@ -3,7 +3,8 @@
 
 const assert = require('node:assert/strict');
 const { describe, test } = require('node:test');
-const { assertUnchanged } = require('./support/twins');
+const { ROOT, evaluate } = require('./support/run');
+const { assertUnchanged, bodyOf } = require('./support/twins');
 
 test('error stacks have the same frames in every kind of callback', () => {
   const { stdout } = assertUnchanged(() => {
@@ -122,6 +123,28 @@ test('warnings number the rejections from 1', () => {
     flags: ['--unhandled-rejections=warn'],
   });
   assert.match(stderr, /rejection id: 1\)/);
+});
+
+test('a request to terminate that arrives while a line is looked up still ends the program', () => {
+  // The look-up is brief, so this one is held until the request has come.
+  const busy = () => {
+    require('looptrace').start({ detail: 'tasks' });
+    const { sourceMappers } = require(`${process.argv[2]}/lib/native`).shared.internals;
+    const loop = () => Promise.resolve().then(loop);
+    setImmediate(() => {
+      loop();
+      sourceMappers.push(() => {
+        sourceMappers.pop();
+        require('node:worker_threads').parentPort.postMessage('looking');
+        for (;;);
+      });
+    });
+  };
+  const source = `
+    const options = { eval: true, argv: [${JSON.stringify(ROOT)}] };
+    const worker = new (require('node:worker_threads').Worker)(${JSON.stringify(bodyOf(busy))}, options);
+    worker.on('message', () => worker.terminate().then(console.log));`;
+  assert.equal(evaluate(source), 1);
 });
 
 test('no object of the program is kept alive', () => {

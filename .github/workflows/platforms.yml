@@ -63,4 +63,5 @@ jobs:
       - name: Test the released binary
         run: >
           docker run --rm --volume "$PWD:/looptrace" --workdir /looptrace
-          node:${{ matrix.node }}-alpine .ci/test-tarball looptrace-*.tgz
+          node:${{ matrix.node }}-alpine
+          sh -c 'apk add bash build-base && .ci/test-tarball looptrace-*.tgz'

@@ -6,7 +6,7 @@ const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const path = require('node:path');
 const { describe, test } = require('node:test');
-const { ROOT, scratch } = require('../support/run');
+const { ROOT, scratch, traceFiles } = require('../support/run');
 const { MANAGERS, assertTraces, attempt, emptyProject, run, tool } = require('./support');
 
 const tarball = process.env.TARBALL ?? run(ROOT, ['.ci/pack', scratch()]).stdout.trim();
@@ -91,6 +91,32 @@ describe('a TypeScript consumer', () => {
   test('type-checks with resolution for bundlers', () => {
     run(project, [...TSC, '--module', 'preserve', '--noEmit', 'default.mts', 'require.cts']);
   });
+});
+
+const { ARM64_ROOT } = process.env;
+const skip = !ARM64_ROOT && 'ARM64_ROOT names no folder with an arm64 Node';
+
+test('on an emulated arm64, marks are placed, and the file reads here', { skip }, () => {
+  const project = installed(NPM, {
+    'app.js': `const { mark } = require('looptrace');
+      require('node:fs').stat('.', () => {
+        Promise.resolve().then(() => mark(process.arch));
+        process.nextTick(() => mark('tick'));
+        setImmediate(() => mark('immediate'));
+        setTimeout(() => mark('timer'));
+      });`,
+  });
+  const { load } = require(packageIn(project));
+  const node = ['qemu-aarch64', '-L', ARM64_ROOT, `${ARM64_ROOT}/usr/bin/node`];
+  for (const detail of ['drains', 'tasks', 'stacks']) {
+    const env = { LOOPTRACE_DETAIL: detail, LOOPTRACE_DIR: detail };
+    run(project, [...node, '-r', 'looptrace/register', 'app.js'], env);
+    const marks = [...load(traceFiles(path.join(project, detail))[0]).marks()];
+    assert.deepEqual(
+      marks.map(({ label, phase, queue }) => `${label} ${phase} ${queue}`),
+      ['tick poll tick', 'arm64 poll microtask', 'immediate check null', 'timer timers null'],
+    );
+  }
 });
 
 describe('the binaries', () => {
