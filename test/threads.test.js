@@ -6,7 +6,7 @@ const fs = require('node:fs');
 const { test } = require('node:test');
 const { load } = require('..');
 const { filesOf, labelsOf, runPreloaded } = require('./formats/fixtures');
-const { ROOT, cli, node } = require('./support/run');
+const { ROOT, cli, evaluate, node } = require('./support/run');
 
 // Each starts when the one before it has ended.
 const RELAY = `
@@ -81,6 +81,18 @@ test('a stalled worker is reported under its own thread, and can be terminated',
   );
   assert.equal(run.status, 0);
   assert.match(run.stderr, /a tick chain, \d+ steps so far \(pid \d+, thread 1\)/);
+});
+
+test('traces that are made without the loop turning can be collected', () => {
+  const growth = evaluate(
+    `const recorder = require('looptrace').start();
+    const held = () => (gc(), gc(), process.memoryUsage().arrayBuffers);
+    const before = held();
+    for (let i = 0; i < 500; i++) recorder.snapshot();
+    console.log(held() - before);`,
+    { flags: ['--expose-gc'] },
+  );
+  assert(growth < 2 ** 22, `${growth} bytes are still held`);
 });
 
 for (const [what, count] of [

@@ -3,29 +3,16 @@
 
 #include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "../record/stall.h"
 #include "../trace/file.h"
 
-typedef struct {
-  lt_trace trace;
-  napi_ref bytes;
-} held_trace;
-
-static void release_trace(napi_env env, void *data, void *hint) {
-  (void)hint;
-  held_trace *held = data;
-  if (held->bytes != NULL) napi_delete_reference(env, held->bytes);
-  lt_trace_close(&held->trace);
-  free(held);
-}
-
+// A handle is an ArrayBuffer that holds the trace. A finalizer would not run until the loop turns.
 const lt_trace *lt_to_trace(napi_env env, napi_value handle) {
-  void *held = NULL;
-  if (napi_unwrap(env, handle, &held) != napi_ok) lt_throw_last_error(env);
-  return held;
+  void *trace = NULL;
+  if (napi_get_arraybuffer_info(env, handle, &trace, NULL) != napi_ok) lt_throw_last_error(env);
+  return trace;
 }
 
 napi_value lt_take_rows(napi_env env, lt_rows *rows) {
@@ -52,7 +39,6 @@ uint64_t lt_to_time(const lt_trace *trace, double milliseconds) {
 
 static napi_value throw_status(napi_env env, lt_trace_status status, const uint8_t *bytes) {
   static const char code[] = "ERR_LOOPTRACE_BAD_FILE";
-  if (status == LT_TRACE_NO_MEMORY) return lt_throw_errno(env, ENOMEM);
   if (status == LT_TRACE_NOT_A_TRACE) return lt_throw(env, code, "is not a looptrace file");
   if (status == LT_TRACE_BAD_HEADER) return lt_throw(env, code, "has a cut or damaged header");
   char message[128];
@@ -77,17 +63,13 @@ static napi_value open_trace(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 5);
   size_t size = 0;
   const uint8_t *bytes = lt_to_memory(env, argv[0], &size);
-  held_trace *held = calloc(1, sizeof *held);
-  if (held == NULL) return lt_throw_errno(env, ENOMEM);
-  lt_trace *trace = &held->trace;
-  lt_trace_status status = lt_trace_open(trace, bytes, size);
+  lt_trace_status status = lt_trace_check_header(bytes, size);
+  if (status != LT_TRACE_OK) return throw_status(env, status, bytes);
+  void *trace;
   napi_value handle;
-  if (status != LT_TRACE_OK || napi_create_reference(env, argv[0], 1, &held->bytes) != napi_ok ||
-      napi_create_object(env, &handle) != napi_ok ||
-      napi_wrap(env, handle, held, release_trace, NULL, NULL) != napi_ok) {
-    release_trace(env, held, NULL);
-    return status != LT_TRACE_OK ? throw_status(env, status, bytes) : lt_throw_last_error(env);
-  }
+  LT_CHECK(env, napi_create_arraybuffer(env, lt_trace_footprint(size), &trace, &handle));
+  LT_CHECK(env, napi_set_named_property(env, handle, "bytes", argv[0]));
+  lt_trace_open(trace, bytes, size);
   lt_trace_narrow(trace, (lt_window){lt_to_time(trace, lt_to_number(env, argv[1])),
                                      lt_to_time(trace, lt_to_number(env, argv[2])),
                                      to_unsigned(lt_to_number(env, argv[3])),
@@ -154,8 +136,10 @@ static napi_value hide_owners(napi_env env, napi_callback_info info) {
   size_t count = 0;
   const uint8_t *flags = lt_to_memory(env, argv[1], &count);
   if (trace == NULL || count == 0) return NULL;
-  uint8_t *copy = realloc(trace->hidden_owners, count);
-  if (copy == NULL) return lt_throw_errno(env, ENOMEM);
+  void *copy;
+  napi_value holder;
+  LT_CHECK(env, napi_create_arraybuffer(env, count, &copy, &holder));
+  LT_CHECK(env, napi_set_named_property(env, argv[0], "hiddenOwners", holder));
   trace->hidden_owners = memcpy(copy, flags, count);
   trace->owner_count = count;
   return NULL;

@@ -139,20 +139,30 @@ static void drop_unsound_chunks(lt_trace *trace) {
   }
 }
 
-lt_trace_status lt_trace_open(lt_trace *trace, const uint8_t *bytes, size_t size) {
-  *trace = (lt_trace){.bytes = bytes, .size = size, .window = {0, UINT64_MAX, 0, UINT64_MAX}};
-  lt_trace_status status = lt_trace_check_header(bytes, size);
-  if (status != LT_TRACE_OK) return status;
+typedef struct {
+  lt_trace trace;
+  lt_header header;
+  const uint8_t *sites[LT_MAX_SITES];
+  const lt_chunk *chunks[];
+} footprint;
 
-  lt_header *header = trace->header = malloc(sizeof *header);
-  if (header == NULL) return LT_TRACE_NO_MEMORY;
-  memcpy(header, bytes, sizeof *header);
+size_t lt_trace_footprint(size_t size) {
+  return sizeof(footprint) + size / LT_MIN_CHUNK_SIZE * sizeof(lt_chunk *);
+}
+
+void lt_trace_open(lt_trace *trace, const uint8_t *bytes, size_t size) {
+  footprint *memory = (footprint *)trace;
+  lt_header *header = memcpy(&memory->header, bytes, sizeof *header);
+  *trace = (lt_trace){
+      .bytes = bytes,
+      .size = size,
+      .header = header,
+      .chunks = memory->chunks,
+      .detail = header->detail < LT_DETAIL_COUNT ? header->detail : LT_DETAIL_STACKS,
+      .window = {0, UINT64_MAX, 0, UINT64_MAX},
+      .sites = memory->sites,
+  };
   forget_damaged_fields(trace);
-  trace->detail = header->detail < LT_DETAIL_COUNT ? header->detail : LT_DETAIL_STACKS;
-  trace->chunks = calloc(slot_count(trace) + 1, sizeof(lt_chunk *));
-  trace->sites = calloc(LT_MAX_SITES, sizeof(uint8_t *));
-  if (trace->chunks == NULL || trace->sites == NULL) return LT_TRACE_NO_MEMORY;
-
   find_chunks(trace);
   qsort(trace->chunks, trace->chunk_count, sizeof(lt_chunk *), by_sequence);
   drop_unsound_chunks(trace);
@@ -163,15 +173,6 @@ lt_trace_status lt_trace_open(lt_trace *trace, const uint8_t *bytes, size_t size
       trace->dropped += trace->chunks[i]->events_before - seen;
     seen = trace->chunks[i]->events_after;
   }
-  return LT_TRACE_OK;
-}
-
-void lt_trace_close(lt_trace *trace) {
-  free(trace->header);
-  free(trace->chunks);
-  free(trace->sites);
-  free(trace->hidden_owners);
-  *trace = (lt_trace){0};
 }
 
 void lt_trace_narrow(lt_trace *trace, lt_window window) {

@@ -40,7 +40,6 @@ typedef enum {
   LT_TRACE_NOT_A_TRACE,
   LT_TRACE_NEWER_FORMAT,
   LT_TRACE_BAD_HEADER,
-  LT_TRACE_NO_MEMORY,
 } lt_trace_status;
 
 lt_trace_status lt_trace_check_header(const uint8_t *bytes, size_t size);
@@ -48,9 +47,12 @@ lt_trace_status lt_trace_check_header(const uint8_t *bytes, size_t size);
 // Whether the fields that never change, the size of chunks among them, can be believed.
 bool lt_trace_has_sound_about(const lt_header *header);
 
-// `bytes` must be aligned to 8 and outlive the trace. Close the trace whatever this returns.
-lt_trace_status lt_trace_open(lt_trace *trace, const uint8_t *bytes, size_t size);
-void lt_trace_close(lt_trace *trace);
+// How much memory the trace of so many bytes needs, for itself and its indexes.
+size_t lt_trace_footprint(size_t size);
+
+// `trace` is the start of that much zeroed memory, and owns nothing else. `bytes` must have passed
+// `lt_trace_check_header`, be aligned to 8 and outlive the trace.
+void lt_trace_open(lt_trace *trace, const uint8_t *bytes, size_t size);
 
 void lt_trace_narrow(lt_trace *trace, lt_window window);
 

@@ -162,15 +162,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   size = unpack(file, &p, data + sizeof p, size - sizeof p);
   uint8_t *bytes = through_a_file(file, size);
 
-  lt_trace whole;
-  if (lt_trace_open(&whole, bytes, size) == LT_TRACE_OK) {
+  if (lt_trace_check_header(bytes, size) == LT_TRACE_OK) {
+    lt_trace *whole = calloc(lt_trace_footprint(size), 1);
+    if (whole == NULL) abort();
+    lt_trace_open(whole, bytes, size);
     char sentence[LT_STALL_SENTENCE_SIZE];
-    lt_stall_describe(&whole.header->stalls[0], sentence);
-    lt_trace slice = whole;
-    lt_trace_narrow(&slice, window_of(&whole, &p));
-    run_query(&slice, &whole, &p);
+    lt_stall_describe(&whole->header->stalls[0], sentence);
+    lt_trace slice = *whole;
+    lt_trace_narrow(&slice, window_of(whole, &p));
+    run_query(&slice, whole, &p);
+    free(whole);
   }
-  lt_trace_close(&whole);
   free(bytes);
   return 0;
 }
