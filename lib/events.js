@@ -1,5 +1,6 @@
 'use strict';
-// Rows as the plain objects of `trace.events()` and `trace.marks()`.
+// Rows as the plain objects of `trace.events()` and `trace.marks()`. addon/trace/jsonl.c writes the
+// same events as text, and a test holds the two equal.
 
 const { Column, Type, WIDTH } = require('./image');
 const { Flag, KINDS, PHASES, QUEUES, TYPES } = require('./native');
@@ -31,6 +32,12 @@ const locationOf = (site) =>
   site?.file ? { file: site.file, line: site.line, column: site.column } : undefined;
 
 /**
+ * Takes off what subtraction adds, as in 0.0010239999999.
+ * @param {number} time
+ */
+const toNanosecond = (time) => Math.round(time * 1e6) / 1e6;
+
+/**
  * @param {TraceImage} image
  * @param {TraceEvent} event
  * @param {Float64Array} cells
@@ -49,10 +56,10 @@ function addWork(image, event, cells, at) {
   if (cells[at + Column.cause]) event.cause = cells[at + Column.cause];
   if (cells[at + Column.subscriber]) event.subscriber = cells[at + Column.subscriber];
   if (cells[at + Column.settler]) event.settler = cells[at + Column.settler];
-  if (queuedAt) event.wait = event.start - queuedAt;
+  if (queuedAt) event.wait = toNanosecond(event.start - queuedAt);
   if (event.kind === 'timeout' || event.kind === 'interval') {
     event.delay = cells[at + Column.delay];
-    if (queuedAt) event.late = Math.max(event.start - queuedAt - event.delay, 0);
+    if (queuedAt) event.late = toNanosecond(Math.max(event.start - queuedAt - event.delay, 0));
   }
   if (cells[at + FLAGS] & Flag.INTERNAL) event.internal = true;
 }
