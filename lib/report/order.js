@@ -4,7 +4,8 @@
 //
 // A "gap" is a callback together with the drains after it. A task's "root" is the callback, or the
 // loose task, that it descends from by links whose timing cannot vary. A promise reaction is loose
-// if the step that subscribed and the step that settled could come in either order.
+// if the step that subscribed and the step that settled could come in either order, or if
+// another input of a Promise.all or Promise.race might have been the one that settled it.
 
 const { Flag } = require('../native');
 const { stepsOf } = require('./steps');
@@ -85,24 +86,65 @@ class Prover {
   }
 
   /**
-   * Another input of Promise.all or Promise.race might have been the one that counts.
+   * The steps after the last of which a task is queued at the latest, or `undefined` if one is lost.
    * @param {Step} task
    */
-  #isContested(task) {
-    if (task.kind !== 'all' && task.kind !== 'race') return false;
-    return (
-      task.cause !== task.subscriber && this.#steps.get(task.subscriber)?.callback !== task.callback
-    );
+  #waitedFor(task) {
+    const parties = [task.cause, this.#otherParty(task) || task.cause].flatMap((id) => {
+      const party = this.#steps.get(id);
+      if (party?.kind !== 'all') return [id];
+      return this.#steps.inputsBeside(party).ids.filter((input) => input <= id);
+    });
+    const steps = [...new Set(parties)].map((id) => this.#steps.get(id));
+    return steps.every((step) => step !== undefined) ? steps : undefined;
+  }
+
+  /**
+   * Whether another input of a Promise.race might have settled it before this job did.
+   * @param {Step} job
+   * @returns {Generator<Goal, boolean, import('../addon').Untyped>}
+   */
+  *#mayLose(job) {
+    if (job.kind !== 'race') return false;
+    // An input that never settled, such as a deadline that was cleared, leaves no job to compare.
+    if (this.#steps.get(job.subscriber)?.callback !== job.callback) return true;
+    for (const id of this.#steps.inputsBeside(job).ids) {
+      const rival = id > job.id ? this.#steps.get(id) : undefined;
+      if (rival !== undefined && !(yield this.#precedes(job, rival))) return true;
+    }
+    return false;
   }
 
   /**
    * The steps that a loose task always follows.
    * @param {Step} task
+   * @returns {Generator<Goal, Step[], import('../addon').Untyped>}
    */
-  #prerequisites(task) {
-    const isRace = task.kind === 'race' && this.#isContested(task);
-    const ids = isRace ? [task.subscriber] : [task.cause, this.#otherParty(task)];
+  *#prerequisites(task) {
+    /** @type {number[]} */
+    let ids = [];
+    for (const id of [task.cause, this.#otherParty(task)]) {
+      const party = this.#steps.get(id);
+      if (party === undefined) continue;
+      const inputs = party.kind === 'all' ? this.#steps.inputsBeside(party) : undefined;
+      if (inputs?.areOfOneCall) ids = ids.concat(inputs.ids);
+      else ids.push((yield this.#mayLose(party)) ? party.subscriber : id);
+    }
     return ids.flatMap((id) => this.#steps.get(id) ?? []);
+  }
+
+  /**
+   * Whether a task is queued by the same step in every run.
+   * @param {Step} task
+   * @returns {Generator<Goal, boolean, import('../addon').Untyped>}
+   */
+  *#isTied(task) {
+    const cause = this.#steps.get(task.cause);
+    const parties = this.#waitedFor(task);
+    if (cause === undefined || parties === undefined) return false;
+    for (const party of parties)
+      if (party.id !== cause.id && !(yield this.#precedes(party, cause))) return false;
+    return !(yield this.#mayLose(cause));
   }
 
   /**
@@ -118,9 +160,7 @@ class Prover {
       // In a run, each step stands to the one before it as the last does.
       const first = otherId === 0 ? this.#steps.skipRun(step) : step;
       const cause = first === step ? this.#steps.get(step.cause) : first;
-      const other = this.#steps.get(otherId);
-      if (cause === undefined || this.#isContested(step)) break;
-      if (otherId !== 0 && (other === undefined || !(yield this.#precedes(other, cause)))) break;
+      if (cause === undefined || (first === step && !(yield this.#isTied(step)))) break;
       step = cause;
     }
     const root = this.#steps.get(this.#roots.get(step.id) ?? 0) ?? step;
@@ -136,9 +176,13 @@ class Prover {
    */
   *#precedes(a, b) {
     if (a.id >= b.id) return false;
-    if (b.cause === a.id && !this.#isContested(b)) return 'cause';
+    if (b.cause === a.id && a.kind !== 'race') return 'cause';
     const key = `${a.id}<${b.id}`;
-    if (!this.#proven.has(key)) this.#proven.set(key, yield this.#searchPrecedes(a, b));
+    if (!this.#proven.has(key)) {
+      // The loser of a race may stem from its winner, which leads back to the same question.
+      this.#proven.set(key, false);
+      this.#proven.set(key, yield this.#searchPrecedes(a, b));
+    }
     return this.#proven.get(key) ?? false;
   }
 
@@ -153,12 +197,11 @@ class Prover {
     // A loose task can only come later than it did, so `b` may hang from one.
     for (let root = rootOfB; root.id >= rootOfA.id; ) {
       if (root.id === rootOfA.id) return 'one-gap';
-      const isBound = root.type === 'task' && !(root.kind === 'race' && this.#isContested(root));
-      const cause = isBound ? this.#steps.get(root.cause) : undefined;
-      if (cause === undefined) break;
+      const cause = root.type === 'task' ? this.#steps.get(root.cause) : undefined;
+      if (cause === undefined || (yield this.#mayLose(cause))) break;
       root = yield this.#rootOf(cause);
     }
-    for (const earlier of rootOfB.type === 'task' ? this.#prerequisites(rootOfB) : []) {
+    for (const earlier of rootOfB.type === 'task' ? yield this.#prerequisites(rootOfB) : []) {
       const rule = earlier.id === a.id ? 'cause' : yield this.#precedes(a, earlier);
       if (rule) return rule;
     }
@@ -206,7 +249,7 @@ class Prover {
     }
     if (later?.id === root.id) return 'drains-first';
 
-    for (const earlier of later && later.id > root.id ? this.#prerequisites(later) : []) {
+    for (const earlier of later && later.id > root.id ? yield this.#prerequisites(later) : []) {
       const rule = yield this.#gapPrecedes(root, earlier, mayShare || callbacks.length > 0);
       if (rule) return rule;
     }
@@ -218,17 +261,16 @@ class Prover {
   }
 
   /**
-   * A loose task runs in the gap of whichever of its two parties is last.
+   * A loose task runs in the gap of whichever of its parties is last.
    * @param {Step} task
    * @param {Step} later
    * @param {boolean} mayShare
    * @returns {Proof}
    */
   *#searchParties(task, later, mayShare) {
-    const parties = this.#isContested(task) ? [] : this.#prerequisites(task);
     /** @type {Rule | false} */
     let rule = false;
-    for (const party of parties.length === 2 ? parties : []) {
+    for (const party of this.#waitedFor(task) ?? []) {
       rule = yield this.#gapPrecedes(yield this.#rootOf(party), later, mayShare);
       if (!rule) return false;
     }
@@ -276,6 +318,14 @@ class Prover {
    */
   prove(a, b, budget = this.#budget) {
     return /** @type {Rule | false | undefined} */ (solve(this.#precedes(a, b), budget));
+  }
+
+  /**
+   * Whether a task waited for a Promise.all or a Promise.race.
+   * @param {Step} task
+   */
+  isCombined(task) {
+    return ['all', 'race'].includes(this.#steps.get(task.settler)?.kind ?? '');
   }
 
   /** @param {Step} step */

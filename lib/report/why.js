@@ -114,18 +114,15 @@ function ruleWithinGap([a, b], [chainOfA, chainOfB]) {
 
 /**
  * @param {Chain[]} chains
- * @param {Step[]} roots
+ * @param {boolean} isCombined
  * @param {Step} commonRoot
  */
-function whatRaced(chains, roots, commonRoot) {
+function whatRaced(chains, isCombined, commonRoot) {
   const haveMet = chains[0].origin.id === chains[1].origin.id;
   const [a, b] = chains.map(({ racer, origin }) =>
     !haveMet && looseness(origin) > looseness(racer) ? origin : racer,
   );
   if (a === undefined || b === undefined) {
-    const isCombined = roots.some(
-      (root) => root.type === 'task' && ['all', 'race'].includes(root.kind),
-    );
     return isCombined
       ? 'It depends on which of several promises settles first or last, and those wait on the clock or on I/O.'
       : 'A promise reaction is queued when its promise has both settled and been subscribed to, and those two race on the clock or on I/O.';
@@ -243,7 +240,8 @@ function explain(image, first, second) {
     const reason = origin.cause !== 0 ? 'is no longer in the trace (dropped)' : 'was not recorded';
     return unknown(...story, `What queued ${phraseOf(origin, cwd)} ${reason}.`);
   }
-  const raced = whatRaced(chains, [prover.rootOf(a), prover.rootOf(b)], prover.rootOf(origin));
+  const isCombined = [a, b].some((step) => prover.isCombined(prover.rootOf(step)));
+  const raced = whatRaced(chains, isCombined, prover.rootOf(origin));
   return {
     verdict: 'race',
     explanation: [`${order} this time, but that is a race.`, ...story, raced].join('\n'),
