@@ -4,7 +4,9 @@
 const { execFile } = require('node:child_process');
 const dgram = require('node:dgram');
 const fs = require('node:fs');
+const http2 = require('node:http2');
 const net = require('node:net');
+const tls = require('node:tls');
 const { MessageChannel } = require('node:worker_threads');
 const zlib = require('node:zlib');
 
@@ -19,6 +21,21 @@ function connect(use, serve = nothing) {
   });
   server.listen(0, '127.0.0.1', () => {
     const socket = net.connect(server.address().port, '127.0.0.1', () => use(socket)).resume();
+  });
+}
+
+/** As `connect`, with a shared key so that there is no certificate to keep. */
+function connectSecurely(use) {
+  const psk = Buffer.alloc(16);
+  const options = { ciphers: 'PSK+HIGH', maxVersion: 'TLSv1.2', checkServerIdentity: nothing };
+  const server = tls.createServer({ ...options, pskCallback: () => psk }, (peer) => {
+    server.close();
+    peer.pipe(peer);
+  });
+  server.listen(0, '127.0.0.1', () => {
+    const client = { ...options, pskCallback: () => ({ psk, identity: 'test' }) };
+    const socket = tls.connect(server.address().port, '127.0.0.1', client, () => use(socket));
+    socket.resume();
   });
 }
 
@@ -53,6 +70,35 @@ const CALLBACKS = {
   'pending after poll': (fn) => connect((socket) => socket.end(() => fn())),
   'pending after check': (fn) => connect((socket) => setImmediate(() => socket.end(() => fn()))),
   'pending after timers': (fn) => connect((socket) => setTimeout(() => socket.end(() => fn()))),
+  'failed connect': (fn) => net.connect(`${__filename}.missing`).on('error', () => fn()),
+  'cancelled write': (fn) =>
+    connect(
+      (socket) => socket.write(Buffer.alloc(2 ** 23), () => fn()) || socket.destroy(),
+      (peer) => peer.on('error', nothing),
+    ),
+  'tls write': (fn) =>
+    connectSecurely((socket) => socket.write('text', () => fn(void socket.end()))),
+  'tls data': (fn) => connectSecurely((socket) => socket.end('text').once('data', () => fn())),
+  'http2 response'(fn) {
+    const server = http2.createServer((_, response) => response.end()).listen(0, '127.0.0.1');
+    server.on('listening', () => {
+      const session = http2.connect(`http://127.0.0.1:${server.address().port}`);
+      session
+        .request()
+        .resume()
+        .on('response', () => {
+          server.close();
+          session.close();
+          fn();
+        });
+    });
+  },
+  'dynamic import': (fn) => import(`data:text/javascript,${Math.random()}`).then(() => fn()),
+  'Atomics.waitAsync'(fn) {
+    const keepAlive = setInterval(nothing, 1000);
+    const { value } = Atomics.waitAsync(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+    value.then(() => fn(clearInterval(keepAlive)));
+  },
   datagram(fn) {
     const socket = dgram.createSocket('udp4').on('message', () => fn(void socket.close()));
     socket.bind(0, '127.0.0.1', () => socket.send('text', socket.address().port, '127.0.0.1'));
