@@ -158,3 +158,9 @@ test('work that was queued before recording has a name and no cause', () => {
   for (const name of ['ticked', 'resumed', 'timed'])
     assert.equal(named(events, name).cause, undefined, name);
 });
+
+test('a stack that overflows inside a promise hook can still be caught', () => {
+  const work = workOf(`const deeper = () => { Promise.resolve().then(); deeper(); };
+    try { deeper(); } catch { setImmediate(function survived() {}); }`);
+  assert.equal(named(work, 'survived').queuedAt.line, 2);
+});
