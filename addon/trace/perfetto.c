@@ -53,9 +53,13 @@ static char *put_word(char *out, const char *word) {
   return out;
 }
 
-static uint64_t next_boundary(exporter *e, uint64_t time) {
+static uint64_t output_time(const exporter *e, uint64_t time) {
   uint64_t origin = e->trace->header->time_origin;
-  time = (time > origin ? time - origin : 0) + e->options->offset;
+  return (time > origin ? time - origin : 0) + e->options->offset;
+}
+
+static uint64_t next_boundary(exporter *e, uint64_t time) {
+  time = output_time(e, time);
   return e->now = time > e->now + NUDGE ? time : e->now + NUDGE;
 }
 
@@ -206,7 +210,9 @@ static void on_close(lt_sink *sink, lt_event *event) {
 static void on_point(lt_sink *sink, lt_event *event) {
   exporter *e = (exporter *)sink;
   if (event->type == LT_TYPE_MARK || event->type == LT_TYPE_DROPPED) {
-    char *out = begin_event(e, next_boundary(e, event->end));
+    // A loss is no boundary: the spans that come after it may have begun before it ended.
+    char *out = begin_event(e, event->type == LT_TYPE_MARK ? next_boundary(e, event->end)
+                                                           : output_time(e, event->end) + 1);
     end_event(e, PUT(",\"ph\":\"i\",\"s\":\"t\""), event);
   } else if (event->type == LT_TYPE_GC || lt_event_is_drain(event)) {
     write_slice(e, event, next_boundary(e, event->start));

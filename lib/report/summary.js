@@ -138,7 +138,7 @@ function formatSummary(trace, color) {
   ];
   const lines = [`${paint('bold', duration(end - start))}: ${totals.join(', ')}`];
   if (dropped > 0) {
-    const loss = `the ring overwrote ${plural(dropped, 'event')}; these figures cover the rest`;
+    const loss = `the ring dropped ${plural(dropped, 'event')}; these figures cover the rest`;
     lines.push(paint('yellow', loss));
   }
   if (trace.damage) lines.push(paint('yellow', trace.damage));

@@ -140,6 +140,7 @@ async function open(thread) {
   view.select(suspect ?? recording.neighbour(recording.stepTables, 0, 1));
   cancelAnimationFrame(frame);
   draw();
+  performance.mark('drawn');
   document.body.dataset.ready = String(picker.selectedIndex);
 }
 

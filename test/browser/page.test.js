@@ -1,0 +1,226 @@
+'use strict';
+// Drives the HTML page in Chromium. No test may cause a console message or a request.
+
+const assert = require('node:assert/strict');
+const fs = require('node:fs');
+const path = require('node:path');
+const { after, before, test } = require('node:test');
+const { pathToFileURL } = require('node:url');
+const { launchBrowser } = require('../support/browser');
+const { cli, scratch } = require('../support/run');
+const { HOSTILE, HOSTILE_NAMES, ROUNDS, traced } = require('../support/samples');
+
+let browser;
+before(async () => {
+  browser = await launchBrowser();
+});
+after(() => browser.close());
+
+/** Exports a trace, opens the page and hands it to `use`. */
+async function withPage(args, use) {
+  const file = path.join(scratch(), 'page.html');
+  const { status, stderr } = cli(['show', ...args, '--format', 'html', '-o', file]);
+  assert.equal(status, 0, stderr);
+  const url = pathToFileURL(file).href;
+  const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
+  const troubles = [];
+  page.on('console', (message) => troubles.push(message.text()));
+  page.on('pageerror', (error) => troubles.push(error.stack));
+  page.on('request', (request) => request.url() === url || troubles.push(request.url()));
+  await page.goto(url);
+  await page.waitForSelector('body[data-ready]');
+  await use(page, file);
+  await nextFrame(page);
+  await page.close();
+  assert.deepEqual(troubles, []);
+}
+
+const nextFrame = (page) => page.evaluate(() => new Promise(requestAnimationFrame));
+const selected = (page) => page.textContent('#details h3');
+const names = (page, selector) => page.locator(`${selector} .name`).allTextContents();
+const fact = (page, key) => page.locator(`#details dt:text-is("${key}") + dd`);
+const picture = (page) => nextFrame(page).then(() => page.$eval('#timeline', (c) => c.toDataURL()));
+
+async function state(page) {
+  const queues = ['ticks', 'microtasks', 'timers'].map((name) => names(page, `#queue-${name}`));
+  return [await selected(page), ...(await Promise.all(queues))];
+}
+
+/** How many milliseconds the timeline shows. */
+async function span(page) {
+  const [amount, unit] = (await page.textContent('#range')).split(' ');
+  return Number(amount.replaceAll(',', '')) * { µs: 0.001, ms: 1, s: 1000 }[unit];
+}
+
+async function find(page, query) {
+  await page.keyboard.press('/');
+  await page.keyboard.type(query);
+  await page.keyboard.press('Enter');
+  await page.keyboard.press('Escape');
+}
+
+const rounds = traced(ROUNDS).file;
+
+test('stepping through a drain shows what waits in each queue', () =>
+  withPage([rounds], async (page) => {
+    await page.click('#run .ticks >> nth=0');
+    const states = [await state(page)];
+    for (let step = 0; step < 5; step++) {
+      await page.keyboard.press('ArrowRight');
+      states.push(await state(page));
+    }
+    assert.deepEqual(states, [
+      ['1 tick', ['flush'], ['save', 'audit'], ['retry']],
+      ['flush', [], ['save', 'audit'], ['retry']],
+      ['save', ['notify'], ['audit'], ['retry']],
+      ['audit', ['notify'], [], ['retry']],
+      ['notify', [], [], ['retry']],
+      ['retry', [], [], []],
+    ]);
+    await page.keyboard.press('ArrowLeft');
+    assert.equal(await selected(page), 'notify');
+    assert.equal(await fact(page, 'Queued at').textContent(), 'app.js:5');
+    assert.equal(await fact(page, 'Where').textContent(), 'iteration 1 › check › ticks');
+    await fact(page, 'Cause').getByText('save').click();
+    assert.equal(await page.textContent('#queue-ticks .tag'), 'new');
+    await page.keyboard.press('c');
+    assert.equal(await selected(page), 'batch');
+  }));
+
+test('a chain waits one step at a time, and a batch all at once', () => {
+  const { file } = traced(`setImmediate(function begin() {
+    let left = 1000;
+    process.nextTick(function link() { if (--left > 0) process.nextTick(link); });
+    const item = () => {};
+    for (let i = 0; i < 500; i++) queueMicrotask(item);
+  });`);
+  return withPage([file], async (page) => {
+    await page.click('#run .callback:has-text("begin")');
+    assert.equal(await page.textContent('#queue-ticks h4 .time'), '1');
+    assert.equal(await page.textContent('#queue-microtasks h4 .time'), '500');
+  });
+});
+
+test('the keys, the wheel and the overview zoom, and a click selects', () =>
+  withPage([rounds], async (page) => {
+    const [whole, wholePicture] = [await span(page), await picture(page)];
+    await page.keyboard.press('w');
+    assert.ok(Math.abs((await span(page)) / whole - 0.5) < 0.01);
+    assert.notEqual(await picture(page), wholePicture);
+    await page.hover('#timeline');
+    const range = await page.textContent('#range');
+    await page.mouse.wheel(0, -400);
+    await page.locator('#range', { hasNotText: range }).waitFor();
+    assert.ok((await span(page)) < whole / 4);
+    await page.getByRole('button', { name: 'Whole' }).click();
+    assert.equal(await picture(page), wholePicture);
+
+    const strip = await page.locator('#overview').boundingBox();
+    await page.mouse.move(strip.x + strip.width / 4, strip.y + 20);
+    await page.mouse.down();
+    await page.mouse.move(strip.x + strip.width / 2, strip.y + 20, { steps: 3 });
+    await page.mouse.up();
+    assert.ok(Math.abs((await span(page)) / whole - 0.25) < 0.01);
+
+    await page.click('#run .callback:has-text("batch")');
+    await page.keyboard.press('f');
+    await page.keyboard.press('Escape');
+    const lane = await page.locator('#lanes :text-is("callback")').boundingBox();
+    await page.mouse.click(strip.x + strip.width / 2, lane.y + lane.height / 2);
+    assert.equal(await selected(page), 'batch');
+    assert.equal(await page.textContent('#queue-ticks .name'), 'flush');
+  }));
+
+test('search finds marks, functions and lines, and Enter goes round them', () =>
+  withPage([rounds], async (page) => {
+    await page.fill('#search', 'NOTIF');
+    assert.deepEqual(await names(page, '#matches'), ['notify', 'notified']);
+    const visited = [];
+    for (let press = 0; press < 3; press++) {
+      await page.keyboard.press('Enter');
+      visited.push(await selected(page));
+    }
+    assert.deepEqual(visited, ['notify', 'notified', 'notify']);
+    await page.fill('#search', 'app.js:9');
+    assert.deepEqual(await names(page, '#matches'), ['retry', 'retried']);
+    await page.fill('#search', '.*');
+    assert.equal(await page.textContent('#matches'), '0 matches');
+  }));
+
+test('a finding leads to its task, and hostile names stay text', () =>
+  withPage([traced(HOSTILE_NAMES, { name: '<img src=y>.js' }).file], async (page) => {
+    await page.keyboard.press('Escape');
+    await page.locator('a.finding', { hasText: '</script><img' }).click();
+    assert.match(await selected(page), /^<\/script><img src=x onerror=alert\(1\)>/);
+    assert.equal(await fact(page, 'Queued at').textContent(), '<img src=y>.js:7');
+    assert.deepEqual(await names(page, '#run .mark'), [HOSTILE]);
+    assert.equal(await page.title(), '<img src=y>.js · looptrace');
+    assert.equal(await page.locator('img').count(), 0);
+  }));
+
+test('it follows the colour scheme', () =>
+  withPage([rounds], async (page) => {
+    const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+    const light = [await background(), await picture(page)];
+    await page.emulateMedia({ colorScheme: 'dark' });
+    await nextFrame(page);
+    assert.notEqual(await background(), light[0]);
+    assert.notEqual(await picture(page), light[1]);
+  }));
+
+test('a folder gives a choice of threads', () => {
+  const { folder } = traced(`const { Worker, isMainThread } = require('node:worker_threads');
+    if (isMainThread) new Worker(__filename);
+    else require('looptrace').mark('in the worker');`);
+  return withPage([folder], async (page) => {
+    await page.selectOption('#threads', { index: 1 });
+    await page.waitForSelector('body[data-ready="1"]');
+    await page.evaluate(() => document.activeElement.blur());
+    await find(page, 'in the worker');
+    assert.equal(await selected(page), 'in the worker');
+  });
+});
+
+test('without tasks it steps through drains, and says what would show more', () =>
+  withPage([traced(ROUNDS, { detail: 'drains' }).file], async (page) => {
+    await find(page, 'flushed');
+    await page.keyboard.press('ArrowRight');
+    assert.equal(await selected(page), '2 microtasks');
+    assert.match(await page.textContent('#queues'), /record with detail “tasks”/);
+  }));
+
+test('a slice with nothing in it still opens', () =>
+  withPage([rounds, '--from', '1h'], async (page) => {
+    for (const key of ['ArrowRight', 'w', 'f', 'c', '0']) await page.keyboard.press(key);
+    assert.match(await page.textContent('#run'), /Nothing/);
+  }));
+
+const MANY_MARKS = `const { mark } = require('looptrace');
+  let round = 0;
+  (function next() {
+    for (let i = 0; i < 100; i++) mark(('round ' + round + '.' + i + ' ').padEnd(1000, '.'));
+    if (++round < 120) setImmediate(next);
+  })();`;
+
+test('it holds all of a full default ring', () =>
+  withPage([traced(MANY_MARKS).file], async (page) => {
+    assert.match(await page.textContent('#notices'), /^The ring was full, and dropped/);
+  }));
+
+test('it says so when it holds only part of a larger trace', async () => {
+  const { file } = traced(MANY_MARKS, { env: { LOOPTRACE_BUFFER: '16MB' } });
+  const matchesOf = async (page, query) => {
+    await page.fill('#search', query);
+    return page.textContent('#matches h2');
+  };
+  await withPage([file], async (page, html) => {
+    assert.match(await page.textContent('#notices'), /^This page shows only part of the trace/);
+    assert.equal(await matchesOf(page, 'round 119.'), '100 matches');
+    assert.equal(await matchesOf(page, 'round 1.'), '0 matches');
+    assert.ok(fs.statSync(html).size < 500_000);
+  });
+  await withPage([file, '--iteration', '0-5'], async (page) => {
+    assert.equal(await page.textContent('#notices'), '');
+    assert.equal(await matchesOf(page, 'round 1.'), '100 matches');
+  });
+});
