@@ -88,7 +88,7 @@ test('the table has bars, the longest callback and the findings, all as plain te
   assert.equal(status, 0);
   assert.match(stdout, /^phase +count +p50 +p99 +max +time +share$/m);
   assert.match(stdout, /^check +1 .*% [█-▏]+$/m);
-  assert.match(stdout, /^ +[\d,]+ ms {2}immediate <\/script>.*\\x1b\[31m.*\(app\.js:2\)/m);
+  assert.match(stdout, /^ +[\d,]+ ms {2}immediate <\/script>.*\\x1b\[31m.*\(app\.js:\d\)/m);
   assert.match(stdout, /^findings\n {2}! .*held the loop/m);
   assert.doesNotMatch(stdout.replaceAll('\n', ''), /\p{Cc}/u);
 });

@@ -1,5 +1,5 @@
 'use strict';
-// A line on the terminal while a command that has run for a second is still at work. The work is
+// A line on the terminal when a command is still at work after a second. The work is
 // mostly long calls into the addon, so a thread of its own draws the line.
 
 const fs = require('node:fs');
@@ -40,7 +40,13 @@ function locked(state, action) {
 function startPainter() {
   const { Worker } = require('node:worker_threads');
   const state = new Int32Array(new SharedArrayBuffer(16));
-  const options = { workerData: state, execArgv: [], env: {}, stdout: true, stderr: true };
+  const options = {
+    workerData: { state, start: process.uptime() },
+    execArgv: [],
+    env: {},
+    stdout: true,
+    stderr: true,
+  };
   const worker = new Worker(__filename, options);
   // A command is worth more than its progress line.
   worker.on('error', () => {}).unref();
@@ -74,14 +80,15 @@ function withProgress(label, work) {
 
 function paint() {
   const { parentPort, workerData } = require('node:worker_threads');
-  const state = /** @type {Int32Array} */ (workerData);
+  /** @type {{ state: Int32Array, start: number }} */
+  const { state, start } = workerData;
   let current = { label: '', step: UNKNOWN };
   let lastPermille = UNKNOWN;
   parentPort?.on('message', (message) => {
     current = message;
   });
   setInterval(() => {
-    const elapsed = process.uptime() * 1000;
+    const elapsed = (process.uptime() - start) * 1000;
     const permille = Atomics.load(state, PERMILLE);
     // Output that stands still is waiting for a pager, whose screen must be left alone.
     const isWaiting = permille !== UNKNOWN && permille === lastPermille;

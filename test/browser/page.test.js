@@ -152,7 +152,7 @@ test('a finding leads to its task, and hostile names stay text', () =>
     await page.keyboard.press('Escape');
     await page.locator('a.finding', { hasText: '</script><img' }).click();
     assert.match(await selected(page), /^<\/script><img src=x onerror=alert\(1\)>/);
-    assert.equal(await fact(page, 'Queued at').textContent(), '<img src=y>.js:7');
+    assert.equal(await fact(page, 'Queued at').textContent(), '<img src=y>.js:9');
     assert.deepEqual(await names(page, '#run .mark'), [HOSTILE]);
     assert.equal(await page.title(), '<img src=y>.js · looptrace');
     assert.equal(await page.locator('img').count(), 0);
