@@ -21,7 +21,7 @@ function describeDamage({ facts: { damaged, missing, about } }) {
   const parts = [
     damaged > 0 && `skipped ${chunks(damaged)} with damaged bytes`,
     missing > 0 && `the file is truncated: ${chunks(missing)} missing`,
-    about === '' && 'skipped the damaged description of the process',
+    about === '' && 'skipped damaged parts of the header',
   ];
   return parts.filter(Boolean).join('; ') || null;
 }

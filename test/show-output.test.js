@@ -8,19 +8,46 @@ const path = require('node:path');
 const { test } = require('node:test');
 const looptrace = require('..');
 const { CLI, cli, node, startNode } = require('./support/run');
-const { HOSTILE_NAMES, busy, traced } = require('./support/samples');
+const { HOSTILE, HOSTILE_NAMES, busy, traced } = require('./support/samples');
 
 const { file, cwd } = traced(`${busy(3000)}${HOSTILE_NAMES}`);
 const FORMATS = ['text', 'jsonl', 'perfetto', 'html'];
 const show = (format) => [CLI, 'show', file, '--all', '--limit=all', '--format', format];
 
-test('JSON lines are the events, with no control characters', () => {
+test('JSON lines are the text of JSON.stringify for each event, at every detail', () => {
+  const source = `${busy(400)}
+    process.on('uncaughtException', () => console.log('caught'));
+    process.nextTick(() => { throw new Error(); });
+    setTimeout(function late() { throw new Error(); }, 1);
+    require('looptrace').mark('\\t\\n\\0"'.repeat(400));
+    Promise.all([require('node:fs/promises').stat('.')]).then(() => Array(1e6).fill(1).map(String));
+    setTimeout(() => process.nextTick(() => process.kill(process.pid, 'SIGKILL')), 300);`;
+  for (const [detail, size] of [
+    ['drains', '8MB'],
+    ['tasks', '16KB'],
+    ['stacks', '8MB'],
+  ]) {
+    const env = { LOOPTRACE_CONSOLE: '1', LOOPTRACE_BUFFER: size };
+    const { file, folder } = traced(source, { detail, env });
+    const trace = looptrace.load(file);
+    const linesOf = (...args) =>
+      cli(['show', ...args, '--format=jsonl'])
+        .stdout.split('\n')
+        .slice(0, -1);
+    const textOf = (events, extra) =>
+      Array.from(events, (event) => JSON.stringify({ ...event, ...extra }));
+    assert.deepEqual(linesOf(file), textOf(trace.events()));
+    assert.deepEqual(
+      linesOf(folder, '--last=290ms'),
+      textOf(trace.slice({ last: 290 }).events(), { pid: trace.info.pid, threadId: 0 }),
+    );
+  }
+});
+
+test('JSON lines hold nothing that a terminal would act on', () => {
   const lines = node(show('jsonl')).stdout.trimEnd().split('\n');
-  assert.deepEqual(
-    lines.map((line) => JSON.parse(line)),
-    [...looptrace.load(file).events()],
-  );
-  assert.doesNotMatch(lines.join(''), /\p{Cc}/u);
+  assert.ok(lines.some((line) => JSON.parse(line).name === HOSTILE));
+  assert.doesNotMatch(lines.join(''), /[\p{Cc}\u2028]/u);
 });
 
 test('a reader that leaves early ends every format quietly', () => {

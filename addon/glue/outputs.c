@@ -1,8 +1,9 @@
-// For lib/report/: the summary, the Perfetto export and the data of the HTML page.
+// For lib/report/: the summary, the exports and the data of the HTML page.
 #include <errno.h>
 #include <poll.h>
 #include <unistd.h>
 
+#include "../trace/jsonl.h"
 #include "../trace/lanes.h"
 #include "../trace/overview.h"
 #include "../trace/perfetto.h"
@@ -87,6 +88,18 @@ static napi_value export_perfetto(napi_env env, napi_callback_info info) {
   options.offset = (uint64_t)offset;
   options.folder = lt_to_memory(env, argv[4], &options.folder_length);
   return lt_perfetto(trace, &options) ? NULL : lt_throw_errno(env, ENOMEM);
+}
+
+// exportJsonLines(trace, extra, piece, write)
+static napi_value export_json_lines(napi_env env, napi_callback_info info) {
+  LT_ARGUMENTS(argv, 4);
+  const lt_trace *trace = lt_to_trace(env, argv[0]);
+  if (trace == NULL) return NULL;
+  js_writer writer = {.env = env, .write = argv[3]};
+  writer.piece = lt_to_memory(env, argv[2], &writer.piece_size);
+  size_t length = 0;
+  const char *extra = lt_to_memory(env, argv[1], &length);
+  return lt_jsonl(trace, extra, length, call_writer, &writer) ? NULL : lt_throw_errno(env, ENOMEM);
 }
 
 static napi_value overview(napi_env env, napi_callback_info info) {
@@ -185,9 +198,13 @@ static napi_value write_all(napi_env env, napi_callback_info info) {
 
 bool lt_export_outputs(napi_env env, napi_value exports) {
   static const napi_property_descriptor functions[] = {
-      LT_FUNCTION("summarize", summarize),    LT_FUNCTION("exportPerfetto", export_perfetto),
-      LT_FUNCTION("overview", overview),      LT_FUNCTION("packLanes", pack_lanes),
-      LT_FUNCTION("windowSize", window_size), LT_FUNCTION("writeAll", write_all),
+      LT_FUNCTION("summarize", summarize),
+      LT_FUNCTION("exportPerfetto", export_perfetto),
+      LT_FUNCTION("exportJsonLines", export_json_lines),
+      LT_FUNCTION("overview", overview),
+      LT_FUNCTION("packLanes", pack_lanes),
+      LT_FUNCTION("windowSize", window_size),
+      LT_FUNCTION("writeAll", write_all),
   };
   return napi_define_properties(env, exports, LT_COUNT(functions), functions) == napi_ok;
 }

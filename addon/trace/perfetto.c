@@ -5,15 +5,11 @@
 #include <stdlib.h>
 
 #include "decode.h"
-#include "json.h"
 #include "rows.h"
 #include "starts.h"
 
 enum {
   NUDGE = 4, // nanoseconds: more than a reader's rounding, far less than a tick
-  PIECE_SIZE = 256 * 1024,
-  // An event holds at most a label, two paths and its fixed parts.
-  EVENT_ROOM = 4 * LT_MAX_LABEL * LT_JSON_GROWTH,
   THREAD_ROOM = 96,
 };
 
@@ -36,22 +32,10 @@ typedef struct {
   site_text *sites[LT_MAX_SITES];
   char thread[THREAD_ROOM]; // how every event begins
   size_t thread_length;
-  char *out;
-  char piece[PIECE_SIZE + EVENT_ROOM];
+  lt_output output;
 } exporter;
 
-static const char *const types[] = {LT_TYPES(LT_NAME)};
-static const char *const phases[] = {LT_PHASES(LT_NAME)};
-static const char *const kinds[] = {LT_KINDS(LT_NAME)};
-
-#define PUT(text) (out = LT_JSON_LITERAL(out, text))
-#define PUT_INTEGER(key, number) (out = lt_json_integer(PUT(",\"" key "\":"), number))
-#define PUT_MILLISECONDS(key, ns) (out = lt_json_thousandths(PUT(",\"" key "\":"), (ns) / 1000))
-
-static char *put_word(char *out, const char *word) {
-  while (*word) *out++ = *word++;
-  return out;
-}
+#define PUT_MILLISECONDS(key, ns) (out = lt_json_thousandths(LT_PUT(",\"" key "\":"), (ns) / 1000))
 
 static uint64_t output_time(const exporter *e, uint64_t time) {
   uint64_t origin = e->trace->header->time_origin;
@@ -72,12 +56,12 @@ static const site_text *text_of_site(exporter *e, uint16_t id) {
   size_t skipped = e->options->folder_length;
   if (skipped >= site.file_length || memcmp(site.file, e->options->folder, skipped) != 0)
     skipped = 0;
-  char text[EVENT_ROOM];
+  char text[LT_EVENT_ROOM];
   char *place = lt_json_text(text, site.name, site.name_length);
   char *out = lt_json_text(place, site.file + skipped, site.file_length - skipped);
   if (site.file_length > 0) {
-    out = lt_json_integer(PUT(":"), site.line);
-    out = lt_json_integer(PUT(":"), site.column);
+    out = lt_json_integer(LT_PUT(":"), site.line);
+    out = lt_json_integer(LT_PUT(":"), site.column);
   }
   site_text *copy = e->sites[id] = malloc(sizeof *copy + (size_t)(out - text));
   if (copy == NULL) {
@@ -92,86 +76,74 @@ static const site_text *text_of_site(exporter *e, uint16_t id) {
 
 static char *put_place(char *out, const char *key, const site_text *site) {
   if (site->place_length == 0) return out;
-  out = lt_json_raw(put_word(out, key), site->text + site->name_length, site->place_length);
-  return PUT("\"");
+  out = lt_json_raw(lt_json_word(out, key), site->text + site->name_length, site->place_length);
+  return LT_PUT("\"");
 }
 
 static char *put_name(exporter *e, char *out, const lt_event *event) {
-  if (event->type == LT_TYPE_PHASE) return put_word(out, phases[event->phase]);
-  if (event->type == LT_TYPE_GC) return put_word(out, event->amount ? "major GC" : "minor GC");
-  if (event->type == LT_TYPE_MARK) {
-    out = lt_json_text(out, event->text, event->text_length);
-    return event->flags & LT_FLAG_CUT ? PUT("\u2026") : out;
-  }
-  if (!lt_event_runs_code(event)) return put_word(out, types[event->type]);
+  if (event->type == LT_TYPE_PHASE) return lt_json_word(out, lt_phase_names[event->phase]);
+  if (event->type == LT_TYPE_GC) return lt_json_word(out, event->amount ? "major GC" : "minor GC");
+  if (event->type == LT_TYPE_MARK) return lt_json_label(out, event);
+  if (!lt_event_runs_code(event)) return lt_json_word(out, lt_type_names[event->type]);
   const site_text *function = text_of_site(e, event->work.function);
   if (function->name_length > 0) return lt_json_raw(out, function->text, function->name_length);
-  return put_word(out, event->work.kind ? kinds[event->work.kind] : types[event->type]);
+  return lt_json_word(out, event->work.kind ? lt_kind_names[event->work.kind]
+                                            : lt_type_names[event->type]);
 }
 
 static char *put_work(exporter *e, char *out, const lt_event *event) {
   const lt_work *work = &event->work;
-  if (work->kind != LT_KIND_UNKNOWN) {
-    out = put_word(PUT(",\"kind\":\""), kinds[work->kind]);
-    PUT("\"");
-  }
+  if (work->kind != LT_KIND_UNKNOWN) out = lt_json_kind(out, work->kind);
   if (e->trace->detail == LT_DETAIL_DRAINS) return out;
-  PUT_INTEGER("id", event->id);
-  if (event->count > 1) PUT_INTEGER("count", event->count);
-  if (work->cause != 0) PUT_INTEGER("cause", work->cause);
+  LT_PUT_INTEGER("id", event->id);
+  if (event->count > 1) LT_PUT_INTEGER("count", event->count);
+  if (work->cause != 0) LT_PUT_INTEGER("cause", work->cause);
   if (work->queued_at != 0 && work->queued_at <= event->start)
     PUT_MILLISECONDS("wait", event->start - work->queued_at);
-  if (lt_kind_is_timer(work->kind)) PUT_INTEGER("delay", work->delay);
-  if (event->flags & LT_FLAG_INTERNAL) PUT(",\"internal\":true");
+  if (lt_kind_is_timer(work->kind)) LT_PUT_INTEGER("delay", work->delay);
+  if (event->flags & LT_FLAG_INTERNAL) LT_PUT(",\"internal\":true");
   return put_place(out, ",\"location\":\"", text_of_site(e, work->function));
 }
 
 static char *put_arguments(exporter *e, char *out, const lt_event *event) {
-  out = put_word(PUT("\",\"args\":{\"type\":\""), types[event->type]);
-  PUT("\"");
+  out = lt_json_word(LT_PUT("\",\"args\":{\"type\":\""), lt_type_names[event->type]);
+  LT_PUT("\"");
   if (event->type == LT_TYPE_PHASE) {
-    PUT_INTEGER("iteration", event->iteration);
+    LT_PUT_INTEGER("iteration", event->iteration);
     if (event->phase == LT_PHASE_POLL && !(event->flags & (LT_FLAG_OPEN | LT_FLAG_END_LOST)))
       PUT_MILLISECONDS("slept", event->amount);
   } else if (lt_event_runs_code(event)) {
     out = put_work(e, out, event);
   } else if (lt_event_is_drain(event) || event->type == LT_TYPE_DROPPED) {
-    PUT_INTEGER("count", event->count);
+    LT_PUT_INTEGER("count", event->count);
   }
   if (event->work.site != 0)
     out = put_place(out, ",\"queuedAt\":\"", text_of_site(e, event->work.site));
-  if (event->flags & LT_FLAG_THREW)
-    out = put_word(out, lt_event_is_drain(event) ? ",\"aborted\":true" : ",\"threw\":true");
-  if (event->flags & LT_FLAG_OPEN) PUT(",\"open\":true");
-  if (event->flags & LT_FLAG_PARTIAL) PUT(",\"partial\":true");
-  if (event->flags & LT_FLAG_END_LOST) PUT(",\"endLost\":true");
-  if (event->flags & LT_FLAG_CONSOLE) PUT(",\"console\":true");
-  return PUT("}}");
+  if (event->flags & LT_FLAG_OPEN) LT_PUT(",\"open\":true");
+  out = lt_json_flags(out, event);
+  return LT_PUT("}}");
 }
 
 static char *begin_event(const exporter *e, uint64_t time) {
-  return lt_json_thousandths(lt_json_raw(e->out, e->thread, e->thread_length), time);
+  return lt_json_thousandths(lt_json_raw(e->output.end, e->thread, e->thread_length), time);
 }
 
-static void flush(exporter *e, uint64_t time) {
-  double progress = time <= e->first_time ? 0
-                    : time >= e->last_time
-                        ? 1
-                        : (double)(time - e->first_time) / (double)(e->last_time - e->first_time);
-  if (!e->sink.is_done)
-    e->sink.is_done =
-        !e->options->write(e->options->context, e->piece, (size_t)(e->out - e->piece), progress);
-  e->out = e->piece;
+static double progress_at(const exporter *e, uint64_t time) {
+  if (time >= e->last_time) return 1;
+  if (time <= e->first_time) return 0;
+  return (double)(time - e->first_time) / (double)(e->last_time - e->first_time);
 }
 
 static void end_event(exporter *e, char *out, const lt_event *event) {
-  e->out = put_arguments(e, put_name(e, PUT(",\"name\":\""), event), event);
-  if (e->out - e->piece >= PIECE_SIZE) flush(e, event->end);
+  e->output.end = put_arguments(e, put_name(e, LT_PUT(",\"name\":\""), event), event);
+  if (!lt_output_is_full(&e->output)) return;
+  lt_output_flush(&e->output, progress_at(e, event->end));
+  e->sink.is_done |= e->output.is_stopped;
 }
 
 static void write_slice(exporter *e, const lt_event *event, uint64_t start) {
   char *out = begin_event(e, start);
-  out = lt_json_thousandths(PUT(",\"ph\":\"X\",\"dur\":"), next_boundary(e, event->end) - start);
+  out = lt_json_thousandths(LT_PUT(",\"ph\":\"X\",\"dur\":"), next_boundary(e, event->end) - start);
   end_event(e, out, event);
 }
 
@@ -185,11 +157,11 @@ static void write_flow(exporter *e, const lt_event *event) {
     if (e->opened[depth] == from) from += NUDGE / 2;
   uint64_t id = (uint64_t)e->options->track << 32 | ++e->flows;
   char *out = begin_event(e, from);
-  out = lt_json_integer(PUT(",\"ph\":\"s\",\"name\":\"queued\",\"id\":"), id);
-  e->out = PUT("}");
+  out = lt_json_integer(LT_PUT(",\"ph\":\"s\",\"name\":\"queued\",\"id\":"), id);
+  e->output.end = LT_PUT("}");
   out = begin_event(e, to);
-  out = lt_json_integer(PUT(",\"ph\":\"f\",\"bp\":\"e\",\"name\":\"queued\",\"id\":"), id);
-  e->out = PUT("}");
+  out = lt_json_integer(LT_PUT(",\"ph\":\"f\",\"bp\":\"e\",\"name\":\"queued\",\"id\":"), id);
+  e->output.end = LT_PUT("}");
 }
 
 static void on_open(lt_sink *sink, lt_event *event) {
@@ -213,7 +185,7 @@ static void on_point(lt_sink *sink, lt_event *event) {
     // A loss is no boundary: the spans that come after it may have begun before it ended.
     char *out = begin_event(e, event->type == LT_TYPE_MARK ? next_boundary(e, event->end)
                                                            : output_time(e, event->end) + 1);
-    end_event(e, PUT(",\"ph\":\"i\",\"s\":\"t\""), event);
+    end_event(e, LT_PUT(",\"ph\":\"i\",\"s\":\"t\""), event);
   } else if (event->type == LT_TYPE_GC || lt_event_is_drain(event)) {
     write_slice(e, event, next_boundary(e, event->start));
   }
@@ -225,16 +197,16 @@ bool lt_perfetto(const lt_trace *trace, const lt_perfetto_options *options) {
   e->sink = (lt_sink){.open = on_open, .close = on_close, .point = on_point};
   e->trace = trace;
   e->options = options;
-  e->out = e->piece;
+  lt_output_init(&e->output, options->write, options->context);
   lt_trace_extent(trace, &e->first_time, &e->last_time);
   char *out = e->thread;
-  PUT(",\n{\"cat\":\"looptrace\"");
-  PUT_INTEGER("pid", options->pid);
-  PUT_INTEGER("tid", options->track);
-  e->thread_length = (size_t)(PUT(",\"ts\":") - e->thread);
+  LT_PUT(",\n{\"cat\":\"looptrace\"");
+  LT_PUT_INTEGER("pid", options->pid);
+  LT_PUT_INTEGER("tid", options->track);
+  e->thread_length = (size_t)(LT_PUT(",\"ts\":") - e->thread);
 
   lt_decode(trace, &e->sink);
-  flush(e, UINT64_MAX);
+  lt_output_flush(&e->output, 1);
 
   bool had_memory = !e->failed && !e->starts.steps.failed;
   for (size_t id = 0; id < LT_MAX_SITES; id++) free(e->sites[id]);

@@ -2,7 +2,7 @@
 #ifndef LT_PERFETTO_H
 #define LT_PERFETTO_H
 
-#include "trace.h"
+#include "output.h"
 
 typedef struct {
   uint32_t pid;
@@ -10,9 +10,7 @@ typedef struct {
   uint64_t offset;    // nanoseconds from the output's time 0 to this trace's origin
   const char *folder; // left off the front of the paths that begin with it
   size_t folder_length;
-  // Takes the next piece of output, and how far the export has come, from 0 to 1. Returning false
-  // stops the export.
-  bool (*write)(void *context, const char *text, size_t length, double progress);
+  lt_write_fn *write;
   void *context;
 } lt_perfetto_options;
 

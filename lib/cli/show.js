@@ -5,10 +5,9 @@ const fs = require('node:fs');
 const path = require('node:path');
 const tty = require('node:tty');
 const { badOption, oneOf, text } = require('../options');
-const { defuse } = require('../report/json');
+const { writeJsonLines, writePerfetto } = require('../report/exports');
 const { plural, safe, wantsColor } = require('../report/words');
 const { SLICE_OPTIONS } = require('../slice');
-const { imageOf } = require('../trace');
 const { expectOperands, readArguments, TIMELINE_FLAGS } = require('./arguments');
 const { withProgress } = require('./progress');
 const { slicesAt, titleOf, warn } = require('./traces');
@@ -17,13 +16,12 @@ const native = /** @type {import('../report/outputs').Outputs} */ (require('../n
 
 /**
  * @typedef {import('./traces').Loaded} Loaded
- * @typedef {(piece: string | Buffer, progress?: number) => void} Write
+ * @typedef {import('../report/exports').Write} Write
  * @typedef {import('..').FormatOptions & { isFolder: boolean }} Options
  * @typedef {(traces: Loaded[], write: Write, options: Options) => void} Format
  */
 
 const STDOUT = 1;
-const BATCH_LENGTH = 64 * 1024;
 
 /** @type {Format} */
 function asText(traces, write, { isFolder, ...options }) {
@@ -33,31 +31,14 @@ function asText(traces, write, { isFolder, ...options }) {
   }
 }
 
-/** @type {Format} */
-function asJsonLines(traces, write, { isFolder }) {
-  for (const [index, { trace }] of traces.entries()) {
-    const { pid, threadId } = trace.info;
-    const { start, end } = imageOf(trace).facts;
-    let batch = '';
-    for (const event of trace.events()) {
-      batch += `${JSON.stringify(isFolder ? Object.assign(event, { pid, threadId }) : event)}\n`;
-      if (batch.length < BATCH_LENGTH) continue;
-      const done = Math.min(Math.max((event.start - start) / (end - start), 0), 1);
-      write(defuse(batch), (index + done) / traces.length);
-      batch = '';
-    }
-    write(defuse(batch));
-  }
-}
-
 /** @param {Loaded[]} traces */
 const bare = (traces) => traces.map(({ trace }) => trace);
 
 /** @satisfies {Record<string, Format>} */
 const FORMATS = {
   text: asText,
-  jsonl: asJsonLines,
-  perfetto: (traces, write) => require('../report/perfetto').writePerfetto(bare(traces), write),
+  jsonl: (traces, write, { isFolder }) => writeJsonLines(bare(traces), write, isFolder),
+  perfetto: (traces, write) => writePerfetto(bare(traces), write),
   html: (traces, write) => write(require('../report/html').pageOf(bare(traces))),
 };
 

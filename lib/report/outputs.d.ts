@@ -20,6 +20,12 @@ export interface Outputs extends Addon {
     piece: Buffer,
     write: (length: number, progress: number) => void,
   ): void;
+  exportJsonLines(
+    trace: TraceHandle,
+    extra: Buffer,
+    piece: Buffer,
+    write: (length: number, progress: number) => void,
+  ): void;
   overview(trace: TraceHandle): Float64Array;
   /** The bytes of the chunks that the window touches. */
   windowSize(trace: TraceHandle): number;

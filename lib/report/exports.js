@@ -1,5 +1,5 @@
 'use strict';
-// Trace Event JSON: a track for each thread, on one clock. The addon writes the events.
+// The formats that hold every event. The addon writes the events, a piece at a time.
 
 const { imageOf } = require('../trace');
 const { defuse } = require('./json');
@@ -10,13 +10,43 @@ const native = /** @type {import('./outputs').Outputs} */ (require('../native').
 const PIECE_SIZE = 512 * 1024;
 
 /**
+ * Takes a piece, which it must not keep, and how far the export has come, from 0 to 1.
+ * @typedef {(piece: string | Buffer, progress?: number) => void} Write
+ */
+
+const piece = Buffer.allocUnsafe(PIECE_SIZE);
+
+/**
+ * @param {Write} write
+ * @param {number} index which of the traces this is
+ * @param {number} count
+ * @returns {(size: number, done: number) => void}
+ */
+const relayTo = (write, index, count) => (size, done) =>
+  write(piece.subarray(0, size), (index + done) / count);
+
+/**
  * @param {import('..').Trace[]} traces
- * @param {(piece: string | Buffer, progress?: number) => void} write must not keep the buffer
+ * @param {Write} write
+ * @param {boolean} namesThreads whether each line gets `pid` and `threadId`
+ */
+function writeJsonLines(traces, write, namesThreads) {
+  for (const [index, trace] of traces.entries()) {
+    const { pid, threadId } = trace.info;
+    const extra = namesThreads ? `,${JSON.stringify({ pid, threadId }).slice(1, -1)}` : '';
+    const relay = relayTo(write, index, traces.length);
+    native.exportJsonLines(imageOf(trace).handle, Buffer.from(extra), piece, relay);
+  }
+}
+
+/**
+ * Trace Event JSON, with a track for each thread and one clock for all.
+ * @param {import('..').Trace[]} traces
+ * @param {Write} write
  */
 function writePerfetto(traces, write) {
   const images = traces.map(imageOf);
   const zero = images.reduce((least, { facts }) => Math.min(least, facts.timeOrigin), Infinity);
-  const piece = Buffer.allocUnsafe(PIECE_SIZE);
   write('{"displayTimeUnit":"ms","traceEvents":[');
 
   for (const [index, trace] of traces.entries()) {
@@ -43,11 +73,10 @@ function writePerfetto(traces, write) {
     write(`${index > 0 ? ',' : ''}${items.join(',')}`);
 
     const folder = Buffer.from(`${info.cwd}/`);
-    native.exportPerfetto(handle, track.pid, track.tid, offset * 1e6, folder, piece, (size, done) =>
-      write(piece.subarray(0, size), (index + done) / traces.length),
-    );
+    const relay = relayTo(write, index, traces.length);
+    native.exportPerfetto(handle, track.pid, track.tid, offset * 1e6, folder, piece, relay);
   }
   write('\n]}\n');
 }
 
-module.exports = { writePerfetto };
+module.exports = { writeJsonLines, writePerfetto };
