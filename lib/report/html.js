@@ -66,6 +66,13 @@ function threadOf(trace, budget) {
       start: event.start,
       end: event.end ?? end,
     })),
+    leftovers: image
+      .suspects()
+      .filter(({ type, depth }) => type === 'queued' && depth === 0)
+      .map(({ kind, cause, queuedAt, fn, site = fn }) => {
+        const place = site?.file ? lineOf(site, cwd) : '';
+        return { kind, cause, queuedAt, name: safe(fn?.name || NOUNS[kind]), place };
+      }),
     sites: Object.fromEntries(sites.map((id) => [id, siteOf(id)])),
     overview: keep(overview),
     tables: tables.map(({ lane, rows, columns }) => {

@@ -101,6 +101,23 @@ test('a chain waits one step at a time, and a batch all at once', () => {
   });
 });
 
+test('a starved process opens on its finding, with the timer that never ran', () => {
+  const { file } = traced(
+    `setTimeout(function victim() {}, 1);
+    let left = 200_000;
+    (function spin() {
+      if (--left === 0) process.kill(process.pid, 'SIGKILL');
+      process.nextTick(spin);
+    })();`,
+    { detail: 'tasks' },
+  );
+  return withPage([file], async (page) => {
+    assert.match(await selected(page), /^199,99\d ticks$/);
+    assert.match(await fact(page, 'What').textContent(), /still running/);
+    assert.equal(await page.textContent('#queue-timers .row'), 'victimapp.js:1never ran');
+  });
+});
+
 test('the keys, the wheel and the overview zoom, and a click selects', () =>
   withPage([rounds], async (page) => {
     const [whole, wholePicture] = [await span(page), await picture(page)];

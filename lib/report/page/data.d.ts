@@ -9,6 +9,13 @@ export interface Site {
   place: string;
 }
 
+/** Work of the user's that was still waiting when the trace ended. */
+export interface Leftover extends Site {
+  kind: string;
+  cause: number;
+  queuedAt: number;
+}
+
 export interface Thread {
   script: string;
   pid: number;
@@ -28,6 +35,7 @@ export interface Thread {
   since: number;
   findings: { kind: string; message: string; start: number; end: number }[];
   longest: { type: string; start: number; end: number }[];
+  leftovers: Leftover[];
   sites: Record<number, Site | undefined>;
   /** See addon/trace/overview.h. A share is a byte. */
   overview: Range;

@@ -83,7 +83,10 @@ function listen(view) {
     if (key.ctrlKey || key.metaKey || key.altKey || key.target === picker) return;
     if (key.target === search) {
       if (key.key === 'Enter') view.nextMatch(key.shiftKey ? -1 : 1);
-      if (key.key === 'Escape') search.blur();
+      if (key.key !== 'Escape') return;
+      // The browser would empty the box; the matches stay marked while the reader steps.
+      key.preventDefault();
+      search.blur();
       return;
     }
     const action = Object.keys(KEYS).find((name) => KEYS[name].includes(key.key.toLowerCase()));

@@ -43,6 +43,11 @@ class Matches {
     }
   }
 
+  /** @param {Item} item */
+  has(item) {
+    return item.is(this.from(item.order - 1, 1, 1)[0]);
+  }
+
   /**
    * The nearest matches after, or before, the event of this order, nearest first.
    * @param {number} order

@@ -50,10 +50,13 @@ function drawOverview(view) {
   pen.globalAlpha = 1;
   if (thread.since > 0) {
     const edge = xOf(thread.since);
+    const label = '← only in the overview';
+    const size = pen.measureText(label).width + 16;
+    pen.fillStyle = color('panel');
+    pen.fillRect(edge - size, height / 2 - 9, size, 18);
     pen.fillStyle = color('text');
     pen.fillRect(edge, 0, 1, height);
-    pen.textAlign = 'right';
-    pen.fillText('← only in the overview', edge - 8, height / 2);
+    pen.fillText(label, edge - size + 8, height / 2);
   }
   if (left < 1 && right > width - 1) return;
   pen.strokeStyle = color('accent');

@@ -29,6 +29,16 @@ const FLAG_NOTES = {
 const hint = (text) => element('p.hint', text);
 
 /**
+ * @param {string} name
+ * @param {string} place
+ */
+const partsOfRow = (name, place) => [
+  element('span.swatch'),
+  element('span.name', name),
+  element('span.place', place),
+];
+
+/**
  * A line that stands for an event and leads to it.
  * @param {View} view
  * @param {Item} item
@@ -38,9 +48,7 @@ const hint = (text) => element('p.hint', text);
 function rowOf(view, item, remark, name = item.name) {
   const row = element(
     `button.row.${item.lane}${item.has('INTERNAL') ? '.internal' : ''}`,
-    element('span.swatch'),
-    element('span.name', name),
-    element('span.place', item.place),
+    ...partsOfRow(name, item.place),
     typeof remark === 'string' ? element('span.time', remark) : remark,
   );
   row.title = `${name}  ${item.place}`;
@@ -100,15 +108,21 @@ function showMatches(view) {
   const { matches, selected } = view;
   let items = matches.from(0, 1, MATCHES_LISTED);
   // Past the first page of matches, the list follows the selection.
-  const [current] = selected ? matches.from(selected.order - 1, 1, 1) : [];
-  if (current?.is(selected) && !items.some((item) => item.is(current)))
-    items = matches.from(current.order - 1, 1, MATCHES_LISTED);
+  if (selected && matches.has(selected) && !items.some((item) => item.is(selected)))
+    items = matches.from(selected.order - 1, 1, MATCHES_LISTED);
   const count = `${number(matches.total)} match${matches.total === 1 ? '' : 'es'}`;
   fill(byId('matches'), [
     matches.isAsked && element('h2', count),
     ...items.map((item) => rowOf(view, item, moment(item.start, 0.1))),
     matches.total > items.length && hint('Enter in the search box goes through them all.'),
   ]);
+  const current = /** @type {HTMLElement | null} */ (
+    byId('matches').querySelector('[aria-current]')
+  );
+  const panel = byId('places');
+  if (current === null) return;
+  const lowest = current.offsetTop + current.offsetHeight - panel.clientHeight;
+  panel.scrollTop = Math.min(Math.max(panel.scrollTop, lowest), current.offsetTop);
 }
 
 /**
@@ -223,7 +237,7 @@ function showDetails(view, item) {
  * @param {View} view
  * @param {import('./queues').Queue} queue
  */
-function boxOf(view, { name, lane, entries, total, listed }) {
+function boxOf(view, { name, lane, entries, leftovers, total, listed }) {
   const rows = entries.map(({ item, count, isNew, isSure }) => {
     const tag = isSure ? isNew && 'new' : 'maybe';
     const label = (item.fn?.name || item.noun) + (count > 1 ? ` × ${number(count)}` : '');
@@ -233,6 +247,9 @@ function boxOf(view, { name, lane, entries, total, listed }) {
     `div.queue.${lane}`,
     element('h4', name, element('span.time', number(total))),
     ...rows,
+    ...leftovers.map((work) =>
+      element('div.row', ...partsOfRow(work.name, work.place), element('span.tag', 'never ran')),
+    ),
     total > listed && hint(`and ${number(total - listed)} more`),
   );
   box.id = `queue-${name.toLowerCase()}`;
@@ -257,9 +274,8 @@ function showQueues(view, selected) {
     ? `Waiting when this ${subject} ends`
     : `Waiting when this ${item.isDrain ? subject : item.lane} begins`;
   const boxes = queuesAt(recording, item).map((queue) => boxOf(view, queue));
-  const heading = element('h2', title);
-  heading.title = 'Only work that ran later in this trace is listed.';
-  fill(byId('queues'), [heading, element('div.queues', ...boxes)]);
+  const caveat = hint('Left out: work that was cancelled, and ticks or microtasks that never ran.');
+  fill(byId('queues'), [element('h2', title), element('div.queues', ...boxes), caveat]);
 }
 
 /** @param {View} view */

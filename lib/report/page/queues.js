@@ -7,12 +7,13 @@ const Item = require('./item');
 /**
  * @typedef {import('./recording')} Recording
  * @typedef {{ item: Item, count: number, isNew: boolean, isSure: boolean }} Entry
- * @typedef {{ name: string, lane: string, entries: Entry[], total: number, listed: number }} Queue
- * `total` counts the steps that surely wait, and `listed` those of them that are in `entries`.
+ * @typedef {import('./data').Leftover} Leftover
+ * @typedef {{ name: string, lane: string, entries: Entry[], leftovers: Leftover[], total: number, listed: number }} Queue
+ * `total` counts the steps that surely wait, and `listed` those of them that are in the two lists.
  * @typedef {{ order: number, time: number, lastId: number, firstNewId: number }} Point
  */
 
-const LISTED = 8;
+const LISTED = 6;
 
 /**
  * The end of a callback or task, and the start of anything else.
@@ -115,6 +116,13 @@ function fillWithCallbacks(recording, queue, point, kinds) {
     const callback = new Item(table, row);
     if (queuedBy(callback, point)) add(queue, callback, 1, point);
   }
+  const leftovers = recording.thread.leftovers.filter(
+    (work) =>
+      kinds.includes(work.kind) && work.cause <= point.lastId && work.queuedAt <= point.time,
+  );
+  queue.leftovers = leftovers.slice(0, LISTED);
+  queue.total += leftovers.length;
+  queue.listed += queue.leftovers.length;
 }
 
 /**
@@ -124,7 +132,7 @@ function fillWithCallbacks(recording, queue, point, kinds) {
 function queuesAt(recording, item) {
   const point = pointOf(recording, item);
   /** @type {(name: string, lane: string) => Queue} */
-  const queue = (name, lane) => ({ name, lane, entries: [], total: 0, listed: 0 });
+  const queue = (name, lane) => ({ name, lane, entries: [], leftovers: [], total: 0, listed: 0 });
   const ticks = queue('Ticks', 'tick');
   const microtasks = queue('Microtasks', 'microtask');
   const immediates = queue('Immediates', 'callback');

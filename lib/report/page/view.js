@@ -102,13 +102,15 @@ class View {
   }
 
   /**
-   * Goes round at the ends.
+   * Begins at the first match unless one is selected, and goes round at the ends.
    * @param {1 | -1} direction
    */
   nextMatch(direction) {
     const edge = direction > 0 ? 0 : Number.POSITIVE_INFINITY;
-    const [next] = this.matches.from(this.selected?.order ?? edge, direction, 1);
-    this.visit(next ?? this.matches.from(edge, direction, 1)[0]);
+    const { matches, selected } = this;
+    const [next] =
+      selected && matches.has(selected) ? matches.from(selected.order, direction, 1) : [];
+    this.visit(next ?? matches.from(edge, direction, 1)[0]);
   }
 
   get cause() {
