@@ -6,6 +6,7 @@ const fs = require('node:fs');
 const path = require('node:path');
 const { after, before, test } = require('node:test');
 const { pathToFileURL } = require('node:url');
+const looptrace = require('../..');
 const { launchBrowser } = require('../support/browser');
 const { cli, scratch } = require('../support/run');
 const { HOSTILE, HOSTILE_NAMES, ROUNDS, traced } = require('../support/samples');
@@ -86,6 +87,49 @@ test('stepping through a drain shows what waits in each queue', () =>
     await page.keyboard.press('c');
     assert.equal(await selected(page), 'batch');
   }));
+
+test('at each step of a random program, the queues are those that the program itself kept', () => {
+  const { file, cwd } = traced(`let seed = 7;
+    const random = (limit) => (seed = (seed * 48271) % 2147483647) % limit;
+    const ways = [
+      ['ticks', process.nextTick],
+      ['microtasks', queueMicrotask],
+      ['microtasks', (task) => Promise.resolve().then(task)],
+      ['immediates', setImmediate],
+    ];
+    const waiting = { ticks: [], microtasks: [], immediates: [] };
+    const truth = [];
+    let made = 0;
+    function run(name, children) {
+      for (; children > 0 && made < 60; children--) {
+        const [queue, defer] = ways[random(ways.length)];
+        const child = 't' + made++;
+        waiting[queue].push(child);
+        defer(eval(\`(function \${child}() { waiting[queue].shift(); run(child, random(4)); })\`));
+      }
+      truth.push([name, ...Object.values(waiting).map((names) => [names.length, ...names.slice(0, 6)])]);
+    }
+    run('script', 5);
+    process.on('exit', () => require('node:fs').writeFileSync('truth', JSON.stringify(truth)));`);
+  const truth = JSON.parse(fs.readFileSync(path.join(cwd, 'truth'), 'utf8'));
+  assert.equal(truth.length, 61);
+  return withPage([file], async (page) => {
+    const shown = await page.evaluate((steps) => {
+      const texts = (selector) =>
+        [...document.querySelectorAll(selector)].map((e) => e.textContent);
+      return Array.from({ length: steps }, () => {
+        const queues = ['ticks', 'microtasks', 'immediates'].map((name) => [
+          Number(texts(`#queue-${name} h4 .time`)),
+          ...texts(`#queue-${name} .name`),
+        ]);
+        const state = [...texts('#details h3'), ...queues];
+        document.querySelector('[data-action=next]').click();
+        return state;
+      });
+    }, truth.length);
+    assert.deepEqual(shown, truth);
+  });
+});
 
 test('a chain waits one step at a time, and a batch all at once', () => {
   const { file } = traced(`setImmediate(function begin() {
@@ -219,10 +263,18 @@ const MANY_MARKS = `const { mark } = require('looptrace');
     if (++round < 120) setImmediate(next);
   })();`;
 
-test('it holds all of a full default ring', () =>
-  withPage([traced(MANY_MARKS).file], async (page) => {
+test('it holds all of a full default ring', () => {
+  const { file } = traced(MANY_MARKS);
+  const { length } = [...looptrace.load(file).marks()];
+  return withPage([file], async (page) => {
     assert.match(await page.textContent('#notices'), /^The ring was full, and dropped/);
-  }));
+    await page.fill('#search', 'round');
+    assert.equal(
+      await page.textContent('#matches h2'),
+      `${length.toLocaleString('en-US')} matches`,
+    );
+  });
+});
 
 test('it says so when it holds only part of a larger trace', async () => {
   const { file } = traced(MANY_MARKS, { env: { LOOPTRACE_BUFFER: '16MB' } });
