@@ -82,16 +82,22 @@ function timeCommand(args, runs = RUNS) {
 
 /** From the start of navigation until the timeline has been drawn. */
 async function timeOpening(browser, file) {
-  const times = [];
+  const [times, cpus] = [[], []];
   for (let run = 0; run < RUNS; run++) {
     const page = await browser.newPage();
+    const session = await page.context().newCDPSession(page);
+    await session.send('Performance.enable');
     await page.goto(pathToFileURL(file).href);
     await page.waitForSelector('body[data-ready]');
     times.push(await page.evaluate(() => performance.getEntriesByName('drawn')[0].startTime));
+    const { metrics } = await session.send('Performance.getMetrics');
+    cpus.push(metrics.find(({ name }) => name === 'ProcessTime').value * 1000);
     await page.close();
   }
-  return median(times);
+  return `${whole(median(times))} (${whole(median(cpus))})`;
 }
+
+const both = (figure) => `${figure('time').toFixed(1)} (${figure('cpu').toFixed(1)})`;
 
 async function measure(browser, folder, detail) {
   const counts = inChild('--record', folder, detail);
@@ -108,11 +114,12 @@ async function measure(browser, folder, detail) {
   };
   const figures = { events: whole(counts.large), 'file, MB': whole(size / MB) };
   for (const [name, argsFor] of Object.entries(commands)) {
-    const runs = name === 'JSON lines' ? 1 : RUNS;
-    const [small, big] = [tenth, large].map((file) => timeCommand(argsFor(file), runs));
+    const [small, big] = [tenth, large].map((file) => timeCommand(argsFor(file)));
     figures[`${name}: ms (CPU)`] = `${whole(big.time)} (${whole(big.cpu)})`;
-    figures[`${name}: million events a second`] = (counts.large / big.time / 1000).toFixed(1);
-    figures[`${name}: times the time of a tenth`] = (big.time / small.time).toFixed(1);
+    figures[`${name}: million events a second (CPU)`] = both(
+      (key) => counts.large / big[key] / 1000,
+    );
+    figures[`${name}: times the time of a tenth (CPU)`] = both((key) => big[key] / small[key]);
     figures[`${name}: peak memory beyond the file, MB`] = whole((big.memory - size) / MB);
   }
   const html = timeCommand(exportOf('html')(large), 1);
@@ -123,7 +130,7 @@ async function measure(browser, folder, detail) {
     'page of a full default ring: events': whole(counts.ring),
     'the same: ms to write (CPU)': `${whole(writing.time)} (${whole(writing.cpu)})`,
     'the same: MB': (fs.statSync(page).size / MB).toFixed(1),
-    'the same: ms to open': whole(await timeOpening(browser, page)),
+    'the same: ms to open (CPU)': await timeOpening(browser, page),
   };
 }
 
