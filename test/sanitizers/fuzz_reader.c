@@ -169,6 +169,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     char sentence[LT_STALL_SENTENCE_SIZE];
     lt_stall_describe(&whole->header->stalls[0], sentence);
     lt_trace slice = *whole;
+    slice.hidden_owners = (uint8_t[]){p.shows_all & 4, p.shows_all & 8};
+    slice.owner_count = 2;
     lt_trace_narrow(&slice, window_of(whole, &p));
     run_query(&slice, whole, &p);
     free(whole);
