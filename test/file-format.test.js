@@ -62,5 +62,5 @@ test("the manual's checksums are those of a file", () => {
 test("the manual's lists of names are the addon's", () => {
   const { KINDS, NOTES, PHASES } = require('../lib/native');
   for (const [title, names] of Object.entries({ Phases: PHASES, Kinds: KINDS, Notes: NOTES }))
-    assert(manual.includes(`| ${title} | \`${names.join('`, `')}\` |`), title);
+    assert(manual.replace(/ +/g, ' ').includes(`| ${title} | \`${names.join('`, `')}\` |`), title);
 });

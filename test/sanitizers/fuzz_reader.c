@@ -11,6 +11,7 @@
 #include "trace/diff.h"
 #include "trace/file.h"
 #include "trace/fold.h"
+#include "trace/jsonl.h"
 #include "trace/lanes.h"
 #include "trace/overview.h"
 #include "trace/perfetto.h"
@@ -92,13 +93,12 @@ static bool count_output(void *context, const char *text, size_t length, double 
   return (*(size_t *)context += length) < ENOUGH_OUTPUT;
 }
 
-enum { ROWS, FOLD, SUSPECTS, DIFF, SUMMARY, PERFETTO, LANES, QUERY_COUNT };
+enum { ROWS, FOLD, SUSPECTS, DIFF, SUMMARY, PERFETTO, JSONL, LANES, QUERY_COUNT };
 
 static void run_query(const lt_trace *trace, const lt_trace *whole, const plan *p) {
   lt_rows rows[2] = {{0}, {0}};
   uint64_t extent[2];
   lt_trace_extent(trace, &extent[0], &extent[1]);
-  int64_t owner = (int64_t)p->owner - 1;
 
   switch (p->query % QUERY_COUNT) {
   case ROWS:
@@ -111,7 +111,7 @@ static void run_query(const lt_trace *trace, const lt_trace *whole, const plan *
     lt_fold(rows, trace,
             &(lt_fold_options){.limit = p->limit ? p->limit : SIZE_MAX,
                                .shows_all = p->shows_all & 1,
-                               .owner = owner,
+                               .owner = (int64_t)p->owner - 1,
                                .pins = extent,
                                .pin_count = p->shows_all & 2});
     break;
@@ -119,7 +119,7 @@ static void run_query(const lt_trace *trace, const lt_trace *whole, const plan *
     lt_suspects(rows, trace);
     break;
   case DIFF:
-    lt_diff(rows, (const lt_trace *const[]){trace, whole}, (const int64_t[]){owner, -1});
+    lt_diff(rows, (const lt_trace *const[]){trace, whole});
     break;
   case SUMMARY: {
     static lt_load slots[LT_OVERVIEW_SLOTS];
@@ -135,6 +135,9 @@ static void run_query(const lt_trace *trace, const lt_trace *whole, const plan *
                                               .folder_length = 5,
                                               .write = count_output,
                                               .context = &(size_t){0}});
+    break;
+  case JSONL:
+    lt_jsonl(trace, ",\"pid\":7", 8, count_output, &(size_t){0});
     break;
   default:
     lt_lanes_free(lt_lanes_pack(trace, p->limit ? (size_t)p->limit * 64 : SIZE_MAX));
