@@ -8,7 +8,6 @@ const os = require('node:os');
 const path = require('node:path');
 const { pathToFileURL } = require('node:url');
 const looptrace = require('../..');
-const { launchBrowser } = require('../support/browser');
 const { inScratch } = require('./measure');
 const { median, printTable, whole } = require('./tables');
 
@@ -135,7 +134,8 @@ async function measure(browser, folder, detail) {
 }
 
 async function main(details) {
-  const browser = await launchBrowser();
+  // Loaded only here: in the timed commands, Playwright would count as 70 MB of theirs.
+  const browser = await require('../support/browser').launchBrowser();
   const results = [];
   try {
     for (const detail of details)
