@@ -59,7 +59,13 @@ static napi_value end_owner(napi_env env, napi_callback_info info) {
                                                                      : lt_throw_errno(env, ENOMEM);
 }
 
-// takeStrays(): those since the last call, if any.
+// Most strays are ticks of Node's streams, which nobody asks about.
+static bool is_of_interest(const lt_work *work) {
+  return work->kind >= LT_KIND_TIMEOUT ||
+         lt_sites_origin(&lt_this_tracer->journal.sites, work->function) == LT_ORIGIN_USER;
+}
+
+// takeStrays(): the callbacks and the user's tasks since the last call, if any.
 static napi_value take_strays(napi_env env, napi_callback_info info) {
   (void)info;
   lt_work_table *seen = &lt_this_tracer->journal.strays.seen;
@@ -68,7 +74,7 @@ static napi_value take_strays(napi_env env, napi_callback_info info) {
   LT_CHECK(env, napi_create_array(env, &list));
   uint32_t count = 0;
   for (size_t i = 0; i < seen->capacity; i++)
-    if (seen->slots[i].ticket != 0)
+    if (seen->slots[i].ticket != 0 && is_of_interest(&seen->slots[i]))
       LT_CHECK(env, napi_set_element(env, list, count++, work_object(env, &seen->slots[i])));
   lt_work_table_free(seen);
   return list;

@@ -92,11 +92,14 @@ function followCancellations() {
   return {
     /** @param {number} owner whose test has just ended */
     note(owner) {
-      const all = waitingFor(owner, true);
-      const waiting = all.filter(({ kind }) => ['process', 'connect', 'dns'].includes(kind));
+      const waiting = waitingFor(owner).filter(({ kind }) =>
+        ['process', 'connect', 'dns'].includes(kind),
+      );
       if (waiting.length === 0) return;
       const active = activeHandles();
-      const isConnecting = all.some(({ asyncId }) => active.get(asyncId)?.connecting);
+      const isConnecting = waitingFor(owner, true).some(
+        ({ asyncId }) => active.get(asyncId)?.connecting,
+      );
       const ofSockets = waiting.filter(
         ({ kind, asyncId }) => kind === 'connect' || (kind === 'dns' && isLookupOfSocket(asyncId)),
       );

@@ -21,9 +21,8 @@ const { followCancellations, followRequests } = require('./handles');
  * Node's work for a line of the user's, and a dependency's bookkeeping, often trail a test by a few
  * ticks. Nobody could wait for those, so they do not count.
  * @param {Waiting} work
- * @param {number} runs
  */
-function isAskedFor({ kind, fn, site, isInherited }, runs) {
+function isAskedFor({ kind, fn, site, isInherited, runs }) {
   if (fn?.origin === 'user') return true;
   if (fn?.origin === 'looptrace') return false;
   const isUsersLine = site?.origin === 'user' && !isInherited;
@@ -82,7 +81,7 @@ class Leaks {
   #leakOf(work) {
     const { owner, kind, fn, site } = work;
     const test = this.#run.tests.get(owner);
-    if (test === undefined || this.#run.isRunners(work) || !isAskedFor(work, work.runs)) return;
+    if (test === undefined || !isAskedFor(work) || this.#run.isRunners(work)) return;
     if (this.#cancellations.covers(work)) return;
 
     const key = [owner, kind, ...[fn, site].flatMap((at) => [at?.file, at?.line])].join('\n');
