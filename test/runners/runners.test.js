@@ -4,7 +4,7 @@
 const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const { describe, it } = require('node:test');
-const { startNode, traceFiles } = require('../support/run');
+const { ROOT, startNode, traceFiles } = require('../support/run');
 const { NODE_MAJOR, RUNNERS, lineWith, matches, project, runTests } = require('./support');
 
 const { 'node:test': nodeTest, Mocha, Jest, Vitest } = RUNNERS;
@@ -90,6 +90,17 @@ describe('node:test', { concurrency: 2 }, () => {
       stdout,
       /"waits" never finished\n.*still waiting for:\n.*the await \(a.js:1\)\n.*no timer/,
     );
+  });
+
+  it('runs the manual’s examples, and prints the leaks that it shows', async () => {
+    const manual = fs.readFileSync(`${ROOT}/docs/tests.md`, 'utf8');
+    const examples = [...manual.matchAll(/```js\n(\/\/ (\S+)\n.*?)```/gs)];
+    const run = await runTests(nodeTest, {
+      files: Object.fromEntries(examples.map(([, source, name]) => [name, source])),
+    });
+    assert.equal(run.test('flushes before it notifies').passed, true);
+    assert.ok(run.test('idle').annotation.includes(/^ {2}leak: .*/m.exec(manual)[0]));
+    assert.ok(run.notes.includes(/^looptrace: 1 leak.*\n.*/m.exec(manual)[0]));
   });
 
   it('works with --import', async () => {
