@@ -5,6 +5,7 @@
 // The first few of a run of like tasks keep their own records and times.
 enum { SPELLED_OUT_STEPS = 8 };
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name to declare.
 #define EACH_RING(ring) for (lt_ring *ring = journal->rings; ring != NULL; ring = ring->next)
 
 static inline void write_op(lt_journal *journal, lt_op op, unsigned events) {

@@ -47,6 +47,12 @@ static bool is_of_other_owner(const folder *f, const lt_event *event) {
   return f->outline.options->owner >= 0 && event->work.owner != f->outline.options->owner;
 }
 
+static bool shows_work(const folder *f, const lt_event *event, bool stands_out) {
+  bool is_users = !(event->flags & LT_FLAG_INTERNAL);
+  if (is_of_other_owner(f, event)) return is_users && !lt_trace_hides(f->trace, event->work.owner);
+  return is_users || stands_out || (event->type == LT_TYPE_TASK && f->hidden.steps >= LONG_RUN);
+}
+
 static lt_worth worth_of(const folder *f, const lt_event *event) {
   if (f->outline.options->shows_all) return LT_WORTH_SHOWING;
   bool stands_out = (event->flags & LT_FLAG_THREW) || is_slow(f, event);
@@ -54,15 +60,9 @@ static lt_worth worth_of(const folder *f, const lt_event *event) {
   case LT_TYPE_PHASE:
     return event->phase == LT_PHASE_POLL ? LT_CONTEXT : LT_HIDDEN;
   case LT_TYPE_CALLBACK:
-  case LT_TYPE_TASK: {
-    bool is_users = !(event->flags & LT_FLAG_INTERNAL);
-    if (is_of_other_owner(f, event)
-            ? is_users && !lt_trace_hides(f->trace, event->work.owner)
-            : is_users || stands_out ||
-                  (event->type == LT_TYPE_TASK && f->hidden.steps >= LONG_RUN))
-      return LT_WORTH_SHOWING;
+  case LT_TYPE_TASK:
+    if (shows_work(f, event, stands_out)) return LT_WORTH_SHOWING;
     return event->type == LT_TYPE_CALLBACK ? LT_CONTEXT : LT_HIDDEN;
-  }
   case LT_TYPE_TICKS:
   case LT_TYPE_MICROTASKS:
     if (f->trace->detail == LT_DETAIL_DRAINS)
