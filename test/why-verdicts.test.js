@@ -101,6 +101,10 @@ const TABLE = {
     });`,
     'a',
   ],
+  'two marks with 20,000 rounds of Promise.all between them': [
+    '(async () => { a(); for (let i = 0; i < 20_000; i++) await Promise.all([1, 2]); b(); })();',
+    'a',
+  ],
   'two marks on either side of an aborted drain': [
     `process.on('uncaughtException', () => {});
     setImmediate(() => { tick(a); tick(() => { throw new Error('thrown'); }); tick(b); });`,

@@ -310,6 +310,21 @@ class Prover {
   }
 
   /**
+   * A proof that needs no depth, for when the full one is too deep: a reaction always follows its
+   * subscriber, and any other step its cause.
+   * @param {Step} start
+   * @param {Step} ancestor
+   * @param {number} budget
+   */
+  #byDescent(start, ancestor, budget) {
+    /** @type {Step | undefined} */
+    let step = start;
+    for (let spent = 0; step !== undefined && step.id > ancestor.id && spent < budget; spent++)
+      step = this.#steps.get(step.subscriber || step.cause);
+    return step?.id === ancestor.id ? 'cause' : undefined;
+  }
+
+  /**
    * The rule by which `a` always comes before `b`; `false` if there is none, and `undefined` if
    * the search was given up.
    * @param {Step} a
@@ -317,7 +332,8 @@ class Prover {
    * @param {number} [budget]
    */
   prove(a, b, budget = this.#budget) {
-    return /** @type {Rule | false | undefined} */ (solve(this.#precedes(a, b), budget));
+    const rule = solve(this.#precedes(a, b), budget) ?? this.#byDescent(b, a, budget);
+    return /** @type {Rule | false | undefined} */ (rule);
   }
 
   /**
