@@ -72,6 +72,20 @@ for (const detail of DETAILS) {
       assert.equal(await drainsOf(source, { detail }), 'ticks:1 microtasks:1');
     });
 
+    it('a task of V8, which calls no callback, leaves a timer due', () =>
+      verifySource(
+        `const cell = new Int32Array(new SharedArrayBuffer(4));
+        const keepAlive = setInterval(() => {}, 1000);
+        witness.start();
+        Atomics.waitAsync(cell, 0, 0, 20).value.then(() => {
+          setTimeout(() => witness.say('due', void clearInterval(keepAlive)));
+          Atomics.wait(cell, 0, 0, 5);
+          // Setting a timer moves the loop's clock on.
+          setTimeout(() => {});
+        });`,
+        { detail },
+      ));
+
     it('workers record beside the main thread', () =>
       verifyTangle({ detail, mischief: ['restart', 'overlap', 'reject'], workers: 2, rounds: 3 }));
   });

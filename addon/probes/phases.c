@@ -112,13 +112,18 @@ static void arm_idle(lt_tracer *tracer) {
   uv_idle_start(&phases->idle_begin, on_idle_begin);
 }
 
+// The heap links timers by the field after their callback; its name differs between versions.
+static bool has_due_timer(const uv_loop_t *loop) {
+  const char *link = loop->timer_heap.min;
+  size_t offset = offsetof(uv_timer_t, timer_cb) + sizeof(uv_timer_cb);
+  return link != NULL && ((const uv_timer_t *)(link - offset))->timeout <= loop->time;
+}
+
 static void on_timers_end(uv_timer_t *handle) {
   lt_tracer *tracer = handle->data;
   lt_phases *phases = &tracer->phases;
-  uint64_t turn = LT_LOAD(tracer->journal.turn_start);
-  if (phases->timers_run_as_due && turn != phases->turn_when_armed) {
-    // A timer that ran may have left another one due, which libuv would run after this probe.
-    phases->turn_when_armed = turn;
+  if (phases->timers_run_as_due && has_due_timer(tracer->loop)) {
+    // A timer that ran has left another one due, which libuv would run after this probe.
     uv_timer_start(handle, on_timers_end, 0, 0);
     return;
   }
@@ -141,7 +146,6 @@ static void on_timers_begin(uv_timer_t *handle) {
 
   phases->timers_run_as_due = uv_is_active((uv_handle_t *)&phases->timers_end);
   if (phases->timers_run_as_due) {
-    phases->turn_when_armed = LT_LOAD(tracer->journal.turn_start);
     uv_timer_start(&phases->timers_end, on_timers_end, 0, 0);
   } else {
     // libuv has put the due timers on a list, with our second probe now at its front. The link
