@@ -81,7 +81,7 @@ LT_HOT static void on_call_entered(v8_isolate *isolate) {
   }
 
   bool is_scoped = *tracer->node.scope_depth > 0 || calls->will_resume;
-  lt_journal_read_clock(&tracer->journal);
+  lt_journal_glance_at_clock(&tracer->journal);
   if (LT_LOAD(calls->is_open) || tracer->journal.top != tracer->journal.spans)
     lt_calls_unwind(tracer);
   lt_phases_locate(tracer, frame);

@@ -93,7 +93,7 @@ _Static_assert(sizeof(lt_chunk) == 96, "the chunk's layout is part of the format
 typedef enum {
   LT_OP_RARE, // an lt_rare_op follows
   LT_OP_NEXT_PHASE,
-  LT_OP_CALLBACK,
+  LT_OP_CALLBACK, // this and TICKS first end an open callback
   LT_OP_CALLBACK_END,
   LT_OP_TICKS,
   LT_OP_NO_TICKS_THEN_MICROTASKS,
@@ -117,6 +117,8 @@ typedef enum {
   LT_RARE_THREW,
   LT_RARE_NOTE,
   LT_RARE_CANCELLED,
+  LT_RARE_TICKS_INSIDE, // a tick drain that the open callback asked for
+  LT_RARE_COUNT,
 } lt_rare_op;
 
 // How each step of a repeat derives its cause, subscriber and settler from the step before.

@@ -13,6 +13,20 @@ static inline void write_op(lt_journal *journal, lt_op op, unsigned events) {
     lt_writer_commit(ring, lt_writer_begin(journal, ring, op, LT_SMALL_RECORD), events);
 }
 
+// What begins just as a callback has ended takes over the record of that end. On a server that
+// saves a third of the ring.
+static inline void write_op_after_callback(lt_journal *journal, lt_op op) {
+  EACH_RING (ring) {
+    if (ring->cursor == ring->after_callback_end && ring->time == journal->now >> LT_TIME_SHIFT) {
+      *ring->callback_end = (uint8_t)(op << 4 | (*ring->callback_end & LT_LONG_STEP));
+      ring->after_callback_end = NULL;
+      ring->events++;
+    } else {
+      lt_writer_commit(ring, lt_writer_begin(journal, ring, op, LT_SMALL_RECORD), 1);
+    }
+  }
+}
+
 static inline void write_op_with(lt_journal *journal, lt_op op, uint64_t number, unsigned events) {
   EACH_RING (ring) {
     uint8_t *out = lt_writer_begin(journal, ring, op, LT_SMALL_RECORD);
@@ -151,7 +165,7 @@ void lt_journal_begin_turn(lt_journal *journal) {
 }
 
 void lt_journal_begin_callback(lt_journal *journal) {
-  write_op(journal, LT_OP_CALLBACK, 1);
+  write_op_after_callback(journal, LT_OP_CALLBACK);
   push_callback(journal);
   end_gap(journal);
 }
@@ -169,13 +183,21 @@ LT_APART void lt_journal_describe_callback(lt_journal *journal, const lt_work *w
 }
 
 void lt_journal_end_callback(lt_journal *journal) {
-  write_op(journal, LT_OP_CALLBACK_END, 0);
+  EACH_RING (ring) {
+    ring->after_callback_end = lt_writer_begin(journal, ring, LT_OP_CALLBACK_END, LT_SMALL_RECORD);
+    ring->callback_end = ring->cursor;
+    lt_writer_commit(ring, ring->after_callback_end, 0);
+  }
   journal->top--;
   publish_runner(journal, 0, 0);
 }
 
 void lt_journal_begin_ticks(lt_journal *journal) {
-  write_op(journal, LT_OP_TICKS, 1);
+  if (journal->top->type == LT_TYPE_CALLBACK) {
+    EACH_RING (ring) write_rare(journal, ring, LT_RARE_TICKS_INSIDE, 0, 0, 1);
+  } else {
+    write_op_after_callback(journal, LT_OP_TICKS);
+  }
   push_drain(journal, LT_TYPE_TICKS);
 }
 

@@ -78,6 +78,12 @@ static inline void lt_journal_read_clock(lt_journal *journal) {
   if (now > journal->now) journal->now = now;
 }
 
+// The same, except that a boundary less than one time step after the last counts as touching it.
+static inline void lt_journal_glance_at_clock(lt_journal *journal) {
+  uint64_t now = lt_clock_read(&journal->clock);
+  if (now >= journal->now + (1 << LT_TIME_SHIFT)) journal->now = now;
+}
+
 static inline uint64_t lt_journal_slot(const lt_journal *journal, int slot) {
   return (uint64_t)(int64_t)LT_LOAD(journal->slots[slot]);
 }

@@ -19,8 +19,9 @@ typedef struct lt_ring {
   lt_chunk *chunk;
   uint64_t time; // of the last record, in record units
   uint64_t events;
-  lt_commit repeat; // the repeat that is growing, if `repeats` is not 0
-  bool after_task;  // the last record was a task or a repeat
+  lt_commit repeat;                           // the repeat that is growing, if `repeats` is not 0
+  uint8_t *callback_end, *after_callback_end; // the latest such record in this chunk
+  bool after_task;                            // the last record was a task or a repeat
   uint8_t detail;
   struct lt_ring *next;
   uint32_t *site_defined_in; // by site id, the sequence of the last chunk that spelled it out

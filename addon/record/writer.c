@@ -86,6 +86,7 @@ LT_RARELY void lt_writer_begin_chunk(lt_journal *journal, lt_ring *ring) {
   // A repeat that was growing stays where it is, in the commit word of the sealed chunk.
   ring->repeat = (lt_commit){0};
   ring->after_task = false;
+  ring->after_callback_end = NULL;
   ring->time = journal->now >> LT_TIME_SHIFT;
   for (const lt_span *span = journal->spans; span <= journal->top; span++)
     restate(journal, ring, span, is_first);

@@ -54,8 +54,13 @@ static void open_phase(decoder *d, lt_phase phase, uint64_t iteration) {
   lt_spans_open(spans, lt_spans_next(spans, LT_TYPE_PHASE));
 }
 
+static void close_callback(lt_spans *spans) {
+  if (lt_spans_top(spans)->type == LT_TYPE_CALLBACK) lt_spans_close(spans, 0);
+}
+
 static void open_callback(decoder *d) {
   lt_spans *spans = &d->spans;
+  close_callback(spans);
   if (!may_open(d, LT_TYPE_CALLBACK)) return;
   if (spans->gap.start != 0) lt_spans_end_gap(spans, 0);
   spans->callback_id = ++spans->last_id;
@@ -153,6 +158,8 @@ LT_APART static void read_two_numbers(decoder *d, lt_rare_op op, uint64_t earlie
   if (!require(d, op != LT_RARE_PHASE || first < LT_PHASE_UNKNOWN)) return;
   if (op == LT_RARE_PHASE) {
     open_phase(d, (lt_phase)first, second);
+  } else if (op == LT_RARE_TICKS_INSIDE) {
+    open_drain(d, LT_TYPE_TICKS);
   } else if (op == LT_RARE_THREW) {
     note_throw(spans, first != 0);
   } else if (op == LT_RARE_GC) {
@@ -243,7 +250,7 @@ static void read_record(decoder *d) {
 
   lt_rare_op rare = LT_RARE_PHASE;
   if (op == LT_OP_RARE) {
-    rare = lt_get_below(&d->in, LT_RARE_CANCELLED + 1);
+    rare = lt_get_below(&d->in, LT_RARE_COUNT);
     if (rare == LT_RARE_SITE) read_site(d);
     if (rare == LT_RARE_STILL_OPEN) read_still_open(d);
     if (rare == LT_RARE_SITE || rare == LT_RARE_STILL_OPEN) return;
@@ -272,6 +279,7 @@ static void read_record(decoder *d) {
     if (require(d, lt_spans_top(spans)->type == LT_TYPE_CALLBACK)) lt_spans_close(spans, 0);
     break;
   case LT_OP_TICKS:
+    close_callback(spans);
     open_drain(d, LT_TYPE_TICKS);
     break;
   case LT_OP_NO_TICKS_THEN_MICROTASKS:

@@ -1,7 +1,7 @@
 'use strict';
 // Runs one workload under one contender, in a process and a folder of its own.
 
-const { spawn } = require('node:child_process');
+const { execFileSync, spawn } = require('node:child_process');
 const { once } = require('node:events');
 const fs = require('node:fs');
 const os = require('node:os');
@@ -13,6 +13,7 @@ const workloads = require('./workloads');
 const SUBJECT = path.join(__dirname, 'subject.js');
 const LOAD = path.join(__dirname, 'load.js');
 const FEWEST_TIMED = 6000;
+const WARM_UPS = 5;
 
 /** Calls `use` with a new folder, and removes the folder afterwards. */
 async function inScratch(use) {
@@ -57,32 +58,46 @@ function cpuTime(workload, contender) {
   });
 }
 
-/** User-space instructions for one operation, after a warm-up twice as long. */
+let callgrindSwitch;
+
+function buildCallgrindSwitch() {
+  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'looptrace-bench-'));
+  process.on('exit', () => fs.rmSync(folder, { recursive: true }));
+  const addon = path.join(folder, 'callgrind.node');
+  const headers = path.resolve(process.execPath, '../../include/node');
+  execFileSync('cc', [
+    '-shared',
+    '-fPIC',
+    `-I${headers}`,
+    path.join(__dirname, 'callgrind.c'),
+    '-o',
+    addon,
+  ]);
+  return addon;
+}
+
+/** User-space instructions for one operation, once V8 has finished optimising. */
 function instructions(workload, contender, keepProfile) {
+  callgrindSwitch ??= buildCallgrindSwitch();
   const isSlow = (contenders[contender].slowdown ?? 1) >= 30;
   const count = workloads[workload].counted / (isSlow ? 4 : 1);
   const callgrind = [
     'valgrind',
     '-q',
     '--tool=callgrind',
-    '--dump-before=uv_os_getppid',
+    '--instr-atstart=no',
     '--callgrind-out-file=counts',
   ];
   return inScratch(async (folder) => {
-    const node = [
-      process.execPath,
-      '--single-threaded',
-      ...subjectOf(workload, contender, 2 * count, count),
-    ];
-    await resultOf([...callgrind, ...node], folder);
-    // Node may read the parent's id for its own reasons, earlier on.
-    const last = Math.max(
-      ...fs.readdirSync(folder).map((name) => Number(/^counts\.(\d+)$/.exec(name)?.[1] ?? 0)),
+    const subject = subjectOf(workload, contender, count * WARM_UPS, count);
+    await resultOf(
+      [...callgrind, process.execPath, '--single-threaded', ...subject, callgrindSwitch],
+      folder,
     );
-    const profile = path.join(folder, `counts.${last}`);
+    const profile = path.join(folder, 'counts');
     if (keepProfile)
       fs.copyFileSync(profile, path.join(keepProfile, `${workload}-${contender}.callgrind`));
-    return Number(/^(?:summary|totals): (\d+)/m.exec(fs.readFileSync(profile, 'utf8'))[1]) / count;
+    return Number(/^totals: (\d+)/m.exec(fs.readFileSync(profile, 'utf8'))[1]) / count;
   });
 }
 

@@ -89,12 +89,12 @@ async function fastify(onRequest) {
 
 // `timed` operations take some 100 ms untraced; `counted` is what valgrind gets.
 module.exports = {
-  await: { run: awaits, timed: 3_000_000, counted: 40_000 },
-  tick: { run: chain(process.nextTick), timed: 3_000_000, counted: 40_000 },
+  await: { run: awaits, timed: 3_000_000, counted: 100_000 },
+  tick: { run: chain(process.nextTick), timed: 3_000_000, counted: 100_000 },
   immediate: { run: chain(setImmediate), timed: 150_000, counted: 15_000 },
   timers: { run: timers, timed: 1_000_000, counted: 30_000 },
   fs: { run: stats, timed: 40_000, counted: 6000 },
   stream: { run: stream, timed: 600_000, counted: 20_000 },
-  http: { run: served(plainHttp), timed: 15_000, counted: 6000 },
-  fastify: { run: served(fastify), timed: 15_000, counted: 6000 },
+  http: { run: served(plainHttp), timed: 15_000, counted: 4000 },
+  fastify: { run: served(fastify), timed: 15_000, counted: 4000 },
 };
