@@ -9,6 +9,7 @@ const { badOption, settingsFromVariables, START_OPTIONS, VARIABLES } = require('
 const { painter, plural, safe, wantsColor } = require('../report/words');
 const { readArguments, TIMELINE_FLAGS } = require('./arguments');
 const { dieBy, runChild } = require('./child');
+const { withProgress } = require('./progress');
 const { filesUnder, titleOf, tracesAt, warn } = require('./traces');
 
 const { bufferSize, ...SAME_NAMES } = START_OPTIONS;
@@ -103,7 +104,8 @@ function printTimelines(folder, options) {
     if (shown >= TIMELINES_SHOWN && trace.findings().length === 0) continue;
     shown++;
     const title = files.length > 1 ? `${paint('bold', `== ${titleOf(trace)}`)}\n` : '';
-    process.stderr.write(`\n${title}${trace.format({ ...options, color })}\n`);
+    const timeline = withProgress('reading', () => trace.format({ ...options, color }));
+    process.stderr.write(`\n${title}${timeline}\n`);
   }
   const saved = files.length > 1 ? folder : files[0];
   const near = path.relative(process.cwd(), saved);
