@@ -56,7 +56,7 @@ static size_t unpack(uint8_t *file, const plan *p, const uint8_t *in, size_t lef
     memcpy(chunk, in, taken);
     if (!(p->unmended >> slot & 1)) {
       chunk->commit -= wanted - taken;
-      chunk->checksum = lt_chunk_checksum(chunk);
+      if (chunk->checksum != 0) chunk->checksum = lt_chunk_checksum(chunk);
     }
     in += taken;
     left -= taken;
