@@ -124,7 +124,7 @@ export interface Addon {
   expectJob(): void;
   runReaction(): void;
   endReaction(): void;
-  schedule(callback: unknown, isRepeat: boolean): void;
+  schedule(callback: unknown): void;
   runScheduled(callback: unknown): void;
   cancel(): void;
   beginIo(): void;

@@ -15,7 +15,10 @@ const RECORD_OPTIONS = {
   signal: {
     expects: 'an AbortSignal',
     read: (value) =>
-      typeof Object(value).aborted === 'boolean' ? /** @type {AbortSignal} */ (value) : undefined,
+      typeof Object(value).aborted === 'boolean' &&
+      typeof Object(value).addEventListener === 'function'
+        ? /** @type {AbortSignal} */ (value)
+        : undefined,
   },
 };
 

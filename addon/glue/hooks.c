@@ -116,14 +116,14 @@ static lt_work work_in_slots(const lt_tracer *tracer) {
                    .flags = (uint8_t)slot(tracer, LT_SLOT_FOURTH)};
 }
 
-// schedule(callback, isRepeat), with the async id, kind, delay and flags in the slots.
+// schedule(callback), with the async id, kind, delay and flags in the slots.
 HOOK(schedule) {
-  LT_ARGUMENTS(argv, 2);
+  LT_ARGUMENTS(argv, 1);
   lt_tracer *tracer = tracer_of_tasks();
   if (tracer == NULL) return NULL;
   lt_work work = work_in_slots(tracer);
   work.function = lt_names_function(tracer, lt_heap_object(argv[0]));
-  lt_pending_queue(tracer, &work, 0, work.kind == LT_KIND_INTERVAL && lt_to_boolean(env, argv[1]));
+  lt_pending_queue(tracer, &work, 0);
   return NULL;
 }
 
@@ -150,7 +150,7 @@ HOOK(begin_io) {
   if (tracer == NULL) return NULL;
   lt_work work = {.ticket = slot(tracer, LT_SLOT_FIRST),
                   .kind = (uint8_t)slot(tracer, LT_SLOT_SECOND)};
-  lt_pending_queue(tracer, &work, slot(tracer, LT_SLOT_THIRD), false);
+  lt_pending_queue(tracer, &work, slot(tracer, LT_SLOT_THIRD));
   return NULL;
 }
 

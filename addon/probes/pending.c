@@ -57,10 +57,11 @@ static bool is_worth_announcing(const lt_tracer *tracer, const lt_work *work) {
          lt_sites_origin(&tracer->journal.sites, work->function) == LT_ORIGIN_USER;
 }
 
-void lt_pending_queue(lt_tracer *tracer, lt_work *work, uint64_t trigger, bool is_repeat) {
+void lt_pending_queue(lt_tracer *tracer, lt_work *work, uint64_t trigger) {
   lt_pending *pending = &tracer->pending;
   lt_journal *journal = &tracer->journal;
-  if (is_repeat && journal->top->type == LT_TYPE_CALLBACK) {
+  if (work->kind == LT_KIND_INTERVAL && journal->top->type == LT_TYPE_CALLBACK &&
+      journal->top->work.ticket == work->ticket) {
     // An interval counts from the start of its last run, and still belongs to the line that set it.
     work->cause = journal->top->id;
     work->queued_at = journal->top->start;

@@ -68,7 +68,7 @@ void lt_jobs_run_reaction(lt_tracer *tracer, const lt_work *subscription, bool i
 void lt_jobs_run_unannounced(lt_tracer *tracer);
 
 // pending.c: timers, immediates and I/O, from when they are queued until they run.
-void lt_pending_queue(lt_tracer *tracer, lt_work *work, uint64_t trigger, bool is_repeat);
+void lt_pending_queue(lt_tracer *tracer, lt_work *work, uint64_t trigger);
 void lt_pending_cancel(lt_tracer *tracer, uint64_t ticket);
 void lt_pending_run_scheduled(lt_tracer *tracer, const lt_work *seen, napi_value function);
 void lt_pending_run_io(lt_tracer *tracer, uint64_t ticket);

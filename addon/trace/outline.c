@@ -21,6 +21,8 @@ static void absorb(lt_node *node, const lt_node *repeat) {
   node->event.end = repeat->event.end;
   node->event.count += repeat->event.count;
   node->event.flags |= repeat->event.flags;
+  // Timers of several delays have none to show.
+  if (node->event.work.delay != repeat->event.work.delay) node->event.work.delay = 0;
   if (node->event.type == LT_TYPE_PHASE) node->event.amount += repeat->event.amount;
   if (node->event.type == LT_TYPE_ITERATION) node->event.amount = repeat->event.amount;
 }

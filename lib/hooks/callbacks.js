@@ -41,8 +41,8 @@ module.exports = (internals) => {
   const kindOfType = new Map(
     providers.map((type) => [type, IO_KINDS.find(([pattern]) => pattern.test(type))?.[1]]),
   );
-  /** The interval whose callback is running. */
-  let repeating = 0;
+  /** @type {Untyped} A timer that has run and is being refreshed: Node gives it a new id next. */
+  let revived = null;
 
   /** @param {Untyped} timer */
   function describeTimer(timer) {
@@ -50,6 +50,12 @@ module.exports = (internals) => {
     slots[SECOND] = timer._repeat ? Kind.interval : Kind.timeout;
     slots[THIRD] = timer._idleTimeout;
     slots[FOURTH] = timer[kRefed] ? 0 : Flag.UNREFERENCED;
+  }
+
+  /** @param {Untyped} timer */
+  function scheduleTimer(timer) {
+    describeTimer(timer);
+    schedule(timer._onTimeout);
   }
 
   /** @param {Untyped} immediate */
@@ -70,8 +76,14 @@ module.exports = (internals) => {
    * @param {number} id
    * @param {string} type
    * @param {number} trigger
+   * @param {object} resource
    */
-  function init(id, type, trigger) {
+  function init(id, type, trigger, resource) {
+    if (resource === revived) {
+      revived = null;
+      scheduleTimer(resource);
+      return;
+    }
     const kind = type === 'TickObject' ? undefined : kindOfType.get(type);
     if (kind === undefined) return;
     slots[FIRST] = id;
@@ -87,7 +99,6 @@ module.exports = (internals) => {
       describeImmediate(resource);
       runScheduled(resource._onImmediate);
     } else if (resource instanceof Timeout && resource[asyncId] === id) {
-      repeating = id;
       describeTimer(resource);
       runScheduled(resource._onTimeout);
     }
@@ -99,8 +110,8 @@ module.exports = (internals) => {
     replaceFunction(timerLists, 'append', (append) => (list, timer) => {
       append(list, timer);
       if (!(timer instanceof Timeout)) return;
-      describeTimer(timer);
-      schedule(timer._onTimeout, timer[asyncId] === repeating);
+      if (/** @type {Untyped} */ (timer)._destroyed) revived = timer;
+      else scheduleTimer(timer);
     }),
     replaceFunction(timerLists, 'remove', (remove) => (timer) => {
       remove(timer);
@@ -112,7 +123,7 @@ module.exports = (internals) => {
       append(immediate) {
         super.append(immediate);
         describeImmediate(immediate);
-        schedule(immediate._onImmediate, false);
+        schedule(immediate._onImmediate);
       },
       /** @param {Untyped} immediate */
       remove(immediate) {

@@ -70,9 +70,25 @@ class Tagged extends Returned {
     if (Object.isExtensible(promise)) new Tagged(promise, history);
     return history;
   }
+
+  /**
+   * A hook that ran before ours may have used the promise, which then has a history already.
+   * @param {object} promise
+   * @param {number} creator
+   * @returns {History}
+   */
+  static beginHistory(promise, creator) {
+    if (#history in promise) {
+      promise.#history.creator = creator;
+      return promise.#history;
+    }
+    const history = new History(creator);
+    new Tagged(promise, history);
+    return history;
+  }
 }
 
-const { historyOf } = Tagged;
+const { beginHistory, historyOf } = Tagged;
 
 function currentId() {
   if (slots[CURRENT] === 0 || slots[UNSURE] !== 0) settle();
@@ -112,8 +128,7 @@ module.exports = (internals) => {
    * @param {Promise<unknown> | undefined} parent
    */
   function init(promise, parent) {
-    const history = new History(currentId());
-    new Tagged(promise, history);
+    const history = beginHistory(promise, currentId());
     if (parent === undefined) return;
 
     const source = historyOf(parent);
@@ -168,14 +183,16 @@ module.exports = (internals) => {
   }
 
   const emitterPrototype = internals.require('events').prototype;
-  const rejections = replaceFunction(Object.getPrototypeOf(internals.process), 'emit', (emit) =>
-    frameless(emit, (type, _reason, promise) => {
+  const processPrototype = Object.getPrototypeOf(internals.process);
+  const rejections = replaceFunction(processPrototype, 'emit', (emit) => {
+    const isInherited = !Object.hasOwn(processPrototype, 'emit');
+    return frameless(emit, (type, _reason, promise) => {
       if (type === 'unhandledRejection' && Object(promise) === promise) {
         historyOf(promise).wasUnhandled = true;
       }
-      return emitterPrototype.emit;
-    }),
-  );
+      return isInherited ? emitterPrototype.emit : emit;
+    });
+  });
 
   let stopHooks = () => {};
   const hooks = {

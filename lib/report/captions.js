@@ -106,7 +106,7 @@ function callback(row, context) {
   return {
     label: `${CALLBACK_LABELS[row.kind] ?? row.kind}  ${nameOf(row)}`.trim(),
     remarks: [
-      isTimer && `${number(row.delay)} ms`,
+      isTimer && (row.delay > 0 ? `${number(row.delay)} ms` : 'various delays'),
       source + by,
       when && (source.startsWith('queued') ? when : `queued ${when}`),
       late >= LATE_MS && `${duration(late)} late`,
