@@ -137,8 +137,13 @@ function withNewFile(dir, keep = DEFAULT_KEEP, internals, create) {
     const time = internals.wallOrigin + internals.now();
     const name = `${stamp(time, internals.process.pid)}-t${internals.threadId}`;
     for (let attempt = 0; ; attempt++) {
+      const file = path.join(folder, `${name}${attempt ? `-${attempt}` : ''}.looptrace`);
+      // The addon opens the file, so Node's permission model is not asked unless we ask it.
+      if (internals.process.permission?.has('fs.write', file) === false) {
+        throw Object.assign(new Error('it needs --allow-fs-write'), { code: 'ERR_ACCESS_DENIED' });
+      }
       try {
-        return create(path.join(folder, `${name}${attempt ? `-${attempt}` : ''}.looptrace`));
+        return create(file);
       } catch (error) {
         if (/** @type {NodeJS.ErrnoException} */ (error).code !== 'EEXIST') throw error;
       }

@@ -5,11 +5,12 @@
 #include "event.h"
 
 // Times are milliseconds since the trace's time origin. `text` is an offset into its bytes.
-#define LT_COLUMNS(X)                                                                              \
-  X(type)                                                                                          \
-  X(depth) X(phase) X(queue) X(flags) X(start) X(end) X(iteration) X(count) X(amount) X(id)        \
-      X(callback) X(text) X(textLength) X(kind) X(fn) X(site) X(owner) X(cause) X(subscriber)      \
-          X(settler) X(queuedAt) X(delay) X(pattern) X(times) X(busy) X(marks)
+// clang-format off
+#define LT_COLUMNS(X) \
+  X(type) X(depth) X(phase) X(queue) X(flags) X(start) X(end) X(iteration) X(count) X(amount) \
+  X(id) X(callback) X(text) X(textLength) X(kind) X(fn) X(site) X(owner) X(cause) \
+  X(subscriber) X(settler) X(queuedAt) X(delay) X(pattern) X(times) X(busy) X(marks)
+// clang-format on
 
 #define LT_COLUMN_FIELD(name) double name;
 typedef struct {
