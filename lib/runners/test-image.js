@@ -19,6 +19,8 @@ class TestImage extends Image {
   constructor(run, trace, from) {
     super(imageOf(trace).bytes, from === undefined ? WHOLE : { ...WHOLE, from });
     this.#run = run;
+    // Hides nobody yet, but marks it as a test's: its console lines are not compared.
+    native.hideOwners(this.handle, new Uint8Array(1));
   }
 
   /**

@@ -82,7 +82,8 @@ describe('node:test', { concurrency: 2 }, () => {
     await run.done;
   });
 
-  it('says what a test awaited when the loop ran dry', async () => {
+  // Node 26 itself waits for ever instead.
+  it('says what a test awaited when the loop ran dry', { skip: NODE_MAJOR >= 26 }, async () => {
     const { stdout } = await runNode(['a.js'], {
       'a.js': "require('node:test')('waits', async () => { await new Promise(() => {}); });",
     });
