@@ -82,8 +82,8 @@ describe('node:test', { concurrency: 2 }, () => {
     await run.done;
   });
 
-  // Node 26 itself waits for ever instead.
-  it('says what a test awaited when the loop ran dry', { skip: NODE_MAJOR >= 26 }, async () => {
+  // From 24 on, Node itself waits for ever instead.
+  it('says what a test awaited when the loop ran dry', { skip: NODE_MAJOR >= 24 }, async () => {
     const { stdout } = await runNode(['a.js'], {
       'a.js': "require('node:test')('waits', async () => { await new Promise(() => {}); });",
     });
