@@ -88,6 +88,18 @@ napi_value lt_heap_closure_of(const lt_heap *heap, napi_env env, napi_value func
   return values;
 }
 
+v8_object lt_heap_only_captured_function(const lt_heap *heap, v8_object closure) {
+  v8_object context = lt_heap_word(closure, heap->context_word);
+  v8_object found = 0;
+  for (unsigned i = CONTEXT_FIRST_VALUE_WORD; i < end_of_context(context); i++) {
+    v8_object value = lt_heap_word(context, i);
+    if (value == closure || lt_heap_code_of(heap, lt_heap_unbind(heap, value)) == 0) continue;
+    if (found != 0) return 0;
+    found = value;
+  }
+  return found;
+}
+
 v8_object lt_heap_resumed_by(const lt_heap *heap, v8_object closure) {
   v8_object coroutine = lt_heap_first_captured(heap, closure);
   uint16_t type = lt_heap_type(coroutine);

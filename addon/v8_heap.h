@@ -81,6 +81,9 @@ static inline v8_object lt_heap_unbind(const lt_heap *heap, v8_object function) 
 // The first value that one of V8's own closures holds, or 0.
 v8_object lt_heap_first_captured(const lt_heap *heap, v8_object closure);
 
+// The one function that a closure has captured in its own scope, or 0 if there are more or none.
+v8_object lt_heap_only_captured_function(const lt_heap *heap, v8_object closure);
+
 // The async function that this closure resumes, or 0 if it is no such closure.
 v8_object lt_heap_resumed_by(const lt_heap *heap, v8_object closure);
 

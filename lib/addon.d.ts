@@ -130,6 +130,9 @@ export interface Addon {
   beginIo(): void;
   note(kind: number, text: string, earlierId: number, earlierSite: number, time: number): void;
   learnJobs(handler: AnyFunction, awaiter: AnyFunction, generator: AnyFunction): boolean;
+  nameRequest(handler: AnyFunction): void;
+
+  // frameless.c
   frameless(observer: AnyFunction): AnyFunction;
 
   // owners.c
@@ -138,6 +141,7 @@ export interface Addon {
   endOwner(owner: number): void;
   takeStrays(): WaitingWork[] | undefined;
   waitingFor(owner: number, withHandles?: boolean): WaitingWork[];
+  isUnderWay(asyncId: number): boolean;
   onWorkDone(listener: (() => void) | null): void;
   liveSite(id: number): Site | undefined;
 

@@ -139,6 +139,7 @@ export interface Finding {
     | 'aborted-drain'
     | 'missed-event'
     | 'late-rejection'
+    | 'unhandled-rejection'
     | 'pending-await'
     | 'stall';
   message: string;

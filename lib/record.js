@@ -2,6 +2,7 @@
 // `record(fn)`: records until the function and the one-shot work that it queued are done.
 
 const { reachInternals } = require('./hooks/internals');
+const followOneShotWork = require('./hooks/one-shot');
 const owners = require('./hooks/owners');
 const { badOption, checkOptions, duration, MAX_DELAY, show, START_OPTIONS } = require('./options');
 const { startRecorder } = require('./recorder');
@@ -49,6 +50,7 @@ function record(fn, options) {
     const { Immediate, setUnrefTimeout } = reachInternals().require('internal/timers');
     const recorder = startRecorder({ detail: 'stacks', ...settings }, 'tasks');
     const owner = owners.newOwner();
+    const work = followOneShotWork(owner);
     /** @type {{ thrown: unknown } | undefined} */
     let failure;
     let isOver = false;
@@ -59,6 +61,7 @@ function record(fn, options) {
       isOver = true;
       deadline.close();
       stopListening();
+      work.stop();
       signal?.removeEventListener('abort', finish);
       const trace = recorder.stop();
       if (failure) reject(withTrace(failure.thrown, trace));
@@ -67,7 +70,7 @@ function record(fn, options) {
 
     // From a callback of its own, so that both queues have drained.
     function finishIfIdle() {
-      if (!owners.hasOneShotWork(owner)) finish();
+      if (!isOver && !work.isUnderWay()) finish();
     }
 
     function onSettled() {

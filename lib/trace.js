@@ -131,7 +131,12 @@ function loadTrace(path) {
     return openTrace(readBytes(path));
   } catch (cause) {
     const { code, message } = /** @type {NodeJS.ErrnoException} */ (cause);
-    const reason = code === 'ENOENT' ? 'no such file' : message;
+    const reason =
+      code === 'ENOENT'
+        ? 'no such file'
+        : code === 'EISDIR'
+          ? 'it is a folder; name one of its files'
+          : message;
     const text =
       code === 'ERR_LOOPTRACE_BAD_FILE' ? `${path} ${message}` : `cannot read ${path}: ${reason}`;
     throw Object.assign(new Error(text, { cause }), { code });

@@ -161,3 +161,25 @@ test('a batch that splits in dataloader is explained', () => {
     /"load b" ran in the await in field .* by way of the immediate .*app\.js:3/,
   );
 });
+
+test('an event that comes again serves its late listener, unless it carried data', () => {
+  const trace = traceOf(`const emitter = new (require('node:events'))();
+    for (const type of ['release', 'data']) {
+      emitter.emit(type);
+      emitter.once(type, () => {});
+      emitter.emit(type);
+    }`);
+  assert.deepEqual(
+    trace.findings().map(({ event }) => event),
+    ['data'],
+  );
+});
+
+test('a rejection that is never handled is found, and a throw that leaves nothing queued is not', () => {
+  const trace = traceOf(`process.on('uncaughtException', () => {});
+    setTimeout(function careless() { Promise.reject(new Error('lost')); });
+    setTimeout(() => require('node:fs').stat('.', () => { throw new Error('alone'); }), 30);`);
+  const [finding, ...others] = trace.findings();
+  assert.match(finding.message, /^a promise rejected by the 1 ms timer careless .* had no handler/);
+  assert.deepEqual(others, []);
+});

@@ -2,8 +2,12 @@
 // `record(fn)` lasts until the function and its one-shot work are done, and no longer.
 
 const assert = require('node:assert/strict');
+const crypto = require('node:crypto');
+const { once } = require('node:events');
 const fs = require('node:fs');
+const http = require('node:http');
 const { test } = require('node:test');
+const zlib = require('node:zlib');
 const { mark, record, start, where } = require('..');
 const { runSource } = require('./support/run');
 
@@ -99,4 +103,39 @@ test('a recorder is disposable, and keeps its trace', () => {
   assert.equal(where(), null);
   assert.deepEqual(labels(recorder.snapshot()), ['before']);
   assert.equal(recorder.stop(), recorder.snapshot());
+});
+
+test('it waits for zlib, http and fetch, and not for synchronous crypto', async () => {
+  const server = http.createServer((_request, response) => setTimeout(() => response.end('x'), 20));
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const url = `http://127.0.0.1:${server.address().port}`;
+  const works = {
+    zlib: (done) => zlib.gzip('x', done),
+    http: (done) => void http.get(url, (response) => response.resume().on('end', done)),
+    fetch: (done) =>
+      void fetch(url)
+        .then((response) => response.text())
+        .then(done),
+    crypto: (done) => done(crypto.randomBytes(8)),
+  };
+  for (const [name, work] of Object.entries(works)) {
+    const trace = await record(() => work(() => mark(name)), { timeout: FOREVER });
+    assert.deepEqual(labels(trace), [name]);
+  }
+  server.close();
+  server.closeAllConnections();
+});
+
+test('it follows a timer that is refreshed after it has fired', async () => {
+  let runs = 0;
+  const trace = await record(
+    () => {
+      const timer = setTimeout(() => {
+        mark(`run ${++runs}`);
+        if (runs === 1) setImmediate(() => timer.refresh());
+      }, 1);
+    },
+    { timeout: FOREVER },
+  );
+  assert.deepEqual(labels(trace), ['run 1', 'run 2']);
 });

@@ -164,3 +164,16 @@ test('a stack that overflows inside a promise hook can still be caught', () => {
     try { deeper(); } catch { setImmediate(function survived() {}); }`);
   assert.equal(named(work, 'survived').queuedAt.line, 2);
 });
+
+test("a request has the name of the user's callback, on the step that calls it", () => {
+  const work = workOf(`const [fs, crypto] = [require('node:fs'), require('node:crypto')];
+    fs.stat('.', function onStat() {});
+    fs.readFile(__filename, function onRead() {});
+    fs.writeFile('out', 'x', function onWrite() {});
+    crypto.hkdf('sha256', 'a', 'b', 'c', 8, function onKey() {});
+    for (let i = 0; i < 20000; i++) crypto.randomBytes(1);`);
+  const calls = work
+    .filter(({ name }) => /^on[A-Z]/.test(name))
+    .map(({ name, kind, location }) => `${location.line} ${kind} ${name}`);
+  assert.deepEqual(calls.sort(), ['2 fs onStat', '3 fs onRead', '4 fs onWrite', '5 crypto onKey']);
+});

@@ -1,12 +1,9 @@
 // For lib/hooks/. Those that run for every task take their numbers from the shared slots. A hook
 // that could not be taken out may call at any time, so each checks that it is still wanted.
-#include <stdlib.h>
 
 #include "../probes/names.h"
 #include "../probes/probes.h"
 #include "glue.h"
-
-enum { FEW_ARGUMENTS = 8 };
 
 // How lib/hooks/promises.js and `subscribe` pack a site with its flags.
 enum { SITE_BITS = 16, IS_TOP = 1 << 24, IS_ADOPTION = 1 << 25 };
@@ -154,6 +151,18 @@ HOOK(begin_io) {
   return NULL;
 }
 
+// nameRequest(handler), with the request's async id in the slots.
+HOOK(name_request) {
+  LT_ARGUMENTS(argv, 1);
+  lt_tracer *tracer = tracer_of_tasks();
+  if (tracer == NULL) return NULL;
+  uint64_t ticket = slot(tracer, LT_SLOT_FIRST);
+  uint16_t function = lt_names_completion(tracer, argv[0]);
+  lt_work *work = lt_work_table_find(&tracer->pending.waiting, ticket);
+  if (work != NULL && function != 0) work->function = function;
+  return NULL;
+}
+
 // note(kind, text, earlierId, earlierSite, earlierTime)
 HOOK(note) {
   LT_ARGUMENTS(argv, 5);
@@ -179,40 +188,6 @@ HOOK(learn_jobs) {
   return lt_boolean(env, lt_heap_learn_jobs(&tracer->heap, env, queue, argv));
 }
 
-// V8 leaves native functions out of stack traces, and an exception passes through them untouched.
-HOOK(call_through_observer) {
-  napi_value few[FEW_ARGUMENTS], receiver, observer;
-  size_t count = FEW_ARGUMENTS;
-  void *reference;
-  LT_CHECK(env, napi_get_cb_info(env, info, &count, few, &receiver, &reference));
-  LT_CHECK(env, napi_get_reference_value(env, reference, &observer));
-  napi_value *argv = count > FEW_ARGUMENTS ? malloc(count * sizeof(napi_value)) : few;
-  if (argv == NULL) return lt_throw(env, "ENOMEM", "not enough memory");
-  if (argv != few) napi_get_cb_info(env, info, &count, argv, NULL, NULL);
-
-  napi_value context = v8.current_context(v8.current_isolate());
-  napi_value target = v8.call(observer, context, receiver, (int)count, argv);
-  napi_value result = target ? v8.call(target, context, receiver, (int)count, argv) : NULL;
-  if (argv != few) free(argv);
-  return result;
-}
-
-static void release_observer(napi_env env, void *reference, void *hint) {
-  (void)hint;
-  napi_delete_reference(env, reference);
-}
-
-// frameless(observer) gives a function that calls `observer`, and then whatever that returned.
-HOOK(frameless) {
-  LT_ARGUMENTS(argv, 1);
-  napi_ref observer;
-  napi_value function;
-  LT_CHECK(env, napi_create_reference(env, argv[0], 1, &observer));
-  LT_CHECK(env, napi_create_function(env, NULL, 0, call_through_observer, observer, &function));
-  LT_CHECK(env, napi_add_finalizer(env, function, observer, release_observer, NULL, NULL));
-  return function;
-}
-
 bool lt_export_hooks(napi_env env, napi_value exports) {
   static const napi_property_descriptor functions[] = {
       LT_FUNCTION("beginTicks", begin_ticks),
@@ -230,7 +205,7 @@ bool lt_export_hooks(napi_env env, napi_value exports) {
       LT_FUNCTION("beginIo", begin_io),
       LT_FUNCTION("note", note),
       LT_FUNCTION("learnJobs", learn_jobs),
-      LT_FUNCTION("frameless", frameless),
+      LT_FUNCTION("nameRequest", name_request),
   };
   return napi_define_properties(env, exports, LT_COUNT(functions), functions) == napi_ok;
 }

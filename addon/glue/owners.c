@@ -80,11 +80,30 @@ static napi_value take_strays(napi_env env, napi_callback_info info) {
   return list;
 }
 
+// A request that failed at once never calls back, and a zlib stream is a request only while it
+// works. Whose requests libuv has cannot be told, but whether it has any can.
+static bool needs_request(const lt_work *work) {
+  return work->kind == LT_KIND_ZLIB ||
+         (lt_kind_is_io(work->kind) && work->kind < LT_KIND_PROCESS && work->kind != LT_KIND_DNS);
+}
+
+// isUnderWay(asyncId): whether the work has yet to end, and will end by itself.
+static napi_value is_under_way(napi_env env, napi_callback_info info) {
+  LT_ARGUMENTS(argv, 1);
+  const lt_tracer *tracer = lt_this_tracer;
+  const lt_work *work =
+      lt_work_table_find(&tracer->pending.waiting, (uint64_t)lt_to_number(env, argv[0]));
+  if (work == NULL) return lt_boolean(env, false);
+  return lt_boolean(env, needs_request(work) ? tracer->loop->active_reqs.count > 0
+                                             : !lt_kind_is_handle(work->kind));
+}
+
 // waitingFor(owner, withHandles): its timers, immediates and requests that have not run. An owner
 // of -1 stands for every one.
 static napi_value waiting_for(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 2);
-  const lt_tracer *tracer = lt_this_tracer;
+  lt_tracer *tracer = lt_this_tracer;
+  lt_pending_decide(tracer);
   const lt_work_table *table = &tracer->pending.waiting;
   double owner = lt_to_number(env, argv[0]);
   bool with_handles = lt_to_boolean(env, argv[1]);
@@ -95,16 +114,13 @@ static napi_value waiting_for(napi_env env, napi_callback_info info) {
     const lt_work *work = &table->slots[i];
     if (work->ticket == 0 || (owner >= 0 && work->owner != owner)) continue;
     if (lt_kind_is_handle(work->kind) && !with_handles) continue;
-    // A request that failed at once never calls back; then libuv has none.
-    if (lt_kind_is_io(work->kind) && work->kind < LT_KIND_PROCESS && work->kind != LT_KIND_DNS &&
-        tracer->loop->active_reqs.count == 0)
-      continue;
+    if (needs_request(work) && tracer->loop->active_reqs.count == 0) continue;
     LT_CHECK(env, napi_set_element(env, list, count++, work_object(env, work)));
   }
   return list;
 }
 
-// onWorkDone(listener | null): called from the loop after work that has an owner has ended.
+// onWorkDone(listener | null): called from the loop after I/O, or an owner's work, has ended.
 static napi_value on_work_done(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 1);
   lt_pending *pending = &lt_this_tracer->pending;
@@ -130,7 +146,7 @@ bool lt_export_owners(napi_env env, napi_value exports) {
       LT_FUNCTION("setOwner", set_owner),     LT_FUNCTION("applyAs", apply_as),
       LT_FUNCTION("endOwner", end_owner),     LT_FUNCTION("takeStrays", take_strays),
       LT_FUNCTION("waitingFor", waiting_for), LT_FUNCTION("onWorkDone", on_work_done),
-      LT_FUNCTION("liveSite", live_site),
+      LT_FUNCTION("liveSite", live_site),     LT_FUNCTION("isUnderWay", is_under_way),
   };
   return napi_define_properties(env, exports, LT_COUNT(functions), functions) == napi_ok;
 }

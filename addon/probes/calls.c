@@ -149,7 +149,7 @@ void lt_calls_uncaught(lt_tracer *tracer) {
   if (LT_LOAD(tracer->microtasks.is_draining)) {
     // V8 goes on with the next microtask.
     lt_calls_settle(tracer);
-    lt_journal_threw(journal, false);
+    lt_journal_threw(journal, false, false);
     return;
   }
   // Node also reports errors on its own initiative, and then nothing has been unwound.
@@ -160,7 +160,8 @@ void lt_calls_uncaught(lt_tracer *tracer) {
   if (tracer->ticks.is_draining)
     lt_ticks_abort(tracer);
   else
-    lt_journal_threw(journal, false);
+    lt_journal_threw(journal, false,
+                     !*tracer->node.has_tick && tracer->microtasks.queue->size == 0);
   lt_calls_end_callback(tracer);
   lt_calls_begin_callback(tracer, LT_KIND_UNCAUGHT);
 }

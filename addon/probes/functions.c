@@ -102,6 +102,15 @@ uint16_t lt_names_microtask(lt_tracer *tracer, napi_value function) {
   return lt_names_function(tracer, lt_heap_object(callback));
 }
 
+uint16_t lt_names_completion(lt_tracer *tracer, napi_value handler) {
+  const lt_sites *sites = &tracer->journal.sites;
+  v8_object function = lt_heap_object(handler);
+  uint16_t site = look_up(tracer, &function).site;
+  if (lt_sites_origin(sites, site) == LT_ORIGIN_NODE)
+    site = lt_names_function(tracer, lt_heap_only_captured_function(&tracer->heap, function));
+  return lt_sites_origin(sites, site) == LT_ORIGIN_NODE ? 0 : site;
+}
+
 void lt_names_handler(lt_tracer *tracer, v8_object handler, lt_work *work) {
   lt_cached_site entry = look_up(tracer, &handler);
   work->kind = LT_KIND_THEN;

@@ -136,7 +136,7 @@ void lt_jobs_enqueue(lt_tracer *tracer, const v8_queue_methods *methods, napi_va
   methods->enqueue_function(queue, tracer->isolate, function);
   methods->enqueue_callback(queue, tracer->isolate, after_callback, NULL);
   work.delay = (uint32_t)(queue->size - size - 3) / 2;
-  work.ticket = (uint64_t)(queue->finished + queue->size) + LT_LOAD(microtasks->is_draining);
+  work.ticket = lt_jobs_last_position(microtasks);
   lt_work *entry = lt_work_queue_add(&microtasks->queued);
   if (entry == NULL) return;
   *entry = work;

@@ -37,6 +37,8 @@ uint16_t lt_names_intern(lt_tracer *tracer, napi_value name, napi_value file, v8
 // functions.c
 uint16_t lt_names_function(lt_tracer *tracer, v8_object function);
 uint16_t lt_names_microtask(lt_tracer *tracer, napi_value function);
+// The program's function that a request's handler is, or wraps; 0 if it is Node's alone.
+uint16_t lt_names_completion(lt_tracer *tracer, napi_value handler);
 // Sets the kind and the function of a promise reaction.
 void lt_names_handler(lt_tracer *tracer, v8_object handler, lt_work *work);
 

@@ -16,13 +16,26 @@ static void notify(uv_timer_t *handle) {
   napi_close_handle_scope(env, scope);
 }
 
+// Only `record` listens. Its own immediates have no owner, and must not wake it again.
+static void tell_listener(lt_pending *pending, const lt_work *work) {
+  if (pending->listener != NULL && (work->owner != 0 || lt_kind_is_io(work->kind)))
+    uv_timer_start(&pending->notifier, notify, 0, 0);
+}
+
 static void forget(lt_tracer *tracer, lt_work *work) {
   lt_pending *pending = &tracer->pending;
-  // Only `record` listens, and it is waiting for just this.
-  if (work->owner != 0 && pending->listener != NULL)
-    uv_timer_start(&pending->notifier, notify, 0, 0);
+  tell_listener(pending, work);
   pending->io_count -= lt_kind_is_io(work->kind);
   lt_work_table_remove(&pending->waiting, work);
+}
+
+// A server or a child is still there however long it has been quiet, and a request while libuv has
+// any. They go only when there are more of their kind than there can be.
+static bool is_sweepable(const lt_tracer *tracer, const lt_work *work, const size_t *of_kind) {
+  if (work->ticket == 0 || !lt_kind_is_io(work->kind)) return false;
+  if (work->kind == LT_KIND_ACCEPT || work->kind == LT_KIND_PROCESS)
+    return of_kind[work->kind] > SPARE_IO / 4 + tracer->loop->active_handles;
+  return lt_kind_is_handle(work->kind) || of_kind[work->kind] > tracer->loop->active_reqs.count;
 }
 
 // Nothing tells when a handle without a close callback, or a request that failed at once, is gone.
@@ -35,15 +48,18 @@ static void sweep_io(lt_tracer *tracer) {
 
   lt_work_table *table = &pending->waiting;
   double total = 0;
+  size_t of_kind[LT_KIND_COUNT] = {0}, counted = 0;
   for (size_t i = 0; i < table->capacity; i++)
-    if (table->slots[i].ticket != 0 && lt_kind_is_io(table->slots[i].kind))
-      total += (double)table->slots[i].settler;
-  double mean = total / (double)pending->io_count;
+    of_kind[table->slots[i].kind] += table->slots[i].ticket != 0;
+  for (const lt_work *work = table->slots; work < table->slots + table->capacity; work++) {
+    if (!is_sweepable(tracer, work, of_kind)) continue;
+    total += (double)work->settler;
+    counted++;
+  }
+  double mean = counted > 0 ? total / (double)counted : 0;
   for (size_t i = 0; i < table->capacity; i++) {
     lt_work *work = &table->slots[i];
-    // A server that has been quiet is still there.
-    while (work->ticket != 0 && lt_kind_is_io(work->kind) && (double)work->settler <= mean &&
-           (work->kind != LT_KIND_ACCEPT || pending->io_count > SPARE_IO + 4 * alive)) {
+    while (is_sweepable(tracer, work, of_kind) && (double)work->settler <= mean) {
       pending->io_count--;
       lt_work_table_remove(table, work);
     }
@@ -57,9 +73,17 @@ static bool is_worth_announcing(const lt_tracer *tracer, const lt_work *work) {
          lt_sites_origin(&tracer->journal.sites, work->function) == LT_ORIGIN_USER;
 }
 
+LT_APART void lt_pending_decide(lt_tracer *tracer) {
+  lt_pending *pending = &tracer->pending;
+  if (pending->undecided != 0 && tracer->loop->active_reqs.count <= pending->requests_before)
+    lt_pending_cancel(tracer, pending->undecided);
+  pending->undecided = 0;
+}
+
 void lt_pending_queue(lt_tracer *tracer, lt_work *work, uint64_t trigger) {
   lt_pending *pending = &tracer->pending;
   lt_journal *journal = &tracer->journal;
+  if (pending->undecided != 0) lt_pending_decide(tracer);
   if (work->kind == LT_KIND_INTERVAL && journal->top->type == LT_TYPE_CALLBACK &&
       journal->top->work.ticket == work->ticket) {
     // An interval counts from the start of its last run, and still belongs to the line that set it.
@@ -81,6 +105,10 @@ void lt_pending_queue(lt_tracer *tracer, lt_work *work, uint64_t trigger) {
   if (lt_kind_is_io(work->kind)) {
     work->settler = journal->last_id;
     sweep_io(tracer);
+  }
+  if (work->kind == LT_KIND_CRYPTO) {
+    pending->undecided = work->ticket;
+    pending->requests_before = tracer->loop->active_reqs.count;
   }
   size_t count = pending->waiting.count;
   if (!lt_work_table_put(&pending->waiting, work)) return;
@@ -126,6 +154,7 @@ LT_APART void lt_pending_run_io(lt_tracer *tracer, uint64_t ticket) {
 
   if (known != NULL && lt_kind_is_handle(known->kind) && !is_closing) {
     known->settler = journal->last_id;
+    tell_listener(pending, known);
     // A handle's callbacks were not waiting since it was made.
     known->queued_at = 0;
     lt_journal_describe_callback(journal, known);
@@ -150,6 +179,6 @@ LT_APART void lt_pending_run_io(lt_tracer *tracer, uint64_t ticket) {
 
 void lt_pending_forget_all(lt_tracer *tracer) {
   lt_work_table_free(&tracer->pending.waiting);
-  tracer->pending.io_count = 0;
+  tracer->pending.io_count = tracer->pending.undecided = 0;
   uv_timer_stop(&tracer->pending.notifier);
 }

@@ -69,6 +69,8 @@ void lt_jobs_run_unannounced(lt_tracer *tracer);
 
 // pending.c: timers, immediates and I/O, from when they are queued until they run.
 void lt_pending_queue(lt_tracer *tracer, lt_work *work, uint64_t trigger);
+// Forgets the latest crypto job if it has run synchronously. Call it before the loop goes on.
+void lt_pending_decide(lt_tracer *tracer);
 void lt_pending_cancel(lt_tracer *tracer, uint64_t ticket);
 void lt_pending_run_scheduled(lt_tracer *tracer, const lt_work *seen, napi_value function);
 void lt_pending_run_io(lt_tracer *tracer, uint64_t ticket);
@@ -89,13 +91,17 @@ static inline uint64_t lt_jobs_position(const lt_tracer *tracer) {
   return (uint64_t)tracer->microtasks.queue->finished + 1;
 }
 
+static inline uint64_t lt_jobs_last_position(const lt_microtasks *microtasks) {
+  return (uint64_t)(microtasks->queue->finished + microtasks->queue->size) +
+         LT_LOAD(microtasks->is_draining);
+}
+
 // Call it before the running callback, task or owner changes.
 static inline void lt_jobs_attribute(lt_tracer *tracer) {
   if (!lt_tracer_follows_tasks(tracer)) return;
-  const lt_microtasks *microtasks = &tracer->microtasks;
-  uint64_t last = (uint64_t)(microtasks->queue->finished + microtasks->queue->size) +
-                  LT_LOAD(microtasks->is_draining);
-  if (last > microtasks->attributed) lt_jobs_attribute_slowly(tracer, last);
+  if (tracer->pending.undecided != 0) lt_pending_decide(tracer);
+  uint64_t last = lt_jobs_last_position(&tracer->microtasks);
+  if (last > tracer->microtasks.attributed) lt_jobs_attribute_slowly(tracer, last);
 }
 
 // JavaScript is calling the addon. Makes sure that the span that it runs in is open.

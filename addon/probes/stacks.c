@@ -9,7 +9,7 @@
 
 enum {
   SEARCHED_FRAMES = 32,
-  LIKELY_FRAMES = 10, // V8 charges by the frame, and the user's is usually near
+
   // Builtins have frames that a stack trace leaves out.
   SAMPLED_FRAMES = 2 * SEARCHED_FRAMES,
   PRINTED_FRAMES = 8,
@@ -81,13 +81,9 @@ static napi_value search(frames *f, bool *is_top) {
 LT_RARELY static lt_caller find_caller(lt_tracer *tracer) {
   frames f;
   lt_caller caller = {0};
-  open_frames(&f, tracer, LIKELY_FRAMES);
+  open_frames(&f, tracer, SEARCHED_FRAMES);
   napi_value best = search(&f, &caller.is_top);
-  if (f.origin != LT_ORIGIN_USER && f.count == LIKELY_FRAMES) {
-    close_frames(&f);
-    open_frames(&f, tracer, SEARCHED_FRAMES);
-    best = search(&f, &caller.is_top);
-  }
+
   if (best != NULL) {
     // The line of an `await` is the same whoever called its function, and it is counted as one.
     napi_value name = caller.is_top ? v8.frame_function(best) : name_with_caller(&f, best);

@@ -53,7 +53,7 @@ uint64_t lt_ticks_take_drain(lt_tracer *tracer) {
 
 LT_RARELY void lt_ticks_abort(lt_tracer *tracer) {
   lt_jobs_attribute(tracer);
-  lt_journal_threw(&tracer->journal, true);
+  lt_journal_threw(&tracer->journal, true, false);
   lt_journal_end_drain(&tracer->journal, ticks_run(tracer) - tracer->ticks.run_before);
   lt_ticks_set_draining(tracer, false);
 }

@@ -42,7 +42,7 @@ typedef struct {
   uintptr_t frame;
 } lt_calls;
 
-// Written by lib/hooks/ticks.js.
+// lib/hooks/ticks.js reads it, and writes LT_TICKS_EXHAUSTED.
 typedef enum { LT_TICKS_IDLE, LT_TICKS_RUNNING, LT_TICKS_EXHAUSTED } lt_tick_state;
 
 typedef struct {
@@ -72,8 +72,10 @@ typedef struct {
   lt_work_table waiting;
   size_t io_count;
   lt_work last_request;
+  uint64_t undecided;       // a crypto job that may turn out to be synchronous,
+  unsigned requests_before; // and how many requests libuv had when it was made
   uv_timer_t notifier;
-  napi_ref listener; // told when work that has an owner is over
+  napi_ref listener; // told when work that an owner may wait for is over
 } lt_pending;
 
 typedef struct lt_names lt_names;

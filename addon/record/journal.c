@@ -266,8 +266,8 @@ void lt_journal_begin_task(lt_journal *journal, const lt_work *work) {
   publish_runner(journal, span->id, lt_strays_begin(&journal->strays, work, span->id));
 }
 
-LT_RARELY void lt_journal_threw(lt_journal *journal, bool aborts_drain) {
-  EACH_RING (ring) write_rare(journal, ring, LT_RARE_THREW, aborts_drain, 0, 0);
+LT_RARELY void lt_journal_threw(lt_journal *journal, bool aborts_drain, bool queues_are_empty) {
+  EACH_RING (ring) write_rare(journal, ring, LT_RARE_THREW, aborts_drain, queues_are_empty, 0);
 }
 
 static uint8_t *put_mark(const lt_journal *journal, const lt_ring *ring, uint8_t *out,

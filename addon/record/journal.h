@@ -116,7 +116,7 @@ void lt_journal_end_drain(lt_journal *journal, uint64_t count);
 void lt_journal_begin_task(lt_journal *journal, const lt_work *work);
 
 // The innermost callback or task threw, and with `aborts_drain` its drain will not go on.
-void lt_journal_threw(lt_journal *journal, bool aborts_drain);
+void lt_journal_threw(lt_journal *journal, bool aborts_drain, bool queues_are_empty);
 
 void lt_journal_mark(lt_journal *journal, const lt_mark *mark);
 void lt_journal_gc(lt_journal *journal, uint64_t start, bool is_major);

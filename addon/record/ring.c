@@ -59,7 +59,7 @@ static int map_with_header(lt_ring *ring, const lt_ring_options *options, uint32
 
 static void free_ring(lt_ring *ring) {
   free(ring->slots_by_age);
-  free(ring->site_defined_in);
+
   free(ring);
 }
 
@@ -74,9 +74,8 @@ int lt_ring_open(lt_ring **result, const lt_ring_options *options) {
   if (ring == NULL) return ENOMEM;
   ring->detail = options->detail;
   ring->slots_by_age = calloc(chunk_count, sizeof(uint32_t));
-  ring->site_defined_in = calloc(ring->detail ? LT_MAX_SITES : 1, sizeof(uint32_t));
 
-  bool has_memory = ring->slots_by_age != NULL && ring->site_defined_in != NULL;
+  bool has_memory = ring->slots_by_age != NULL;
   int error = has_memory ? map_with_header(ring, options, chunk_size) : ENOMEM;
   if (error != 0) {
     free_ring(ring);

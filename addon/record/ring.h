@@ -24,7 +24,6 @@ typedef struct lt_ring {
   bool after_task;                            // the last record was a task or a repeat
   uint8_t detail;
   struct lt_ring *next;
-  uint32_t *site_defined_in; // by site id, the sequence of the last chunk that spelled it out
 
   lt_mapping mapping;
   lt_header *header;
@@ -37,6 +36,7 @@ typedef struct lt_ring {
   uint64_t reported_turn; // the watchdog's: the turn that the latest report is about,
   uint64_t report_count;  // and that report's number
   bool wants_console;
+  uint8_t defined_sites[LT_MAX_SITES / 8]; // a bit for each that the current chunk spells out
 } lt_ring;
 
 typedef struct {

@@ -80,7 +80,9 @@
 #define LT_NOTES(X)                                                                                \
   X(MISSED_EVENT, "missed-event")                                                                  \
   X(LATE_HANDLER, "late-rejection")                                                                \
-  X(STILL_AWAITED, "pending-await")
+  X(STILL_AWAITED, "pending-await")                                                                \
+  X(EVENT_CAME_AGAIN, "event-came-again")                                                          \
+  X(UNHANDLED, "unhandled-rejection")
 
 // The flags of an event. Those below 256 are written to files; the reader adds the rest.
 #define LT_FLAGS(X)                                                                                \

@@ -13,7 +13,7 @@ LT_RARELY void lt_writer_end_repeat(lt_ring *ring) {
 static void define_site(const lt_journal *journal, lt_ring *ring, uint16_t id) {
   if (lt_writer_knows_site(ring, id)) return;
   lt_writer_commit(ring, lt_put_site(ring->cursor, id, journal->sites.by_id[id]), 0);
-  ring->site_defined_in[id] = (uint32_t)ring->sequence;
+  ring->defined_sites[id / 8] |= 1 << id % 8;
 }
 
 static size_t size_of_site(const lt_journal *journal, uint16_t id) {
@@ -87,6 +87,7 @@ LT_RARELY void lt_writer_begin_chunk(lt_journal *journal, lt_ring *ring) {
   ring->repeat = (lt_commit){0};
   ring->after_task = false;
   ring->after_callback_end = NULL;
+  memset(ring->defined_sites, 0, journal->sites.count / 8 + 1);
   ring->time = journal->now >> LT_TIME_SHIFT;
   for (const lt_span *span = journal->spans; span <= journal->top; span++)
     restate(journal, ring, span, is_first);

@@ -44,7 +44,7 @@ static inline uint16_t lt_writer_site_for(const lt_ring *ring, uint16_t site) {
 }
 
 static inline bool lt_writer_knows_site(const lt_ring *ring, uint16_t id) {
-  return id == 0 || ring->site_defined_in[id] == (uint32_t)ring->sequence;
+  return id == 0 || (ring->defined_sites[id / 8] >> id % 8 & 1);
 }
 
 static inline void lt_writer_need_sites(lt_journal *journal, lt_ring *ring, uint16_t first,

@@ -143,10 +143,11 @@ static void read_site(decoder *d) {
   if (require(d, id != 0)) d->spans.trace->sites[id] = site;
 }
 
-static void note_throw(lt_spans *spans, bool aborts_drain) {
+static void note_throw(lt_spans *spans, bool aborts_drain, bool queues_are_empty) {
   lt_spans_split_repeat(spans);
   lt_event *top = lt_spans_top(spans);
   if (lt_event_runs_code(top)) top->flags |= LT_FLAG_THREW;
+  if (top->type == LT_TYPE_CALLBACK) top->amount = queues_are_empty;
   top -= top->type == LT_TYPE_TASK;
   if (aborts_drain && lt_event_is_drain(top)) top->flags |= LT_FLAG_THREW;
 }
@@ -161,7 +162,7 @@ LT_APART static void read_two_numbers(decoder *d, lt_rare_op op, uint64_t earlie
   } else if (op == LT_RARE_TICKS_INSIDE) {
     open_drain(d, LT_TYPE_TICKS);
   } else if (op == LT_RARE_THREW) {
-    note_throw(spans, first != 0);
+    note_throw(spans, first != 0, second != 0);
   } else if (op == LT_RARE_GC) {
     lt_event *pause = lt_spans_next(spans, LT_TYPE_GC);
     uint64_t start = first < d->time ? (d->time - first) << LT_TIME_SHIFT : 0;

@@ -36,8 +36,11 @@ static uint64_t key_of(const side *s, const lt_event *event) {
     return NOT_COMPARED;
   bool has_site = s->detail == LT_DETAIL_STACKS && work->site != 0;
   if (!has_site && lt_trace_origin(s->trace, work->function) != LT_ORIGIN_USER) return NOT_COMPARED;
-  // How often a socket is read depends on how its bytes happened to arrive.
-  if (work->kind == LT_KIND_READ || work->kind == LT_KIND_HTTP) return NOT_COMPARED;
+  // How often a handle calls back depends on how its data happened to arrive, and Node writes,
+  // shuts down and closes on its own schedule.
+  if (lt_kind_is_handle(work->kind) || work->kind == LT_KIND_WRITE ||
+      work->kind == LT_KIND_SHUTDOWN)
+    return NOT_COMPARED;
   lt_site function = lt_trace_site(s->trace, work->function);
   uint64_t key = lt_hash_bytes(function.line, function.name, function.name_length);
   if (work->function == 0) key = work->kind;

@@ -19,7 +19,8 @@ typedef struct {
   uint64_t callback_id; // the latest callback, whose drains these are
   // A drain's tasks, a task's steps, a gap's ticks, or how many events were dropped.
   uint64_t count;
-  // Nanoseconds asleep in poll, a gap's microtasks, a note's lt_note, or 1 for a major collection.
+  // Nanoseconds asleep in poll, a gap's microtasks, a note's lt_note, or 1 for a major collection
+  // and for a callback that threw with both queues empty.
   uint64_t amount;
   size_t cookie; // the sink's own, kept from `open` to `close`
   lt_work work;

@@ -8,6 +8,8 @@ const { constants } = require('node:os');
 /** @type {NodeJS.Signals[]} */
 const FORWARDED = ['SIGINT', 'SIGQUIT', 'SIGHUP', 'SIGTERM', 'SIGUSR1', 'SIGUSR2'];
 const FROM_KEYBOARD = ['SIGINT', 'SIGQUIT'];
+// As shells have them.
+const CANNOT_RUN = 126;
 const NOT_FOUND = 127;
 // How long a program has to act on a signal that its whole group may have been sent.
 const GRACE_MS = 100;
@@ -38,7 +40,11 @@ function runChild([program, ...args], env) {
     const child = spawn(program, args, { env, stdio: 'inherit' });
     child.on('error', (/** @type {NodeJS.ErrnoException} */ error) => {
       const reason = error.code === 'ENOENT' ? 'no such command' : error.message;
-      reject(Object.assign(new Error(`cannot run ${program}: ${reason}`), { status: NOT_FOUND }));
+      reject(
+        Object.assign(new Error(`cannot run ${program}: ${reason}`), {
+          status: error.code === 'ENOENT' ? NOT_FOUND : CANNOT_RUN,
+        }),
+      );
     });
     child.on('exit', (status, signal) => {
       for (const name of FORWARDED) process.off(name, forward);

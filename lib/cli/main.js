@@ -18,6 +18,7 @@ const COMMANDS = {
 /** @param {string[]} args */
 async function main(args) {
   const [name] = args;
+  if (name === 'help') return COMMANDS.run()(['--help']);
   return Object.hasOwn(COMMANDS, name) ? COMMANDS[name]()(args.slice(1)) : COMMANDS.run()(args);
 }
 

@@ -20,13 +20,16 @@ const FILES_PER_RUN = 256;
 const TIMELINES_SHOWN = 8;
 const PACKAGE_MANAGER = /\/(npm|npx|pnpm|pnpx|yarn|corepack)(-cli)?(\.[cm]?js)?$/;
 
-/** @param {string} script */
-function checkScript(script) {
+/** @param {string[]} operands */
+function checkScript(operands) {
+  const [script] = operands;
   try {
     // Node's own search, which also finds `app` and `.`.
     require.resolve(path.resolve(script));
   } catch {
-    throw new Error(`cannot find the script ${script}; for a command, use: looptrace -- ${script}`);
+    throw new Error(
+      `cannot find the script ${script}; for a command, use: looptrace -- ${operands.join(' ')}`,
+    );
   }
 }
 
@@ -120,7 +123,7 @@ function printTimelines(folder, options) {
 module.exports = async function run(args) {
   const { values, operands, hasDashes } = readArguments(args, FLAGS, true);
   if (operands.length === 0) throw badOption('no script to run; see looptrace --help');
-  if (!hasDashes) checkScript(operands[0]);
+  if (!hasDashes) checkScript(operands);
 
   const { all, limit, buffer, 'buffer-size': size = buffer, ...flags } = values;
   /** @type {import('../options').Settings} */

@@ -2,6 +2,7 @@
 // Timers, immediates and I/O: tells the addon when each is queued, cancelled and about to run.
 
 const { native, shared, numbered, Flag, KINDS, Slot } = require('../native');
+const followCompletions = require('./completions');
 const guestHook = require('./guest');
 const { allOf, overrideMethods, replaceFunction } = require('./patch');
 
@@ -37,6 +38,7 @@ module.exports = (internals) => {
   const { async_id_symbol: asyncId } = internals.require('internal/timers');
   const { execution_async_resources: resources } = asyncWrap;
   const timerLists = internals.require('internal/linkedlist');
+  const completions = followCompletions();
   const providers = Object.keys(asyncWrap.Providers);
   const kindOfType = new Map(
     providers.map((type) => [type, IO_KINDS.find(([pattern]) => pattern.test(type))?.[1]]),
@@ -90,6 +92,7 @@ module.exports = (internals) => {
     slots[SECOND] = kind;
     slots[THIRD] = trigger;
     beginIo();
+    if (kind <= Kind.crypto) completions.watch(resource);
   }
 
   /** @param {number} id */
@@ -105,6 +108,7 @@ module.exports = (internals) => {
   }
 
   return allOf([
+    completions,
     guestHook(internals, { init, before }),
     // Every timer that is set, refreshed or repeated is appended to the list for its delay.
     replaceFunction(timerLists, 'append', (append) => (list, timer) => {

@@ -1,5 +1,8 @@
 'use strict';
 
+// The program may replace it later.
+const { captureStackTrace } = Error;
+
 /**
  * The stack frames below `fn`, builtins included, without running a user's `prepareStackTrace`.
  * It takes microseconds, so it is for questions that come up once.
@@ -15,6 +18,6 @@ module.exports = function callersOf(internals, fn) {
     holder,
     (/** @type {unknown} */ _, /** @type {unknown} */ frames) => frames,
   );
-  Error.captureStackTrace(holder, fn);
+  captureStackTrace(holder, fn);
   return Array.isArray(holder.stack) ? holder.stack : [];
 };

@@ -7,6 +7,7 @@ const { allOf, frameless, replaceFunction } = require('./patch');
 
 const { slots } = shared;
 const MISSED_EVENT = NOTES.indexOf('missed-event');
+const EVENT_CAME_AGAIN = NOTES.indexOf('event-came-again');
 const EVENTS_PER_EMITTER = 64;
 
 // Streams and emitters announce these whether or not anyone cares, and nothing is lost with them.
@@ -14,6 +15,9 @@ const ROUTINE = new Set([
   ...['newListener', 'removeListener'],
   ...['drain', 'pause', 'pipe', 'prefinish', 'readable', 'resume', 'unpipe'],
 ]);
+
+// Each of these carries something of its own, so a later one does not make up for it.
+const CONTENT = new Set(['data', 'error', 'line', 'message']);
 
 /** @typedef {import('../addon').Untyped} Untyped */
 
@@ -24,7 +28,9 @@ const ROUTINE = new Set([
 function isGoBetween(frame) {
   const file = frame.getFileName();
   if (!file || file === 'node:events' || file === 'node:internal/readline/interface') return true;
-  return file.startsWith('node:') && /\b(on|addListener)$/.test(frame.getFunctionName() ?? '');
+  // No regular expression: it would change the program's `RegExp.$1`.
+  const method = frame.getFunctionName()?.split('.').pop();
+  return file.startsWith('node:') && (method === 'on' || method === 'addListener');
 }
 
 /**
@@ -39,7 +45,22 @@ module.exports = (internals) => {
   const { prototype, errorMonitor } = internals.require('events');
   /** @type {WeakMap<object, Map<unknown, { id: number, site: number, time: number }>>} */
   let missed = new WeakMap();
+  /** @type {typeof missed | undefined} Those that have been subscribed to since, and not come again. */
+  let owed;
   let restoreEmit = () => {};
+
+  /**
+   * A pool's 'release' or a job's 'progress' comes again, and whoever waits for it is served.
+   * @param {object} emitter
+   * @param {unknown} type
+   */
+  function noteDelivery(emitter, type) {
+    const events = owed?.get(emitter);
+    const miss = events?.get(type);
+    if (miss === undefined) return;
+    events?.delete(type);
+    native.note(EVENT_CAME_AGAIN, String(type), miss.id, miss.site, miss.time);
+  }
 
   /**
    * @param {object} emitter
@@ -87,7 +108,11 @@ module.exports = (internals) => {
     frameless(emit, function observeEmit(type) {
       if (isMissing(this)) return emit.bind(undefined);
       const events = this._events;
-      if (events?.[type] !== undefined || ROUTINE.has(type)) return emit;
+      if (events?.[type] !== undefined) {
+        if (owed) noteDelivery(this, type);
+        return emit;
+      }
+      if (ROUTINE.has(type)) return emit;
       if (this !== internals.process) noteMiss(this, type);
       if (type === 'error') lendEmit(emit, events?.[errorMonitor] !== undefined);
       return emit;
@@ -105,8 +130,11 @@ module.exports = (internals) => {
       events?.delete(type);
       const asker = callersOf(internals, observeSubscription).find((frame) => !isGoBetween(frame));
       const file = asker?.getFileName()?.replace(internals.projectFolder, '') ?? 'node:';
-      if (!/^node:|\/node_modules\//.test(file)) {
-        native.note(MISSED_EVENT, String(type), miss.id, miss.site, miss.time);
+      if (file.startsWith('node:') || file.includes('/node_modules/')) return original;
+      native.note(MISSED_EVENT, String(type), miss.id, miss.site, miss.time);
+      if (!CONTENT.has(type)) {
+        owed ??= new WeakMap();
+        owed.set(this, (owed.get(this) ?? new Map()).set(type, miss));
       }
       return original;
     });
@@ -127,6 +155,7 @@ module.exports = (internals) => {
     {
       apply() {
         missed = new WeakMap();
+        owed = undefined;
       },
       revert: () => restoreEmit(),
     },

@@ -14,7 +14,10 @@ module.exports = (internals) => {
       const mapped = mapper(asPath(file), line, column);
       if (mapped) return mapped;
     }
-    const entry = findSourceMap(file)?.findEntry(line - 1, column - 1);
+    // Looking would run a regular expression, and so change the program's `RegExp.$1`.
+    const mayHaveMap =
+      internals.process.sourceMapsEnabled || internals.process.env.NODE_V8_COVERAGE;
+    const entry = mayHaveMap ? findSourceMap(file)?.findEntry(line - 1, column - 1) : undefined;
     return entry?.originalSource === undefined
       ? [asPath(file), line, column]
       : [asPath(entry.originalSource), entry.originalLine + 1, entry.originalColumn + 1];

@@ -140,15 +140,12 @@ const forgetAwaits = (owner) => shared.awaitsByOwner.delete(owner);
 const takeStrays = () =>
   (native.takeStrays() ?? []).sort((a, b) => a.firstId - b.firstId).map(describe);
 
-/** @param {number} owner */
-const hasOneShotWork = (owner) => waitingFor(owner).some(({ kind }) => kind !== 'interval');
-
 function tellListeners() {
   for (const listener of [...shared.workListeners]) listener();
 }
 
 /**
- * Calls `listener` from the loop after any work that has an owner has run or been cancelled.
+ * Calls `listener` from the loop after any I/O, or any work that has an owner, has run or been cancelled.
  * @param {() => void} listener
  * @returns {() => void} stops it
  */
@@ -168,7 +165,7 @@ module.exports = {
   endOwner,
   followAwaits,
   forgetAwaits,
-  hasOneShotWork,
+
   newOwner,
   onWorkDone,
   ownedBy,

@@ -12,6 +12,7 @@ const { current: CURRENT, owner: OWNER, unsure: UNSURE } = Slot;
 const { first: FIRST, second: SECOND, third: THIRD, fourth: FOURTH } = Slot;
 const { endReaction, expectJob, runReaction, settle, subscribe } = native;
 const STACKS = DETAILS.indexOf('stacks');
+const UNHANDLED = NOTES.indexOf('unhandled-rejection');
 const LATE_REJECTION = NOTES.indexOf('late-rejection');
 
 // As in addon/glue/hooks.c.
@@ -188,7 +189,9 @@ module.exports = (internals) => {
     const isInherited = !Object.hasOwn(processPrototype, 'emit');
     return frameless(emit, (type, _reason, promise) => {
       if (type === 'unhandledRejection' && Object(promise) === promise) {
-        historyOf(promise).wasUnhandled = true;
+        const history = historyOf(promise);
+        history.wasUnhandled = true;
+        native.note(UNHANDLED, '', history.settler || history.creator, 0, 0);
       }
       return isInherited ? emitterPrototype.emit : emit;
     });

@@ -56,7 +56,14 @@ function timing(row) {
  */
 function whenQueued(row, { image, marksOfStep }) {
   if (row.times > 1 || row.queuedAt === 0) return undefined;
-  const mark = marksOfStep.get(row.cause)?.findLast(({ start }) => start < row.queuedAt);
+  const marks = marksOfStep.get(row.cause) ?? [];
+  let earlier = 0;
+  for (let later = marks.length; earlier < later; ) {
+    const middle = (earlier + later) >>> 1;
+    if (marks[middle].start < row.queuedAt) earlier = middle + 1;
+    else later = middle;
+  }
+  const mark = marks[earlier - 1];
   if (mark) return `after ${quote(mark.text)}`;
   const cause = stepsOf(image).get(row.cause);
   if (cause === undefined) return undefined;
@@ -81,7 +88,8 @@ function raceWith(row, context) {
   if (rival === undefined || row.times > 1) return undefined;
   const areAlike = isSoon
     ? rival.cause === row.cause && rival.kind !== row.kind && !COMPLETIONS.includes(rival.kind)
-    : COMPLETIONS.includes(rival.kind) && rival.site !== row.site;
+    : COMPLETIONS.includes(rival.kind) &&
+      (rival.site?.line !== row.site?.line || rival.site?.file !== row.site?.file);
   const [first, second] = [rival, row].map(({ id }) => stepsOf(image).get(id));
   if (!areAlike || !first?.cause || !second?.cause) return undefined;
   if (proverOf(image).prove(first, second, PROOF_BUDGET) !== false) return undefined;

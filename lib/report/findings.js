@@ -16,6 +16,7 @@ const { duration, lineOf, nameOf, number, phraseOf, placeOf, plural, safe } = re
 // Busy is not broken: with nothing known to be waiting, work has to be this long to count.
 const LONE_CHAIN_MS = 1000;
 const LONE_CHAIN_STEPS = 999_999;
+const BLOCK_MS = 50;
 const LONE_BLOCK_MS = 100;
 const LONE_LIBRARY_BLOCK_MS = 500;
 // A program's start-up is slow by nature.
@@ -29,7 +30,7 @@ const delayOf = (victim) => victim.start - victim.queuedAt - victim.delay;
  * @param {string} cwd
  */
 function describeVictim(victim, cwd) {
-  if (victim.kind === 'unknown') return 'a timer had to wait for it';
+  if (victim.kind === 'unknown') return 'a timer ran right after it';
   const phrase = phraseOf(victim, cwd);
   const delay = duration(delayOf(victim));
   if (victim.type === 'queued') return `${phrase} had still not run, ${delay} after it was due`;
@@ -101,7 +102,7 @@ function blocking(row, victims, cwd) {
   const isWorthTelling = isStartUp
     ? time >= START_UP_DELAY_MS && victims.some((victim) => victim.delay > 0)
     : time >= (isLibrary ? LONE_LIBRARY_BLOCK_MS : LONE_BLOCK_MS) ||
-      (victims.length > 0 && time >= 50);
+      (time >= BLOCK_MS && victims.some((victim) => victim.kind !== 'unknown'));
   if (!isWorthTelling) return;
   const subject = row.kind === 'unknown' ? `a callback in ${placeOf(row)}` : phraseOf(row, cwd);
   return {
@@ -162,6 +163,13 @@ function fromNote(note, image) {
   const earlier = stepsOf(image).get(note.cause);
   const by = earlier ? ` by ${phraseOf(earlier, cwd)}` : '';
   const when = earlier ? distance(earlier, note) : 'afterwards';
+  if (kind === 'unhandled-rejection') {
+    return {
+      kind,
+      location: earlier && userLocation(earlier),
+      message: `a promise rejected${by} had no handler by the time both queues were empty`,
+    };
+  }
   if (kind === 'late-rejection') {
     return {
       kind,
@@ -172,6 +180,24 @@ function fromNote(note, image) {
   const at = note.site && note.site !== earlier?.site ? ` at ${lineOf(note.site, cwd)}` : '';
   const message = `'${safe(note.text)}' was emitted with no listener${at}${by}; its listener${here} was added ${when}`;
   return { kind, location, event: note.text, message };
+}
+
+/**
+ * A later note can take back an earlier one about the same point.
+ * @param {Row[]} suspects
+ */
+function standingNotes(suspects) {
+  /** @type {Record<string, string>} */
+  const TAKES_BACK = {
+    'event-came-again': 'missed-event',
+    'late-rejection': 'unhandled-rejection',
+  };
+  /** @param {string} kind @param {Row} note */
+  const keyOf = (kind, { cause, queuedAt, text }) => `${kind} ${cause} ${queuedAt} ${text}`;
+  const notes = suspects.filter(({ type }) => type === 'note');
+  const takenBack = new Set(notes.map((note) => keyOf(TAKES_BACK[NOTES[note.amount]], note)));
+  return (/** @type {Row} */ note) =>
+    NOTES[note.amount] !== 'event-came-again' && !takenBack.has(keyOf(NOTES[note.amount], note));
 }
 
 /**
@@ -241,13 +267,17 @@ function findingsOf(image) {
     findings.set(key, same && !isWorse ? { ...same, occurrences: finding.occurrences } : finding);
   }
 
+  const stands = standingNotes(suspects);
   for (const [index, row] of suspects.entries()) {
     if (row.depth !== 0) continue;
     const held = victims.get(index) ?? [];
     if (row.type === 'gap') add(row, starvation(row, held, cwd));
-    if (row.type === 'note') add(row, fromNote(row, image));
+    if (row.type === 'note' && stands(row)) add(row, fromNote(row, image));
     if (row.type === 'callback' || row.type === 'task') add(row, blocking(row, held, cwd));
-    if (row.flags & Flag.THREW && row.type !== 'task')
+    if (
+      row.flags & Flag.THREW &&
+      (row.type === 'ticks' || (row.type === 'callback' && row.amount === 0))
+    )
       add(row, abortedDrain(row, suspects[index - 1], cwd));
   }
 

@@ -191,7 +191,10 @@ function formatTimeline(image, options) {
     return margin + (style ? paint(style, label) : label) + padding + paint('dim', remark);
   });
   if (text.length === 0)
-    text.push(options.whenEmpty ?? "(none of the program's own work was recorded)");
+    text.push(
+      options.whenEmpty ??
+        `(${image.isSlice ? 'this part of the trace holds' : 'the trace holds'} none of the program's own work)`,
+    );
   if (shown.length < findings.length)
     text.push(paint('red', `! and ${plural(findings.length - shown.length, 'more finding')}`));
   if (damage) text.unshift(paint('yellow', `! ${damage}`));

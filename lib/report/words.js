@@ -110,8 +110,15 @@ function shortPath(file, cwd) {
  */
 const lineOf = (site, cwd) => `${shortPath(site.file, cwd)}:${site.line}`;
 
+/**
+ * Node's loader evaluates an ES module from this function.
+ * @param {Work} work
+ */
+const isModuleBody = ({ fn }) =>
+  fn?.name === 'run' && fn.file === 'node:internal/modules/esm/module_job';
+
 /** @param {Work} work */
-const nameOf = ({ fn }) => safe(fn?.name ?? '');
+const nameOf = (work) => (isModuleBody(work) ? 'top level of a module' : safe(work.fn?.name ?? ''));
 
 /**
  * "queued at app.js:4", or where the function is when the queueing line is not known.
@@ -135,6 +142,7 @@ function sourceOf({ kind, fn, site, flags = 0 }, cwd) {
  * @param {string} cwd
  */
 function phraseOf(work, cwd) {
+  if (isModuleBody(work)) return 'the top level of an ES module';
   const isTimer = work.kind === 'timeout' || work.kind === 'interval';
   const noun = `${isTimer ? `${number(work.delay)} ms ` : ''}${NOUNS[work.kind]}`;
   const name = nameOf(work);

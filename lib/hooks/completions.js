@@ -1,0 +1,67 @@
+'use strict';
+// The user's function behind a request. Node hands a request its completion handler just after
+// making it, so a setter on the request's class sees that.
+
+const { native, shared, Slot } = require('../native');
+
+const { slots } = shared;
+const KEYS = ['oncomplete', 'ondone', 'callback', 'context'];
+
+/** @typedef {import('../addon').Untyped} Untyped */
+
+/**
+ * `readFile` is several requests, and only the last one calls back.
+ * @param {Untyped} request
+ * @param {string} key
+ */
+function handlerOf(request, key) {
+  const step = (request.oncomplete ?? request.ondone)?.name;
+  return step === 'readFileAfterClose' || step === 'readFileAfterOneShot'
+    ? request.context?.callback
+    : request[key];
+}
+
+/** @param {string} key */
+const setterOf = (key) => ({
+  configurable: true,
+  /**
+   * @this {Untyped}
+   * @param {unknown} value
+   */
+  set(value) {
+    Object.defineProperty(this, key, {
+      value,
+      writable: true,
+      enumerable: true,
+      configurable: true,
+    });
+    const handler = handlerOf(this, key);
+    if (typeof handler !== 'function') return;
+    slots[Slot.first] = this.getAsyncId();
+    native.nameRequest(handler);
+  },
+});
+
+function followCompletions() {
+  /** @type {Map<object, string[]>} The classes seen so far, with the keys that were free. */
+  const watched = new Map();
+  return {
+    /** @param {Untyped} request */
+    watch(request) {
+      const prototype = Object.getPrototypeOf(request);
+      if (watched.has(prototype) || typeof request.getAsyncId !== 'function') return;
+      const keys = KEYS.filter((key) => !(key in prototype));
+      for (const key of keys) Reflect.defineProperty(prototype, key, setterOf(key));
+      watched.set(prototype, keys);
+    },
+    apply() {},
+    revert() {
+      for (const [prototype, keys] of watched) {
+        for (const key of keys) Reflect.deleteProperty(prototype, key);
+      }
+      watched.clear();
+    },
+  };
+}
+
+module.exports = followCompletions;
