@@ -38,6 +38,8 @@ static lt_work queued_at_position(lt_tracer *tracer, uint64_t position) {
 
 static void begin(lt_tracer *tracer, uint64_t position, const lt_work *work) {
   lt_journal_read_clock(&tracer->journal);
+  lt_journal_set_slot(&tracer->journal, LT_SLOT_UNSURE, false);
+  lt_journal_set_slot(&tracer->journal, LT_SLOT_UNANNOUNCED, false);
   tracer->microtasks.running = position;
   tracer->microtasks.queued_at = 0;
   lt_journal_begin_task(&tracer->journal, work);
@@ -49,6 +51,8 @@ void lt_jobs_run_unannounced(lt_tracer *tracer) {
   lt_jobs_attribute(tracer);
   lt_work work = queued_at_position(tracer, lt_jobs_position(tracer));
   begin(tracer, lt_jobs_position(tracer), &work);
+  lt_journal_set_slot(&tracer->journal, LT_SLOT_UNANNOUNCED, true);
+  // The caller may be inside a private queue's drain.
   lt_journal_set_slot(&tracer->journal, LT_SLOT_UNSURE, true);
 }
 
@@ -70,7 +74,7 @@ LT_APART void lt_jobs_peek(lt_tracer *tracer, uint64_t position) {
   work.settler = work.cause;
   begin(tracer, position, &work);
   // Nothing will announce the job after it either.
-  lt_journal_set_slot(&tracer->journal, LT_SLOT_UNSURE, true);
+  lt_journal_set_slot(&tracer->journal, LT_SLOT_UNANNOUNCED, true);
 }
 
 void lt_jobs_run_reaction(lt_tracer *tracer, const lt_work *subscription, bool is_adoption) {

@@ -14,8 +14,9 @@
   X(ITERATION, "iteration")                                                                        \
   X(PHASE, "phase")                                                                                \
   X(QUEUE, "queue")                                                                                \
-  X(UNSURE, "unsure")   /* the place must be checked before it is believed */                      \
-  X(CURRENT, "current") /* id of the running callback or task, or 0 */                             \
+  X(UNSURE, "unsure")           /* the place must be checked before it is believed */              \
+  X(CURRENT, "current")         /* id of the running callback or task, or 0 */                     \
+  X(UNANNOUNCED, "unannounced") /* that task may have given way to another unseen */               \
   X(OWNER, "owner")                                                                                \
   X(TICKS_QUEUED, "ticksQueued")                                                                   \
   X(TICKS_RUN, "ticksRun")                                                                         \

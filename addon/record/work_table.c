@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { MIN_CAPACITY = 256, NEIGHBOURS = 8 };
+enum { MIN_CAPACITY = 256, KEPT_CAPACITY = 16384, NEIGHBOURS = 8 };
 
 // Tickets mostly count up. Keeping neighbours together spares the cache, and scattering their
 // groups keeps the runs of full slots short.
@@ -39,7 +39,7 @@ bool lt_work_table_put(lt_work_table *table, const lt_work *work) {
   if (work->ticket == 0) return true;
   if (table->count >= table->capacity / 2) {
     if (!resize(table, table->capacity ? table->capacity * 2 : MIN_CAPACITY)) return false;
-  } else if (table->capacity > MIN_CAPACITY && table->count < table->capacity / 64) {
+  } else if (table->capacity > KEPT_CAPACITY && table->count < table->capacity / 64) {
     resize(table, table->capacity / 2);
   }
   lt_work *slot = slot_for(table, work->ticket);

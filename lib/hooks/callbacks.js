@@ -86,7 +86,7 @@ module.exports = (internals) => {
       scheduleTimer(resource);
       return;
     }
-    const kind = type === 'TickObject' ? undefined : kindOfType.get(type);
+    const kind = type === 'TickObject' || type === 'Timeout' ? undefined : kindOfType.get(type);
     if (kind === undefined) return;
     slots[FIRST] = id;
     slots[SECOND] = kind;

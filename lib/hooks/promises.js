@@ -8,7 +8,7 @@ const { allOf, frameless, replaceFunction } = require('./patch');
 const learnPromiseJobs = require('./samples');
 
 const { slots, details } = shared;
-const { current: CURRENT, owner: OWNER, unsure: UNSURE } = Slot;
+const { current: CURRENT, owner: OWNER, unannounced: UNANNOUNCED } = Slot;
 const { first: FIRST, second: SECOND, third: THIRD, fourth: FOURTH } = Slot;
 const { endReaction, expectJob, runReaction, settle, subscribe } = native;
 const STACKS = DETAILS.indexOf('stacks');
@@ -92,7 +92,7 @@ class Tagged extends Returned {
 const { beginHistory, historyOf } = Tagged;
 
 function currentId() {
-  if (slots[CURRENT] === 0 || slots[UNSURE] !== 0) settle();
+  if (slots[CURRENT] === 0 || slots[UNANNOUNCED] !== 0) settle();
   return slots[CURRENT];
 }
 
