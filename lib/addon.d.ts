@@ -88,7 +88,7 @@ export interface Addon {
   constants: Record<
     'details' | 'phases' | 'types' | 'kinds' | 'notes' | 'slots' | 'flags' | 'columns',
     string
-  > & { minRing: number; maxRing: number };
+  > & { codes: Record<string, number>; minRing: number; maxRing: number };
   shared?: Shared;
 
   // recording.c

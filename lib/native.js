@@ -72,6 +72,7 @@ module.exports = {
   PHASES,
   QUEUES,
   TYPES,
+  Code: native.constants.codes,
   Flag,
   Slot,
 };

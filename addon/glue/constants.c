@@ -1,5 +1,6 @@
 // Gives JavaScript the names and limits that C defines, so that each is written once.
-#include "../record/journal.h"
+#include "../probes/tracer.h"
+#include "../trace/diff.h"
 #include "../trace/rows.h"
 #include "glue.h"
 
@@ -7,10 +8,24 @@
 #define NAME_ENTRY(id, name) name " "
 #define COLUMN_ENTRY(name) #name " "
 
+#define CODES(X)                                                                                   \
+  X(MAX_SITES)                                                                                     \
+  X(SITE_IS_TOP) X(SITE_IS_ADOPTION) X(TICKS_RUNNING) X(TICKS_EXHAUSTED) X(CAUSE_ADVANCES)         \
+      X(SUBSCRIBER_ADVANCES) X(SETTLER_ADVANCES) X(DIFF_BEFORE) X(DIFF_HERE) X(DIFF_AFTER)         \
+          X(DIFF_COUNTERPART)
+#define CODE_NAME(id) #id,
+#define CODE_VALUE(id) lt_number(env, LT_##id),
+
+static napi_value codes(napi_env env) {
+  static const char *const keys[] = {CODES(CODE_NAME)};
+  const napi_value values[] = {CODES(CODE_VALUE)};
+  return lt_object(env, LT_COUNT(keys), keys, values);
+}
+
 // One string a list: start-up pays for every N-API call.
 bool lt_export_constants(napi_env env, napi_value exports) {
-  static const char *const keys[] = {"details", "phases", "types",   "kinds",   "notes",
-                                     "slots",   "flags",  "columns", "minRing", "maxRing"};
+  static const char *const keys[] = {"details", "phases",  "types", "kinds",   "notes",  "slots",
+                                     "flags",   "columns", "codes", "minRing", "maxRing"};
   const napi_value values[] = {
       lt_string(env, LT_DETAILS(NAME_ENTRY), NAPI_AUTO_LENGTH),
       lt_string(env, LT_PHASES(NAME_ENTRY), NAPI_AUTO_LENGTH),
@@ -20,6 +35,7 @@ bool lt_export_constants(napi_env env, napi_value exports) {
       lt_string(env, LT_SLOTS(NAME_ENTRY), NAPI_AUTO_LENGTH),
       lt_string(env, LT_FLAGS(FLAG_ENTRY), NAPI_AUTO_LENGTH),
       lt_string(env, LT_COLUMNS(COLUMN_ENTRY), NAPI_AUTO_LENGTH),
+      codes(env),
       lt_number(env, (double)LT_MIN_CHUNKS * LT_MIN_CHUNK_SIZE),
       lt_number(env, (double)LT_MAX_CHUNKS * LT_MAX_CHUNK_SIZE),
   };

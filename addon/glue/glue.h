@@ -22,6 +22,9 @@
 #define LT_FUNCTION(name, callback)                                                                \
   { name, NULL, callback, NULL, NULL, NULL, napi_enumerable, NULL }
 
+// How lib/hooks/promises.js and the addon pack a site with its flags into one number.
+enum { LT_SITE_BITS = 16, LT_SITE_IS_TOP = 1 << 24, LT_SITE_IS_ADOPTION = 1 << 25 };
+
 // These throw and return NULL.
 napi_value lt_throw_last_error(napi_env env);
 napi_value lt_throw(napi_env env, const char *code, const char *message);

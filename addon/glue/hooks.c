@@ -5,9 +5,6 @@
 #include "../probes/probes.h"
 #include "glue.h"
 
-// How lib/hooks/promises.js and `subscribe` pack a site with its flags.
-enum { SITE_BITS = 16, IS_TOP = 1 << 24, IS_ADOPTION = 1 << 25 };
-
 static lt_tracer *tracer_of_tasks(void) {
   lt_tracer *tracer = lt_this_tracer;
   return lt_tracer_follows_tasks(tracer) ? tracer : NULL;
@@ -63,7 +60,8 @@ HOOK(subscribe) {
   bool is_users =
       caller.is_top && lt_sites_origin(&tracer->journal.sites, caller.site) == LT_ORIGIN_USER;
   lt_journal_set_slot(&tracer->journal, LT_SLOT_FIRST,
-                      work.site | (uint32_t)work.flags << SITE_BITS | (is_users ? IS_TOP : 0));
+                      work.site | (uint32_t)work.flags << LT_SITE_BITS |
+                          (is_users ? LT_SITE_IS_TOP : 0));
   lt_journal_set_slot(&tracer->journal, LT_SLOT_SECOND, work.queued_at);
   lt_jobs_expect(tracer, work.queued_at);
   return NULL;
@@ -90,12 +88,12 @@ HOOK(run_reaction) {
   uint32_t packed = (uint32_t)slot(tracer, LT_SLOT_FIRST);
   lt_work subscription = {
       .site = (uint16_t)packed,
-      .flags = (uint8_t)(packed >> SITE_BITS),
+      .flags = (uint8_t)(packed >> LT_SITE_BITS),
       .subscriber = slot(tracer, LT_SLOT_SECOND),
       .settler = slot(tracer, LT_SLOT_THIRD),
       .owner = (uint32_t)slot(tracer, LT_SLOT_FOURTH),
   };
-  lt_jobs_run_reaction(tracer, &subscription, packed & IS_ADOPTION);
+  lt_jobs_run_reaction(tracer, &subscription, packed & LT_SITE_IS_ADOPTION);
   return NULL;
 }
 

@@ -118,7 +118,7 @@ static void before_callback(void *data) {
   lt_jobs_attribute(tracer);
   lt_work work = queued_at_position(tracer, lt_jobs_position(tracer));
   // Another copy of looptrace may have put its own marker between this one and the callback.
-  begin(tracer, lt_jobs_position(tracer) + 1 + work.delay, &work);
+  begin(tracer, lt_jobs_position(tracer) + 1 + work.foreign_markers, &work);
 }
 
 static void after_callback(void *data) {
@@ -139,7 +139,7 @@ void lt_jobs_enqueue(lt_tracer *tracer, const v8_queue_methods *methods, napi_va
   methods->enqueue_callback(queue, tracer->isolate, before_callback, NULL);
   methods->enqueue_function(queue, tracer->isolate, function);
   methods->enqueue_callback(queue, tracer->isolate, after_callback, NULL);
-  work.delay = (uint32_t)(queue->size - size - 3) / 2;
+  work.foreign_markers = (uint32_t)(queue->size - size - 3) / 2;
   work.ticket = lt_jobs_last_position(microtasks);
   lt_work *entry = lt_work_queue_add(&microtasks->queued);
   if (entry == NULL) return;

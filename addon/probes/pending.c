@@ -40,7 +40,7 @@ static bool is_sweepable(const lt_tracer *tracer, const lt_work *work, const siz
 
 // Nothing tells when a handle without a close callback, or a request that failed at once, is gone.
 // So when the table holds far more I/O than the loop does, the half that was quiet longest goes.
-// For I/O, `settler` holds the id of the latest callback or task when it was last used.
+
 static void sweep_io(lt_tracer *tracer) {
   lt_pending *pending = &tracer->pending;
   size_t alive = (size_t)tracer->loop->active_handles + tracer->loop->active_reqs.count;
@@ -53,13 +53,13 @@ static void sweep_io(lt_tracer *tracer) {
     of_kind[table->slots[i].kind] += table->slots[i].ticket != 0;
   for (const lt_work *work = table->slots; work < table->slots + table->capacity; work++) {
     if (!is_sweepable(tracer, work, of_kind)) continue;
-    total += (double)work->settler;
+    total += (double)work->last_used;
     counted++;
   }
   double mean = counted > 0 ? total / (double)counted : 0;
   for (size_t i = 0; i < table->capacity; i++) {
     lt_work *work = &table->slots[i];
-    while (is_sweepable(tracer, work, of_kind) && (double)work->settler <= mean) {
+    while (is_sweepable(tracer, work, of_kind) && (double)work->last_used <= mean) {
       pending->io_count--;
       lt_work_table_remove(table, work);
     }
@@ -103,7 +103,7 @@ void lt_pending_queue(lt_tracer *tracer, lt_work *work, uint64_t trigger) {
   }
 
   if (lt_kind_is_io(work->kind)) {
-    work->settler = journal->last_id;
+    work->last_used = journal->last_id;
     sweep_io(tracer);
   }
   if (work->kind == LT_KIND_CRYPTO) {
@@ -153,7 +153,7 @@ LT_APART void lt_pending_run_io(lt_tracer *tracer, uint64_t ticket) {
   if (known != NULL && !lt_kind_is_io(known->kind)) return;
 
   if (known != NULL && lt_kind_is_handle(known->kind) && !is_closing) {
-    known->settler = journal->last_id;
+    known->last_used = journal->last_id;
     tell_listener(pending, known);
     // A handle's callbacks were not waiting since it was made.
     known->queued_at = 0;

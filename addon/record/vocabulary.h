@@ -124,12 +124,18 @@ typedef struct {
   uint64_t ticket;     // ties the run to its QUEUED record
   uint64_t cause;      // the callback or task that queued it
   uint64_t subscriber; // for a promise reaction, who called `then` or awaited,
-  uint64_t settler;    // and who settled the promise; the later of the two is the cause
-  uint64_t queued_at;  // nanoseconds
-  uint32_t delay;      // a timer's, in milliseconds
-  uint32_t owner;      // the test or `record` call that it descends from
-  uint16_t function;   // site of the function that runs
-  uint16_t site;       // site of the line that queued it
+  union {
+    uint64_t settler;   // and who settled the promise; the later of the two is the cause
+    uint64_t last_used; // for waiting I/O, the latest id when it last did something
+  };
+  uint64_t queued_at; // nanoseconds
+  union {
+    uint32_t delay;           // a timer's, in milliseconds
+    uint32_t foreign_markers; // before a `queueMicrotask` callback; see probes/jobs.c
+  };
+  uint32_t owner;    // the test or `record` call that it descends from
+  uint16_t function; // site of the function that runs
+  uint16_t site;     // site of the line that queued it
   uint8_t kind;
   uint8_t flags;
 } lt_work;

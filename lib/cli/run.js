@@ -3,22 +3,18 @@
 
 const fs = require('node:fs');
 const path = require('node:path');
-const { DEFAULT_FOLDER, DEFAULT_KEEP, makeFolder, stamp } = require('../files');
-const { native } = require('../native');
+const { DEFAULT_FOLDER, DEFAULT_KEEP } = require('../files');
 const { badOption, settingsFromVariables, START_OPTIONS, VARIABLES } = require('../options');
-const { painter, plural, safe, wantsColor } = require('../report/words');
 const { readArguments, TIMELINE_FLAGS } = require('./arguments');
 const { dieBy, runChild } = require('./child');
-const { withProgress } = require('./progress');
-const { filesUnder, titleOf, tracesAt, warn } = require('./traces');
+const makeRunFolder = require('./run-folder');
+const printTimelines = require('./timelines');
+const { warn } = require('./traces');
 
 const { bufferSize, ...SAME_NAMES } = START_OPTIONS;
 const FLAGS = { ...SAME_NAMES, buffer: bufferSize, 'buffer-size': bufferSize, ...TIMELINE_FLAGS };
 const REGISTER = path.resolve(__dirname, '../register.js');
-const RUN_FOLDER = /^run-\d{8}T\d{6}\.\d{3}Z-p\d+$/;
 const FILES_PER_RUN = 256;
-const TIMELINES_SHOWN = 8;
-const PACKAGE_MANAGER = /\/(npm|npx|pnpm|pnpx|yarn|corepack)(-cli)?(\.[cm]?js)?$/;
 
 /** @param {string[]} operands */
 function checkScript(operands) {
@@ -30,44 +26,6 @@ function checkScript(operands) {
     throw new Error(
       `cannot find the script ${script}; for a command, use: looptrace -- ${operands.join(' ')}`,
     );
-  }
-}
-
-/**
- * @param {string} parent
- * @param {number} keep
- */
-function removeOldRuns(parent, keep) {
-  const runs = fs.readdirSync(parent).filter((name) => RUN_FOLDER.test(name));
-  for (const name of runs.sort().reverse().slice(keep)) {
-    try {
-      const files = filesUnder(path.join(parent, name));
-      if (files.some(native.isLive)) continue;
-      for (const file of files) fs.unlinkSync(file);
-      fs.rmdirSync(path.join(parent, name));
-    } catch {
-      // It holds something that is not ours, or another run has just removed it.
-    }
-  }
-}
-
-/**
- * A folder of its own tells this run's traces from those of others.
- * @param {string} dir
- * @param {number} keep
- */
-function makeRunFolder(dir, keep) {
-  try {
-    const parent = path.resolve(dir);
-    makeFolder(parent);
-    removeOldRuns(parent, keep);
-    const folder = path.join(parent, `run-${stamp(Date.now(), process.pid)}`);
-    makeFolder(folder);
-    return folder;
-  } catch (cause) {
-    throw new Error(`cannot keep traces in ${dir}: ${/** @type {Error} */ (cause).message}`, {
-      cause,
-    });
   }
 }
 
@@ -85,38 +43,6 @@ function environmentFor(settings) {
       env[VARIABLES[/** @type {keyof typeof VARIABLES} */ (name)]] = String(value);
   }
   return env;
-}
-
-/**
- * @param {string} folder
- * @param {import('..').FormatOptions} options
- */
-function printTimelines(folder, options) {
-  const files = filesUnder(folder);
-  if (files.length === 0) {
-    fs.rmdirSync(folder);
-    warn('nothing was recorded: no Node process ran');
-    return;
-  }
-  const color = wantsColor(process.stderr);
-  const paint = painter(color);
-  let shown = 0;
-  for (const { trace } of tracesAt(folder)) {
-    if (files.length > 1 && PACKAGE_MANAGER.test(trace.info.script)) continue;
-    // Past the first few, only what looks wrong.
-    if (shown >= TIMELINES_SHOWN && trace.findings().length === 0) continue;
-    shown++;
-    const title = files.length > 1 ? `${paint('bold', `== ${titleOf(trace)}`)}\n` : '';
-    const timeline = withProgress('reading', () => trace.format({ ...options, color }));
-    process.stderr.write(`\n${title}${timeline}\n`);
-  }
-  const saved = files.length > 1 ? folder : files[0];
-  const near = path.relative(process.cwd(), saved);
-  const more =
-    shown < files.length ? ` (${plural(files.length - shown, 'more thread')} not shown)` : '';
-  process.stderr.write(
-    `\ntrace${files.length > 1 ? 's' : ''}: ${safe(near.startsWith('..') ? saved : near)}${more}\n`,
-  );
 }
 
 /** @param {string[]} args */

@@ -12,7 +12,7 @@ const { native, shared } = require('../native');
 const HOOKS = {
   tickDrains: () => require('./ticks').countTicks,
   uncaught: () => require('./uncaught'),
-  locations: () => require('./locations'),
+
   ticks: () => require('./ticks').followTicks,
   callbacks: () => require('./callbacks'),
   promises: () => require('./promises'),
@@ -22,7 +22,7 @@ const HOOKS = {
 
 const ADDED_BY_DETAIL = [
   ['tickDrains', 'uncaught'],
-  ['locations', 'ticks', 'callbacks', 'promises'],
+  ['ticks', 'callbacks', 'promises'],
   ['emitters'],
 ];
 
@@ -35,6 +35,7 @@ const ADDED_BY_DETAIL = [
 function hooksFor(internals, detail, wantsConsole) {
   const names = ADDED_BY_DETAIL.slice(0, detail + 1).flat();
   if (wantsConsole) names.push('console');
+  if (detail > 0) internals.locate = require('./locations')(internals);
   const hooks = names.map((name) => {
     const hook = shared.hooks.get(name) ?? { users: 0, patch: HOOKS[name]()(internals) };
     shared.hooks.set(name, hook);

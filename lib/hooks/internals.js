@@ -4,9 +4,8 @@
 // are reached through the `require` that Node's internal modules close over.
 
 const path = require('node:path');
-const { native, shared } = require('../native');
+const { native, shared, Code } = require('../native');
 
-const MAX_SITES = 65536;
 // Every copy of looptrace in a process discounts the marker jobs of all of them.
 const MARKERS = Symbol.for('looptrace.markers');
 
@@ -90,7 +89,7 @@ function connect() {
   const { tickInfo } = binding('task_queue');
   const { threadId } = binding('worker');
   const projectFolder = currentFolder(realProcess);
-  const awaiting = new Int32Array(MAX_SITES);
+  const awaiting = new Int32Array(Code.MAX_SITES);
   /** @type {((file: string, line: number, column: number) => [string, number, number] | undefined)[]} */
   const sourceMappers = [];
   tickQueue.constructor[MARKERS] ??= new Float64Array(new ArrayBuffer(8));

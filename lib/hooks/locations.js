@@ -1,7 +1,10 @@
 'use strict';
 // Where a position was written, through source maps. The addon asks once for each position.
 
-/** @type {import('.').MakePatch} */
+/**
+ * @param {import('./internals').Internals} internals
+ * @returns {import('../addon').Links['locate']}
+ */
 module.exports = (internals) => {
   const { fileURLToPath } = internals.require('internal/url');
   const { findSourceMap } = internals.require('internal/source_map/source_map_cache');
@@ -9,7 +12,7 @@ module.exports = (internals) => {
   /** @param {string} file */
   const asPath = (file) => (file.startsWith('file:///') ? fileURLToPath(file) : file);
 
-  internals.locate = (file, line, column) => {
+  return (file, line, column) => {
     for (const mapper of internals.sourceMappers) {
       const mapped = mapper(asPath(file), line, column);
       if (mapped) return mapped;
@@ -22,5 +25,4 @@ module.exports = (internals) => {
       ? [asPath(file), line, column]
       : [asPath(entry.originalSource), entry.originalLine + 1, entry.originalColumn + 1];
   };
-  return { apply() {}, revert() {} };
 };

@@ -1,7 +1,7 @@
 'use strict';
 // Promise reactions: who subscribed, from which line, and who settled the promise.
 
-const { native, shared, DETAILS, NOTES, Slot } = require('../native');
+const { native, shared, Code, DETAILS, NOTES, Slot } = require('../native');
 const callersOf = require('./callers');
 const { countAwait } = require('./owners');
 const { allOf, frameless, replaceFunction } = require('./patch');
@@ -15,10 +15,9 @@ const STACKS = DETAILS.indexOf('stacks');
 const UNHANDLED = NOTES.indexOf('unhandled-rejection');
 const LATE_REJECTION = NOTES.indexOf('late-rejection');
 
-// As in addon/glue/hooks.c.
-const SITE = 0xffff;
-const IS_TOP = 1 << 24;
-const IS_ADOPTION = 1 << 25;
+// A site comes packed with its flags.
+const SITE = Code.MAX_SITES - 1;
+const { SITE_IS_TOP: IS_TOP, SITE_IS_ADOPTION: IS_ADOPTION } = Code;
 
 /** What is known of one promise. It holds only numbers and other histories, never a user's object. */
 class History {

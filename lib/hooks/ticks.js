@@ -2,16 +2,14 @@
 // Ticks, seen at the queue itself. Node calls `shift` before each tick and once more to find the
 // queue empty, however `nextTick` was reached, and no frame of ours stays under the tick.
 
-const { native, shared, Slot } = require('../native');
+const { native, shared, Code, Slot } = require('../native');
 const { overrideMethods } = require('./patch');
 
 const { slots } = shared;
 const { ticksQueued: QUEUED, ticksRun: RUN, tickState: STATE } = Slot;
 const { beginTicks, queueTick, runTick } = native;
 
-// lt_tick_state in addon/probes/tracer.h
-const RUNNING = 1;
-const EXHAUSTED = 2;
+const { TICKS_RUNNING: RUNNING, TICKS_EXHAUSTED: EXHAUSTED } = Code;
 
 /** @typedef {{ callback: unknown }} Tick */
 

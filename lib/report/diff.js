@@ -3,12 +3,9 @@
 
 const { eventAt } = require('../events');
 const { WIDTH } = require('../image');
-const { native } = require('../native');
+const { native, Code } = require('../native');
 const { explain } = require('./why');
 const { phraseOf, placeOf, quote } = require('./words');
-
-// The roles in addon/trace/diff.h.
-const [BEFORE, HERE, AFTER, COUNTERPART] = [0, 1, 2, 3];
 
 /** @typedef {import('../image').TraceImage} TraceImage */
 
@@ -30,9 +27,15 @@ function sideOf(image, cells) {
     .sort((a, b) => a.order - b.order);
   /** @param {number} role */
   const withRole = (role) => steps.filter((step) => step.role === role);
-  const [here] = withRole(HERE);
-  const [counterpart] = withRole(COUNTERPART);
-  return { image, before: withRole(BEFORE), here, after: withRole(AFTER), counterpart };
+  const [here] = withRole(Code.DIFF_HERE);
+  const [counterpart] = withRole(Code.DIFF_COUNTERPART);
+  return {
+    image,
+    before: withRole(Code.DIFF_BEFORE),
+    here,
+    after: withRole(Code.DIFF_AFTER),
+    counterpart,
+  };
 }
 
 /** @typedef {ReturnType<typeof sideOf>} Side */
