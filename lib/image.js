@@ -49,6 +49,7 @@ const NO_PINS = new Float64Array(0);
  * @property {number} times
  * @property {number} busy
  * @property {number} marks
+ * @property {number} ticket the async id of a timer, an immediate, a request or a handle
  */
 
 /** @typedef {{ from: number, to: number, firstIteration: number, lastIteration: number }} Window */
@@ -150,6 +151,7 @@ class Image {
       times: cells[at + Column.times],
       busy: cells[at + Column.busy],
       marks: cells[at + Column.marks],
+      ticket: cells[at + Column.ticket],
     };
   }
 

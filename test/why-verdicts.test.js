@@ -3,7 +3,7 @@
 
 const assert = require('node:assert/strict');
 const { describe, it } = require('node:test');
-const { scratch, startNode } = require('./support/run');
+const { cli, scratch, startNode } = require('./support/run');
 
 const PRELUDE = `
   const { execFile } = require('node:child_process');
@@ -16,13 +16,28 @@ const PRELUDE = `
   const promise = (fn) => Promise.resolve().then(fn);
   const promised = (queue, fn) => new Promise((resolve) => queue(() => resolve(fn?.())));
   const tick = process.nextTick;
+  const net = require('node:net');
+  const serve = (onPeer, onConnect) => {
+    const server = net.createServer((peer) => onPeer(peer, server.close()));
+    server.listen(0, '127.0.0.1', () => {
+      const client = net.connect(server.address().port, '127.0.0.1', () => onConnect(client));
+    });
+  };
+  const lines = (onLine, send = (client) => client.end('1\\n2\\n').resume()) =>
+    serve((peer) => require('node:readline').createInterface(peer).on('line', (line) => onLine(line, peer)), send);
+  const linesApart = (onLine) =>
+    lines(
+      (line, peer) => onLine(line, peer.write('more')),
+      (client) => client.once('data', () => client.end('2\\n')).write('1\\n'),
+    );
+  const note = (line) => looptrace.mark(line === '2' ? 'b' : 'other');
   process.on('exit', () => console.log(JSON.stringify(recorder.stop().why('a', 'b'))));`;
 
 const from = (queue, code) => `${queue}(() => { ${code} });`;
 const BOTH = 'setTimeout(a); setImmediate(b);';
 const timersWaitForCheck = Number.parseInt(process.versions.node, 10) >= 22;
 
-// The program, and the label that must come first or else 'race'.
+// The program, the label that must come first or else the verdict, and what the answer must say.
 const TABLE = {
   'a promise and a tick, from a callback': [from('setImmediate', 'promise(a); tick(b);'), 'b'],
   'a promise and a tick, from the main script': ['promise(a); tick(b);', 'b'],
@@ -105,6 +120,72 @@ const TABLE = {
     '(async () => { a(); for (let i = 0; i < 20_000; i++) await Promise.all([1, 2]); b(); })();',
     'a',
   ],
+  'a second line, and an immediate queued for the first in the same callback': [
+    "lines((line) => { note(line); if (line === '1') setImmediate(a); });",
+    'unknown',
+    /several lines or messages/,
+  ],
+  'a second line, and an immediate queued for the first in an earlier callback': [
+    "linesApart((line) => { note(line); if (line === '1') setImmediate(a); });",
+    'race',
+  ],
+  'a second line, and a tick queued for the first in an earlier callback': [
+    "linesApart((line) => { note(line); if (line === '1') tick(a); });",
+    'race',
+    /one callback or two/,
+  ],
+  'a line, and an immediate queued for that line, among several': [
+    "lines((line) => { setImmediate(() => line === '2' && a()); note(line); });",
+    'b',
+  ],
+  'a timeout and an immediate, from a socket that delivers once': [
+    `serve((peer) => peer.on('data', () => { ${BOTH} }), (client) => client.end('1'));`,
+    'b',
+  ],
+  'a promise and a tick, from an HTTP handler': [
+    `const http = require('node:http');
+    const server = http.createServer((request, response) => {
+      promise(a);
+      tick(b);
+      response.end(() => server.close());
+    });
+    server.listen(0, '127.0.0.1', () =>
+      http.get({ host: '127.0.0.1', port: server.address().port, agent: false }, (r) => r.resume()));`,
+    'b',
+  ],
+  'two reads of one socket': ["linesApart((line) => (line === '1' ? a() : b()));", 'a'],
+  "a read's tick, and the socket's close": [
+    "serve((peer) => peer.on('data', () => tick(a)).on('close', b), (client) => client.end('1'));",
+    'a',
+  ],
+  "a connect, and its socket's read": [
+    "serve((peer) => peer.end('1'), (client) => a(client.on('data', b)));",
+    'a',
+  ],
+  "a server's read, and the client's read of the reply": [
+    "serve((peer) => peer.on('data', () => a(peer.end('2'))), (client) => client.on('data', b).write('1'));",
+    'race',
+    /a trace cannot see that/,
+  ],
+  "two handlers of one of Node's promises, attached in a fixed order": [
+    'const p = fs.promises.stat(__filename); p.then(a); setTimeout(() => p.then(b), 30);',
+    'a',
+    /order in which they were attached/,
+  ],
+  'handlers of two promises that one callback settles': [
+    `const settlers = [];
+    const [p, q] = [1, 2].map(() => new Promise((resolve) => settlers.push(resolve)));
+    setImmediate(() => settlers.forEach((resolve) => resolve()));
+    q.then(a);
+    setTimeout(() => p.then(b), 300);`,
+    'unknown',
+    /one promise or two/,
+  ],
+  'one of two fs calls in a Promise.all, and the code that waits for both': [
+    'Promise.all([promised(io).then(a), promised(io)]).then(b);',
+    'a',
+    /Promise.all waits for every input/,
+  ],
   'two marks on either side of an aborted drain': [
     `process.on('uncaughtException', () => {});
     setImmediate(() => { tick(a); tick(() => { throw new Error('thrown'); }); tick(b); });`,
@@ -113,13 +194,26 @@ const TABLE = {
 };
 
 describe('why gives the verdict on', { concurrency: 2 }, () => {
-  for (const [pair, [source, expected]] of Object.entries(TABLE)) {
+  for (const [pair, [source, expected, reason]] of Object.entries(TABLE)) {
     it(pair, async () => {
       const cwd = scratch({ 'app.js': `${PRELUDE}\n${source}` });
       const { stdout, stderr } = await startNode(['app.js'], { cwd }).done;
       assert.equal(stderr, '');
       const { first, verdict, explanation } = JSON.parse(stdout);
       assert.equal(verdict === 'guaranteed' ? first : verdict, expected, explanation);
+      if (reason) assert.match(explanation, reason);
     });
   }
+});
+
+it('looptrace why says that two marks are in different threads, and which was first', () => {
+  const cwd = scratch({
+    'app.js': `const { Worker, isMainThread } = require('node:worker_threads');
+      if (isMainThread) new Worker(__filename).on('exit', () => console.log('joined'));
+      else console.log('working');`,
+  });
+  cli(['app.js'], { cwd });
+  const { status, stdout, stderr } = cli(['why', '.looptrace', 'joined', 'working'], { cwd });
+  assert.equal(status, 0, stderr);
+  assert.match(stdout, /^.working. ran [\d.]+ ms before .joined..*worker 1.*different threads/s);
 });

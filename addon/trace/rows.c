@@ -43,6 +43,7 @@ static void fill(lt_row *row, const lt_trace *trace, const lt_event *event) {
       .times = 0,
       .busy = 0,
       .marks = 0,
+      .ticket = as_double(work->ticket),
   };
 }
 

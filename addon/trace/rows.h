@@ -9,7 +9,8 @@
 #define LT_COLUMNS(X) \
   X(type) X(depth) X(phase) X(queue) X(flags) X(start) X(end) X(iteration) X(count) X(amount) \
   X(id) X(callback) X(text) X(textLength) X(kind) X(fn) X(site) X(owner) X(cause) \
-  X(subscriber) X(settler) X(queuedAt) X(delay) X(pattern) X(times) X(busy) X(marks)
+  X(subscriber) X(settler) X(queuedAt) X(delay) X(pattern) X(times) X(busy) X(marks) \
+  X(ticket)
 // clang-format on
 
 #define LT_COLUMN_FIELD(name) double name;

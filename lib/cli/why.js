@@ -1,9 +1,29 @@
 'use strict';
 // looptrace why FILE A B
 
+const path = require('node:path');
+const { quote } = require('../report/words');
 const { expectOperands, readArguments } = require('./arguments');
 const { withProgress } = require('./progress');
-const { isMissingMark, tracesAt, warn } = require('./traces');
+const { isMissingMark, titleOf, tracesAt, warn } = require('./traces');
+
+/** @typedef {{ label: string, time: number, pid: number, folder: string, title: string }} Sighting */
+
+/**
+ * For two marks that no one trace holds. `undefined` unless they are of one run.
+ * @param {Sighting[]} sightings
+ */
+function acrossThreads(sightings) {
+  const [first, second] = sightings.toSorted((x, y) => x.time - y.time);
+  if (second === undefined || first.folder !== second.folder) return undefined;
+  if (first.title === second.title) return undefined;
+  const apart = (second.time - first.time).toFixed(1);
+  return [
+    `${quote(first.label)} ran ${apart} ms before ${quote(second.label)} by the clock; whether it always will is unknown.`,
+    ...[first, second].map(({ label, title }) => `${quote(label)} ran in ${title}.`),
+    `They are in different ${first.pid === second.pid ? 'threads' : 'processes'}. Each has a loop of its own, and a trace does not follow a message from one to another.`,
+  ].join('\n');
+}
 
 /**
  * In a folder, from the newest trace that has both marks.
@@ -14,16 +34,25 @@ const { isMissingMark, tracesAt, warn } = require('./traces');
 function answerAt(operand, a, b) {
   let answer;
   let failure;
+  /** @type {Map<string, Sighting>} */
+  const sightings = new Map();
   for (const { file, trace } of tracesAt(operand)) {
     try {
       answer = { file, damage: trace.damage, ...trace.why(a, b) };
     } catch (error) {
       if (!isMissingMark(error)) throw error;
       if (failure === undefined || !trace.marks().next().done) failure = error;
+      const { pid, timeOrigin } = trace.info;
+      const where = { pid, folder: path.dirname(file), title: titleOf(trace) };
+      for (const { label, time } of trace.marks())
+        if (label === a || label === b)
+          sightings.set(label, { label, time: timeOrigin + time, ...where });
     }
   }
-  if (answer === undefined) throw failure;
-  return answer;
+  if (answer !== undefined) return answer;
+  const explanation = acrossThreads([...sightings.values()]);
+  if (explanation === undefined) throw failure;
+  return { file: operand, damage: null, explanation };
 }
 
 /** @param {string[]} args */

@@ -12,7 +12,7 @@ const { stepsOf } = require('./steps');
 
 /**
  * @typedef {import('./steps').Step} Step
- * @typedef {'one-gap' | 'cause' | 'drains-first' | 'immediates' | 'timers' | 'check-first' | 'batch' | 'exit'} Rule
+ * @typedef {'one-gap' | 'cause' | 'drains-first' | 'immediates' | 'timers' | 'check-first' | 'batch' | 'exit' | 'one-handle' | 'close-last' | 'connect-first' | 'one-promise'} Rule
  * @typedef {Generator<Goal, Rule | false, import('../addon').Untyped>} Proof
  * @typedef {Generator<Goal, unknown, import('../addon').Untyped>} Goal
  */
@@ -34,6 +34,15 @@ const BEFORE_CHECK = new Set([
   'http',
   'signal',
 ]);
+
+// Handles that deliver one stream in order. A server is not one: its clients race each other.
+const STREAMS = new Set(['read', 'http', 'message', 'zlib']);
+
+/**
+ * @param {Step} a
+ * @param {Step} b
+ */
+const areOfOneHandle = (a, b) => a.ticket !== 0 && a.ticket === b.ticket;
 
 /** @param {Step} step */
 const isTimer = (step) => step.kind === 'timeout' || step.kind === 'interval';
@@ -205,7 +214,49 @@ class Prover {
       const rule = earlier.id === a.id ? 'cause' : yield this.#precedes(a, earlier);
       if (rule) return rule;
     }
-    return yield this.#gapPrecedes(rootOfA, b, false);
+    if (yield this.#subscribedFirst(a, rootOfB)) {
+      // Which promise a reaction belongs to is not recorded. A user's step can settle several, but
+      // the end of one of Node's own async functions settles one.
+      const settler = this.#steps.get(a.settler);
+      if (settler?.kind === 'await' && settler.flags & Flag.INTERNAL) return 'one-promise';
+    }
+    return (yield this.#gapPrecedes(rootOfA, b, false)) || (yield this.#deliveredFirst(a, b));
+  }
+
+  /**
+   * Whether one step settled the promises of two reactions, and `a` always subscribes first.
+   * @param {Step} a
+   * @param {Step} b
+   * @returns {Generator<Goal, boolean, import('../addon').Untyped>}
+   */
+  *#subscribedFirst(a, b) {
+    if (a.type !== 'task' || b.type !== 'task' || a.id >= b.id) return false;
+    if (a.settler === 0 || a.settler !== b.settler) return false;
+    const [first, second] = [a, b].map((task) => this.#steps.get(task.subscriber));
+    if (first === undefined || second === undefined) return false;
+    return first.id === second.id || Boolean(yield this.#precedes(first, second));
+  }
+
+  /**
+   * Two callbacks of one handle may be a single one in another run, with no drain between the
+   * deliveries. So only the first itself is ahead of the second, and its ticks of the second's work.
+   * @param {Step} a
+   * @param {Step} b
+   * @returns {Proof}
+   */
+  *#deliveredFirst(a, b) {
+    const first = a.kind === 'tick' ? this.#steps.get(a.cause) : a;
+    if (first === undefined || !STREAMS.has(first.kind)) return false;
+    /** @type {Step | undefined} */
+    let later = b;
+    for (let links = 0; later !== undefined && links < RULE_REACH; links++) {
+      /** @type {Step} */
+      const root = yield this.#rootOf(later);
+      if (root.type !== 'callback' || root.id <= first.id) break;
+      if (areOfOneHandle(first, root)) return (a === first || root.id !== b.id) && 'one-handle';
+      later = this.#steps.get(root.cause);
+    }
+    return false;
   }
 
   /**
@@ -285,6 +336,9 @@ class Prover {
    */
   *#callbackRule(a, b) {
     if (b.phase === 'main' && b.kind === 'unknown') return !(a.flags & Flag.UNREFERENCED) && 'exit';
+    if (b.kind === 'close' && areOfOneHandle(a, b)) return 'close-last';
+    if (a.kind === 'connect' && b.kind === 'read' && this.#steps.areOfOneSocket(a, b))
+      return 'connect-first';
     const causeOfA = this.#steps.get(a.cause);
     const causeOfB = this.#steps.get(b.cause);
     if (causeOfA === undefined || causeOfB === undefined) return false;
@@ -344,6 +398,37 @@ class Prover {
     return ['all', 'race'].includes(this.#steps.get(task.settler)?.kind ?? '');
   }
 
+  /**
+   * Whether `b` waits for a Promise.all, one of whose inputs waits for `a`.
+   * @param {Step} a
+   * @param {Step} b
+   */
+  isJoinedByAll(a, b) {
+    /** @type {Step | undefined} */
+    let later = b;
+    for (let links = 0; later !== undefined && later.id > a.id && links < RULE_REACH; links++) {
+      const root = this.rootOf(later);
+      const job = root.type === 'task' ? this.#steps.get(root.settler) : undefined;
+      const caller = job?.kind === 'all' ? this.#steps.get(job.subscriber) : undefined;
+      if (job && caller && caller.id !== a.id && !this.prove(a, caller)) {
+        const ids = this.#steps.inputsBeside(job).ids.filter((id) => id > a.id);
+        const inputs = ids.slice(0, RULE_REACH).flatMap((id) => this.#steps.get(id) ?? []);
+        if (inputs.some((input) => this.prove(a, input))) return true;
+      }
+      later = this.#steps.get(root.cause);
+    }
+    return false;
+  }
+
+  /**
+   * Whether `a` would always come first if it and `b` were reactions to one promise.
+   * @param {Step} a
+   * @param {Step} b
+   */
+  mayShareAPromise(a, b) {
+    return solve(this.#subscribedFirst(a, b), this.#budget) === true;
+  }
+
   /** @param {Step} step */
   rootOf(step) {
     return /** @type {Step | undefined} */ (solve(this.#rootOf(step), this.#budget)) ?? step;
@@ -353,4 +438,4 @@ class Prover {
 /** @param {import('../image').TraceImage} image */
 const proverOf = (image) => new Prover(image);
 
-module.exports = { isTimer, proverOf };
+module.exports = { areOfOneHandle, isTimer, proverOf };

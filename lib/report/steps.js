@@ -19,13 +19,17 @@ const ADVANCES = { cause: 1, subscriber: 2, settler: 4 };
  * @typedef {{ ids: number[], areOfOneCall: boolean }} Inputs
  */
 
+/** @param {import('../image').Row} row */
+const lineOf = ({ site }) => `${site?.file}:${site?.line}:${site?.column}`;
+
 /** @param {Step} job */
-const callOf = ({ kind, subscriber, site }) =>
-  `${kind} ${subscriber} ${site?.file}:${site?.line}:${site?.column}`;
+const callOf = (job) => `${job.kind} ${job.subscriber} ${lineOf(job)}`;
 
 class Steps {
   /** @type {Map<string, Inputs> | undefined} */
   #inputs;
+  /** @type {Map<string, Set<number>> | undefined} */
+  #tickets;
   #image;
   /** @type {Map<number, Float64Array>} */
   #chunks = new Map();
@@ -124,6 +128,33 @@ class Steps {
   inputsBeside(job) {
     this.#inputs ??= this.#indexInputs();
     return this.#inputs.get(callOf(job)) ?? { ids: [job.id], areOfOneCall: false };
+  }
+
+  #indexSockets() {
+    const kinds = ['connect', 'read', 'close'].map((kind) => KINDS.findIndex((k) => k === kind));
+    /** @type {Map<string, Set<number>>} */
+    const tickets = new Map();
+    for (let chunk = this.#image.facts.firstChunk; chunk < this.#image.facts.chunks; chunk++) {
+      const cells = this.#cellsOf(chunk);
+      for (let at = 0; at < cells.length; at += WIDTH) {
+        if (!kinds.includes(cells[at + Column.kind])) continue;
+        const line = lineOf(this.#image.rowAt(cells, at));
+        tickets.set(line, (tickets.get(line) ?? new Set()).add(cells[at + Column.ticket]));
+      }
+    }
+    return tickets;
+  }
+
+  /**
+   * A trace does not tie a connect to its socket, but a line may have made just one of each.
+   * @param {Step} connect
+   * @param {Step} read
+   */
+  areOfOneSocket(connect, read) {
+    if (connect.site === undefined || connect.site !== read.site) return false;
+    if (read.cause === 0 || read.ticket > connect.ticket || this.#image.facts.dropped) return false;
+    this.#tickets ??= this.#indexSockets();
+    return this.#tickets.get(lineOf(read))?.size === 2;
   }
 
   /**

@@ -3,8 +3,9 @@
 
 const { Flag } = require('../native');
 const { badOption } = require('../options');
+const { maySpanDeliveries } = require('./deliveries');
 const { findMark } = require('./labels');
-const { isTimer, proverOf } = require('./order');
+const { areOfOneHandle, isTimer, proverOf } = require('./order');
 const { stepsOf } = require('./steps');
 const { NOUNS, number, phraseOf, placeOf, plural, quote, withArticle } = require('./words');
 
@@ -12,13 +13,16 @@ const { NOUNS, number, phraseOf, placeOf, plural, quote, withArticle } = require
  * @typedef {import('../image').TraceImage} TraceImage
  * @typedef {import('./steps').Step} Step
  * @typedef {{ name: string, row: import('../image').Row }} Point a mark, a callback or a task
- * @typedef {{ links: { step: Step, times: number }[], skipped: number, length: number, origin: Step, racer?: Step }} Chain
- * `links` lacks the `skipped` ones of its middle. `racer` is the callback whose timing is least sure.
+ * @typedef {{ links: { step: Step, times: number }[], skipped: number, length: number, origin: Step, racer?: Step, branch?: Step }} Chain
+ * `links` lacks the `skipped` ones of its middle. `racer` is the callback whose timing is least sure,
+ * and `branch` the step that `origin` queued.
  * @typedef {{ verdict: import('..').Verdict, explanation: string }} Answer
  */
 
 const LINKS_SHOWN = 6;
 const LATEST_LINKS = 3;
+const JOINS_CHECKED = 1000;
+const POOL_WORK = ['fs', 'dns', 'crypto'];
 
 /** @type {Record<Exclude<import('./order').Rule, 'one-gap'>, string>} */
 const RULES = {
@@ -31,6 +35,10 @@ const RULES = {
     'From there the check phase, which runs immediates, comes before the next timers pass.',
   batch: 'The immediates of one check phase all run before the loop moves on.',
   exit: '`beforeExit` and `exit` come only when the loop has nothing left to do.',
+  'one-handle': 'One socket, pipe or port delivers what it receives in the order of arrival.',
+  'close-last': 'A handle’s close callback comes after all its others.',
+  'connect-first': 'A socket is not read until it has connected.',
+  'one-promise': 'The handlers of one promise run in the order in which they were attached.',
 };
 
 /** @param {Step} step */
@@ -65,6 +73,7 @@ function chainsOf(image, ends) {
     const last = chain.links.at(-1);
     chain.length += times;
     chain.origin = cause;
+    chain.branch = first === step ? step : steps.get(first.id + step.id - step.cause);
     if (last?.step.kind === step.kind && last.step.fn === step.fn && last.step.site === step.site) {
       last.times += times;
     } else if (!last || step.type === 'callback' || !(step.flags & Flag.INTERNAL)) {
@@ -113,19 +122,80 @@ function ruleWithinGap([a, b], [chainOfA, chainOfB]) {
 }
 
 /**
+ * The callback whose deliveries, had they come apart, might have let `b` overtake `first`.
+ * @param {TraceImage} image
+ * @param {Point} first
+ * @param {Step[]} ends
  * @param {Chain[]} chains
+ */
+function batchBehind(image, first, [a, b], [chainOfA, chainOfB]) {
+  const steps = stepsOf(image);
+  const prover = proverOf(image);
+  /** @param {Step} step */
+  const callbackOf = (step) => {
+    const root = prover.rootOf(step);
+    return root.type === 'callback' ? root : steps.get(root.callback);
+  };
+  const [early, late] = [chainOfB.branch, chainOfA.branch];
+  const shared = chainOfA.origin.id === chainOfB.origin.id && callbackOf(chainOfA.origin);
+  const areInTurn = late?.queue && late.queue === early?.queue && late.id < early.id;
+  if (shared && early && !areInTurn) {
+    const to = late ? late.queuedAt || Number.POSITIVE_INFINITY : first.row.start;
+    if (maySpanDeliveries(image, shared, early.queuedAt, to)) return shared;
+  }
+
+  // `b` may also wait for a promise that the callback around `a` settled or subscribed to.
+  const own = callbackOf(a);
+  /** @type {Step | undefined} */
+  let step = b;
+  for (let links = 0; own && step && step.id > a.id && links < JOINS_CHECKED; links++) {
+    const other = steps.get(step.cause === step.settler ? step.subscriber : step.settler);
+    if (other && other.id <= a.id && step.callback !== own.id && callbackOf(other)?.id === own.id)
+      return maySpanDeliveries(image, own, other.start, first.row.start) ? own : undefined;
+    step = steps.get(step.cause);
+  }
+  return undefined;
+}
+
+/**
+ * @param {Chain[]} chains
+ * @param {(step: Step) => Step} rootOf
+ */
+function racersOf(chains, rootOf) {
+  const haveMet = chains[0].origin.id === chains[1].origin.id;
+  return chains.map(({ racer, origin }) =>
+    !haveMet && looseness(rootOf(origin)) > looseness(racer) ? rootOf(origin) : racer,
+  );
+}
+
+/**
+ * Whether the world outside the thread might order two completions.
+ * @param {(Step | undefined)[]} racers
+ */
+const mayBeLinked = ([a, b]) =>
+  a !== undefined &&
+  b !== undefined &&
+  isIo(a) &&
+  isIo(b) &&
+  !areOfOneHandle(a, b) &&
+  !(POOL_WORK.includes(a.kind) && POOL_WORK.includes(b.kind));
+
+/**
+ * @param {(Step | undefined)[]} racers
  * @param {boolean} isCombined
  * @param {Step} commonRoot
  */
-function whatRaced(chains, isCombined, commonRoot) {
-  const haveMet = chains[0].origin.id === chains[1].origin.id;
-  const [a, b] = chains.map(({ racer, origin }) =>
-    !haveMet && looseness(origin) > looseness(racer) ? origin : racer,
-  );
+function whatRaced([a, b], isCombined, commonRoot) {
   if (a === undefined || b === undefined) {
     return isCombined
       ? 'It depends on which of several promises settles first or last, and those wait on the clock or on I/O.'
       : 'A promise reaction is queued when its promise has both settled and been subscribed to, and those two race on the clock or on I/O.';
+  }
+  if (mayBeLinked([a, b])) {
+    return 'The loop runs two I/O completions in whichever order they reach it. Something outside this thread may fix that order, as a request does its response, but a trace cannot see that.';
+  }
+  if (isIo(a) && areOfOneHandle(a, b)) {
+    return 'Both came through one handle, in order, but timing decides whether in one callback or two, and so what runs between them.';
   }
   if (isIo(a) && isIo(b))
     return 'Two I/O completions raced: they finish in whichever order the system gets to them.';
@@ -229,10 +299,29 @@ function explain(image, first, second) {
   if (rule === undefined)
     return unknown(...story, 'Their chains are too long and too entwined to check.');
   if (rule) {
+    const batch = batchBehind(image, first, [a, b], chains);
+    if (batch) {
+      const evidence =
+        image.detail === 'stacks'
+          ? 'The same line ran more than once'
+          : "The same line may have run more than once ('stacks' detail would tell)";
+      return unknown(
+        ...story,
+        `${evidence} for ${phraseOf(batch, cwd)}, so it may have delivered several lines or messages. If so, this is a race: had they arrived apart, work queued for one could run before the next.`,
+      );
+    }
+    if (prover.isJoinedByAll(a, b))
+      return guaranteed(...story, 'Promise.all waits for every input, whichever is last.');
     const isCause = haveMet && origin.id === a.id;
     return guaranteed(
       ...story,
       isCause ? RULES.cause : rule === 'one-gap' ? ruleWithinGap([a, b], chains) : RULES[rule],
+    );
+  }
+  if (prover.mayShareAPromise(a, b)) {
+    return unknown(
+      ...story,
+      'If both are handlers of one promise, they always run in the order in which they were attached. One step settled both, but whether through one promise or two is not recorded.',
     );
   }
   // An accepted socket has no cause in JavaScript, and is I/O all the same.
@@ -241,10 +330,12 @@ function explain(image, first, second) {
     return unknown(...story, `What queued ${phraseOf(origin, cwd)} ${reason}.`);
   }
   const isCombined = [a, b].some((step) => prover.isCombined(prover.rootOf(step)));
-  const raced = whatRaced(chains, isCombined, prover.rootOf(origin));
+  const racers = racersOf(chains, (step) => prover.rootOf(step));
+  const raced = whatRaced(racers, isCombined, prover.rootOf(origin));
+  const claim = mayBeLinked(racers) ? 'as far as the loop goes that is a race' : 'that is a race';
   return {
     verdict: 'race',
-    explanation: [`${order} this time, but that is a race.`, ...story, raced].join('\n'),
+    explanation: [`${order} this time, but ${claim}.`, ...story, raced].join('\n'),
   };
 }
 
