@@ -175,9 +175,9 @@ const TABLE = {
   'handlers of two promises that one callback settles': [
     `const settlers = [];
     const [p, q] = [1, 2].map(() => new Promise((resolve) => settlers.push(resolve)));
-    setImmediate(() => settlers.forEach((resolve) => resolve()));
+    setTimeout(() => settlers.forEach((resolve) => resolve()));
     q.then(a);
-    setTimeout(() => p.then(b), 300);`,
+    setTimeout(() => p.then(b), 30);`,
     'unknown',
     /one promise or two/,
   ],

@@ -218,7 +218,7 @@ class Prover {
       // Which promise a reaction belongs to is not recorded. A user's step can settle several, but
       // the end of one of Node's own async functions settles one.
       const settler = this.#steps.get(a.settler);
-      if (settler?.kind === 'await' && settler.flags & Flag.INTERNAL) return 'one-promise';
+      if (settler?.kind === 'await' && settler.fn?.file.startsWith('node:')) return 'one-promise';
     }
     return (yield this.#gapPrecedes(rootOfA, b, false)) || (yield this.#deliveredFirst(a, b));
   }

@@ -131,7 +131,7 @@ class Steps {
   }
 
   #indexSockets() {
-    const kinds = ['connect', 'read', 'close'].map((kind) => KINDS.findIndex((k) => k === kind));
+    const kinds = [KINDS.indexOf('connect'), KINDS.indexOf('read'), KINDS.indexOf('close')];
     /** @type {Map<string, Set<number>>} */
     const tickets = new Map();
     for (let chunk = this.#image.facts.firstChunk; chunk < this.#image.facts.chunks; chunk++) {
