@@ -130,7 +130,7 @@ export interface Addon {
   beginIo(): void;
   note(kind: number, text: string, earlierId: number, earlierSite: number, time: number): void;
   learnJobs(handler: AnyFunction, awaiter: AnyFunction, generator: AnyFunction): boolean;
-  nameRequest(handler: AnyFunction): void;
+  nameRequest(handler: unknown): void;
 
   // frameless.c
   frameless(observer: AnyFunction): AnyFunction;

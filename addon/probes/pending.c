@@ -40,7 +40,6 @@ static bool is_sweepable(const lt_tracer *tracer, const lt_work *work, const siz
 
 // Nothing tells when a handle without a close callback, or a request that failed at once, is gone.
 // So when the table holds far more I/O than the loop does, the half that was quiet longest goes.
-
 static void sweep_io(lt_tracer *tracer) {
   lt_pending *pending = &tracer->pending;
   size_t alive = (size_t)tracer->loop->active_handles + tracer->loop->active_reqs.count;

@@ -5,7 +5,7 @@
 const { native, shared, Slot } = require('../native');
 
 const { slots } = shared;
-const KEYS = ['oncomplete', 'ondone', 'callback', 'context'];
+const KEYS = ['oncomplete', 'ondone', 'context'];
 
 /** @typedef {import('../addon').Untyped} Untyped */
 
@@ -19,6 +19,16 @@ function handlerOf(request, key) {
   return step === 'readFileAfterClose' || step === 'readFileAfterOneShot'
     ? request.context?.callback
     : request[key];
+}
+
+/**
+ * @param {Untyped} request
+ * @param {unknown} handler
+ */
+function name(request, handler) {
+  if (typeof handler !== 'function') return;
+  slots[Slot.first] = request.getAsyncId();
+  native.nameRequest(handler);
 }
 
 /** @param {string} key */
@@ -35,10 +45,7 @@ const setterOf = (key) => ({
       enumerable: true,
       configurable: true,
     });
-    const handler = handlerOf(this, key);
-    if (typeof handler !== 'function') return;
-    slots[Slot.first] = this.getAsyncId();
-    native.nameRequest(handler);
+    name(this, handlerOf(this, key));
   },
 });
 
@@ -48,8 +55,11 @@ function followCompletions() {
   return {
     /** @param {Untyped} request */
     watch(request) {
+      if (typeof request.getAsyncId !== 'function') return;
+      // A lookup has its callback from the start.
+      name(request, request.callback);
       const prototype = Object.getPrototypeOf(request);
-      if (watched.has(prototype) || typeof request.getAsyncId !== 'function') return;
+      if (watched.has(prototype)) return;
       const keys = KEYS.filter((key) => !(key in prototype));
       for (const key of keys) Reflect.defineProperty(prototype, key, setterOf(key));
       watched.set(prototype, keys);

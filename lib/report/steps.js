@@ -2,11 +2,9 @@
 // Looks up one callback or task by its id. A chunk is decoded when it is first needed.
 
 const { Column, WIDTH } = require('../image');
-const { native, KINDS } = require('../native');
+const { native, Code, KINDS } = require('../native');
 
 const CACHED_CHUNKS = 8;
-// LT_CAUSE_ADVANCES and its siblings in addon/record/format.h.
-const ADVANCES = { cause: 1, subscriber: 2, settler: 4 };
 
 /**
  * One callback or task. `run` is the id of the first of the like steps that it was recorded with.
@@ -69,9 +67,9 @@ class Steps {
     const step = /** @type {Step} */ (this.#image.rowAt(cells, low * WIDTH));
     step.run = step.id;
     step.id = id;
-    if (step.pattern & ADVANCES.cause) step.cause += offset;
-    if (step.pattern & ADVANCES.subscriber) step.subscriber += offset;
-    if (step.pattern & ADVANCES.settler) step.settler += offset;
+    if (step.pattern & Code.CAUSE_ADVANCES) step.cause += offset;
+    if (step.pattern & Code.SUBSCRIBER_ADVANCES) step.subscriber += offset;
+    if (step.pattern & Code.SETTLER_ADVANCES) step.settler += offset;
     // Nothing is its own cause, whatever a damaged file says.
     if (step.cause >= id) step.cause = 0;
     if (step.subscriber >= id) step.subscriber = 0;
@@ -165,7 +163,8 @@ class Steps {
    */
   skipRun(step, floor = 0) {
     const link = step.id - step.cause;
-    if (!(step.pattern & ADVANCES.cause) || step.cause < Math.max(step.run, floor)) return step;
+    if (!(step.pattern & Code.CAUSE_ADVANCES) || step.cause < Math.max(step.run, floor))
+      return step;
     const links = Math.floor((step.id - Math.max(step.run, floor)) / link);
     return this.get(step.id - links * link) ?? step;
   }
