@@ -84,13 +84,16 @@ class Leaks {
     if (test === undefined || !isAskedFor(work) || this.#run.isRunners(work)) return;
     if (this.#cancellations.covers(work)) return;
 
-    const key = [owner, kind, ...[fn, site].flatMap((at) => [at?.file, at?.line])].join('\n');
+    // The requests of one call of `fs` each have a callback of their own, and are one leak.
+    const places = kind === 'fs' && site ? [site] : [fn, site];
+    const key = [owner, kind, ...places.flatMap((at) => [at?.file, at?.line])].join('\n');
     let leak = this.#known.get(key);
     if (leak === undefined) {
       leak = { test, work, runs: 0, victim: undefined, victims: 0, isPending: false };
       this.#known.set(key, leak);
       this.#unreported.add(leak);
     }
+    if (fn?.origin === 'user') leak.work = work;
     return leak;
   }
 
