@@ -130,9 +130,9 @@ describe('a hook gets the same events and ids', () => {
       for (const detail of DETAILS) {
         const { log, visits } = play(steps, detail);
         assert.deepEqual({ detail, log }, { detail, log: untraced.log });
-        // An `await` is named for its own function, and I/O for its kind.
+        // An `await` is named for its own function.
         const tours = steps.indexOf('stop') - steps.indexOf('start');
-        assert.equal(visits, detail === 'drains' ? 0 : tours * (STOPS.length - 2), detail);
+        assert.equal(visits, detail === 'drains' ? 0 : tours * (STOPS.length - 1), detail);
       }
     });
   }

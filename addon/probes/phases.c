@@ -119,11 +119,19 @@ static bool has_due_timer(const uv_loop_t *loop) {
   return link != NULL && ((const uv_timer_t *)(link - offset))->timeout <= loop->time;
 }
 
+// Rises whenever a callback runs or the loop's clock moves.
+static uint64_t progress(const lt_tracer *tracer) {
+  return tracer->journal.last_callback_id + tracer->loop->time;
+}
+
 static void on_timers_end(uv_timer_t *handle) {
   lt_tracer *tracer = handle->data;
   lt_phases *phases = &tracer->phases;
-  if (phases->timers_run_as_due && has_due_timer(tracer->loop)) {
+  // With no progress, what is due is the same probe of a second copy of looptrace.
+  if (phases->timers_run_as_due && progress(tracer) != phases->progress_when_armed &&
+      has_due_timer(tracer->loop)) {
     // A timer that ran has left another one due, which libuv would run after this probe.
+    phases->progress_when_armed = progress(tracer);
     uv_timer_start(handle, on_timers_end, 0, 0);
     return;
   }
@@ -146,6 +154,7 @@ static void on_timers_begin(uv_timer_t *handle) {
 
   phases->timers_run_as_due = uv_is_active((uv_handle_t *)&phases->timers_end);
   if (phases->timers_run_as_due) {
+    phases->progress_when_armed = progress(tracer);
     uv_timer_start(&phases->timers_end, on_timers_end, 0, 0);
   } else {
     // libuv has put the due timers on a list, with our second probe now at its front. The link

@@ -26,6 +26,7 @@ typedef struct {
   uv_check_t check_begin, check_end;
   uintptr_t loop_frame; // the stack's depth just below uv_run
   uint64_t idle_time_before_poll;
+  uint64_t progress_when_armed;
   bool is_adrift;           // recording began in mid-pass, and no probe has fired yet
   bool is_pending_or_close; // while the phase is unknown: the stack has ruled out the others
   bool is_before_loop;      // this timers pass is the one that precedes the first iteration

@@ -3,6 +3,7 @@
 // making it, so a setter on the request's class sees that.
 
 const { native, shared, Slot } = require('../native');
+const Returned = require('./returned');
 
 const { slots } = shared;
 const KEYS = ['oncomplete', 'ondone', 'context'];
@@ -15,9 +16,10 @@ const KEYS = ['oncomplete', 'ondone', 'context'];
  * @param {string} key
  */
 function handlerOf(request, key) {
+  if (request.context === undefined) return request[key];
   const step = (request.oncomplete ?? request.ondone)?.name;
   return step === 'readFileAfterClose' || step === 'readFileAfterOneShot'
-    ? request.context?.callback
+    ? request.context.callback
     : request[key];
 }
 
@@ -32,22 +34,23 @@ function name(request, handler) {
 }
 
 /** @param {string} key */
-const setterOf = (key) => ({
-  configurable: true,
-  /**
-   * @this {Untyped}
-   * @param {unknown} value
-   */
-  set(value) {
-    Object.defineProperty(this, key, {
-      value,
-      writable: true,
-      enumerable: true,
-      configurable: true,
-    });
-    name(this, handlerOf(this, key));
-  },
-});
+function setterOf(key) {
+  class WithOwnProperty extends Returned {
+    [key] = undefined;
+  }
+  return {
+    configurable: true,
+    /**
+     * @this {Untyped}
+     * @param {unknown} value
+     */
+    set(value) {
+      new WithOwnProperty(this);
+      this[key] = value;
+      name(this, handlerOf(this, key));
+    },
+  };
+}
 
 function followCompletions() {
   /** @type {Map<object, string[]>} The classes seen so far, with the keys that were free. */

@@ -5,6 +5,7 @@ const { native, shared, Code, DETAILS, NOTES, Slot } = require('../native');
 const callersOf = require('./callers');
 const { countAwait } = require('./owners');
 const { allOf, frameless, replaceFunction } = require('./patch');
+const Returned = require('./returned');
 const learnPromiseJobs = require('./samples');
 
 const { slots, details } = shared;
@@ -35,16 +36,6 @@ class History {
   /** @param {number} creator */
   constructor(creator) {
     this.creator = creator;
-  }
-}
-
-// A constructor that returns its argument lets a subclass put a private field on any object. No
-// reflection or `inspect` shows it.
-class Returned {
-  /** @param {object} object */
-  constructor(object) {
-    // biome-ignore lint/correctness/noConstructorReturn: that is its whole purpose.
-    return object;
   }
 }
 
