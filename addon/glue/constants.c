@@ -9,12 +9,11 @@
 #define COLUMN_ENTRY(name) #name " "
 
 #define CODES(X)                                                                                   \
-  X(MAX_SITES)                                                                                     \
-  X(SITE_IS_TOP) X(SITE_IS_ADOPTION) X(TICKS_RUNNING) X(TICKS_EXHAUSTED) X(CAUSE_ADVANCES)         \
-      X(SUBSCRIBER_ADVANCES) X(SETTLER_ADVANCES) X(DIFF_BEFORE) X(DIFF_HERE) X(DIFF_AFTER)         \
-          X(DIFF_COUNTERPART)
-#define CODE_NAME(id) #id,
-#define CODE_VALUE(id) lt_number(env, LT_##id),
+  X(MAX_SITES), X(SITE_IS_TOP), X(SITE_IS_ADOPTION), X(TICKS_RUNNING), X(TICKS_EXHAUSTED),         \
+      X(CAUSE_ADVANCES), X(SUBSCRIBER_ADVANCES), X(SETTLER_ADVANCES), X(DIFF_BEFORE),              \
+      X(DIFF_HERE), X(DIFF_AFTER), X(DIFF_COUNTERPART)
+#define CODE_NAME(id) #id
+#define CODE_VALUE(id) lt_number(env, LT_##id)
 
 static napi_value codes(napi_env env) {
   static const char *const keys[] = {CODES(CODE_NAME)};
