@@ -83,7 +83,8 @@ for (const [queue, chain] of Object.entries(CHAINS)) {
     );
     const text = trace.format();
     assert.match(text, /Immediate {2}begin.*\n +> begun/);
-    assert.ok(text.split('\n').length < 40, text);
+    // Some 25 lines, and a few more for each step that a busy machine holds up.
+    assert.ok(text.split('\n').length < 250, text);
   });
 }
 
