@@ -45,10 +45,13 @@ const subjectOf = (workload, contender, warmUp, count) => [
   ...[SUBJECT, workload, contender, warmUp, count].map(String),
 ];
 
-/** Nanoseconds of CPU time for one operation, over all threads, kernel included. */
-function cpuTime(workload, contender) {
+function timedCount(workload, contender) {
   const { timed } = workloads[workload];
-  const count = Math.max(Math.round(timed / (contenders[contender].slowdown ?? 1)), FEWEST_TIMED);
+  return Math.max(Math.round(timed / (contenders[contender].slowdown ?? 1)), FEWEST_TIMED);
+}
+
+/** Nanoseconds of CPU time for one operation, over all threads, kernel included. */
+function cpuTime(workload, contender, count) {
   return inScratch(async (folder) => {
     const { cpu } = await resultOf(
       [process.execPath, ...subjectOf(workload, contender, count, count)],
@@ -101,4 +104,4 @@ function instructions(workload, contender, keepProfile) {
   });
 }
 
-module.exports = { cpuTime, inScratch, instructions, resultOf };
+module.exports = { cpuTime, inScratch, instructions, resultOf, timedCount };

@@ -1,7 +1,7 @@
 'use strict';
 // What each way of tracing adds to each workload, as a ratio to the untraced run.
 
-const { cpuTime, instructions } = require('./measure');
+const { cpuTime, instructions, timedCount } = require('./measure');
 const { median, printTable, ratio, whole, withSpread } = require('./tables');
 
 async function countInstructions({ workloads, contenders, profiles }) {
@@ -16,21 +16,20 @@ async function countInstructions({ workloads, contenders, profiles }) {
   printTable('User-space instructions for one operation', ['', ...workloads], rows);
 }
 
-// Each contender is compared with the untraced run next to it, before it in one round and after it
-// in the next, so that the machine's drift cancels.
+// The untraced run comes first in one round and second in the next, so that the machine's drift
+// cancels. Both do as many operations, since warm-up and heap growth depend on the count.
 async function timePairs(workload, contenders, rounds) {
   const baselines = [];
   const ratios = new Map(contenders.map((name) => [name, []]));
   for (let round = 0; round < rounds; round++) {
-    const order = round % 2 ? contenders.toReversed() : contenders;
-    for (let i = 0; i < order.length; i += 2) {
-      const times = new Map();
-      const trio = [order[i], 'untraced', order[i + 1]].filter(Boolean);
-      for (const name of round % 2 && trio.length === 2 ? trio.toReversed() : trio) {
-        times.set(name, await cpuTime(workload, name));
+    for (const name of contenders) {
+      const count = timedCount(workload, name);
+      const times = {};
+      for (const side of round % 2 ? [name, 'untraced'] : ['untraced', name]) {
+        times[side] = await cpuTime(workload, side, count);
       }
-      baselines.push(times.get('untraced'));
-      for (const [name, time] of times) ratios.get(name)?.push(time / times.get('untraced'));
+      baselines.push(times.untraced);
+      ratios.get(name).push(times[name] / times.untraced);
     }
   }
   return [
