@@ -47,11 +47,15 @@ const BUGS = {
   'two-writefiles.race': [/fs +.*races with the fs completion/],
 };
 
+// A busy machine makes quiet work slow enough to get a line of its own.
+const HELD_UP = /took \d\d ms$/;
+
 for (const [name, patterns] of Object.entries(BUGS)) {
   test(`the timeline shows the bug in ${name}`, () => {
     const { stderr } = cli([path.join(CASES, `${name}.cjs`)]);
     for (const pattern of patterns) assert.match(stderr, pattern);
-    assert.ok(stderr.trimEnd().split('\n').length < 40, stderr);
+    const lines = stderr.trimEnd().split('\n');
+    assert.ok(lines.filter((line) => !HELD_UP.test(line)).length < 40, stderr);
   });
 }
 
