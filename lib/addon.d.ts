@@ -19,7 +19,8 @@ export interface Links {
   slots: Float64Array;
   awaiting: Int32Array;
   markers: Float64Array;
-  scopeDepth: Uint32Array;
+  stackedScopes: Uint32Array;
+  lazyScopes: Uint32Array;
   beforeHooks: Uint32Array;
   asyncId: Float64Array;
   hasTick: Uint8Array;

@@ -55,7 +55,8 @@ static napi_value connect_to_node(napi_env env, napi_callback_info info) {
   tracer->microtasks.markers = memory_at(env, links, "markers");
   tracer->thread_id = (uint32_t)lt_to_number(env, property(env, links, "threadId"));
   tracer->node = (lt_node_state){
-      .scope_depth = memory_at(env, links, "scopeDepth"),
+      .stacked_scopes = memory_at(env, links, "stackedScopes"),
+      .lazy_scopes = memory_at(env, links, "lazyScopes"),
       .before_hooks = memory_at(env, links, "beforeHooks"),
       .async_id = memory_at(env, links, "asyncId"),
       .has_tick = memory_at(env, links, "hasTick"),

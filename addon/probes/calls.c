@@ -80,7 +80,7 @@ LT_HOT static void on_call_entered(v8_isolate *isolate) {
     return;
   }
 
-  bool is_scoped = *tracer->node.scope_depth > 0 || calls->will_resume;
+  bool is_scoped = lt_tracer_scope_depth(tracer) > 0 || calls->will_resume;
   lt_journal_glance_at_clock(&tracer->journal);
   if (LT_LOAD(calls->is_open) || tracer->journal.top != tracer->journal.spans)
     lt_calls_unwind(tracer);
@@ -172,7 +172,7 @@ void lt_calls_start(lt_tracer *tracer, bool is_in_microtask) {
   bool is_in_tick = tracer->ticks.is_draining;
   // A timer or an immediate has a scope of its own inside that of its batch, and a tick has a
   // third.
-  uint32_t depth = *tracer->node.scope_depth;
+  uint32_t depth = lt_tracer_scope_depth(tracer);
   calls->is_scoped = !is_in_microtask && depth > is_in_tick;
   calls->is_batch = calls->is_scoped && runs_in_batches(journal->phase);
   calls->will_resume = false;

@@ -24,7 +24,7 @@ static void note_drain(lt_tracer *tracer, uint32_t scope_depth) {
 void lt_ticks_start(lt_tracer *tracer, bool is_in_tick) {
   lt_ticks_set_draining(tracer, false);
   if (!is_in_tick) return;
-  uint32_t depth = *tracer->node.scope_depth;
+  uint32_t depth = lt_tracer_scope_depth(tracer);
   note_drain(tracer, depth > 0 ? depth - 1 : 0);
   lt_journal_assume(&tracer->journal, LT_TYPE_TICKS, LT_KIND_UNKNOWN);
 }
@@ -38,14 +38,14 @@ void lt_ticks_begin_drain(lt_tracer *tracer) {
   // With nothing open, the call or the checkpoint that led here has only just read the clock.
   if (journal->top != journal->spans) lt_journal_read_clock(journal);
   lt_calls_before_drain(tracer);
-  note_drain(tracer, *tracer->node.scope_depth);
+  note_drain(tracer, lt_tracer_scope_depth(tracer));
   lt_journal_begin_ticks(journal);
 }
 
 uint64_t lt_ticks_take_drain(lt_tracer *tracer) {
   lt_ticks *ticks = &tracer->ticks;
   // A tick may itself ask for a drain or a checkpoint; its own drain then goes on.
-  bool has_ended = ticks->is_draining && *tracer->node.scope_depth <= ticks->scope_depth &&
+  bool has_ended = ticks->is_draining && lt_tracer_scope_depth(tracer) <= ticks->scope_depth &&
                    lt_journal_slot(&tracer->journal, LT_SLOT_TICK_STATE) == LT_TICKS_EXHAUSTED;
   lt_ticks_set_draining(tracer, ticks->is_draining && !has_ended);
   return has_ended ? ticks_run(tracer) - ticks->run_before : 0;

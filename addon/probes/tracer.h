@@ -12,7 +12,7 @@
 // Single numbers in the memory that Node's C++ shares with its JavaScript. They tell, for the price
 // of a load, what no API does.
 typedef struct {
-  const uint32_t *scope_depth; // how many async scopes are open
+  const uint32_t *stacked_scopes, *lazy_scopes; // see lt_tracer_scope_depth
   uint32_t *before_hooks;      // how many async hooks want `before`
   const double *async_id;      // of the resource whose callback runs; 0 between timers
   const uint8_t *has_tick, *has_rejection;
@@ -129,6 +129,12 @@ void lt_tracer_note_progress(lt_tracer *tracer, uint64_t now);
 
 static inline bool lt_tracer_follows_tasks(const lt_tracer *tracer) {
   return tracer->detail != LT_DETAIL_DRAINS;
+}
+
+// How many async scopes are open. From Node 26.15 a native callback's scope is counted apart, and
+// stays off the stack of ids.
+static inline uint32_t lt_tracer_scope_depth(const lt_tracer *tracer) {
+  return *tracer->node.stacked_scopes + *tracer->node.lazy_scopes;
 }
 
 #define LT_FRAME() ((uintptr_t)__builtin_frame_address(0))

@@ -8,6 +8,7 @@ const { native, shared, Code } = require('../native');
 
 // Every copy of looptrace in a process discounts the marker jobs of all of them.
 const MARKERS = Symbol.for('looptrace.markers');
+const NO_SCOPES = new Uint32Array(new ArrayBuffer(4));
 
 /** @typedef {import('../addon').Untyped} Untyped */
 /** @typedef {ReturnType<typeof connect>} Internals */
@@ -85,6 +86,7 @@ function connect() {
   // Jest gives this file a copy of `process`.
   const realProcess = internalRequire('process');
   const asyncWrap = binding('async_wrap');
+  const { async_hook_fields: hookFields, constants: Field } = asyncWrap;
   const { milestones, constants } = binding('performance');
   const { tickInfo } = binding('task_queue');
   const { threadId } = binding('worker');
@@ -98,9 +100,10 @@ function connect() {
     slots: shared.slots,
     awaiting,
     markers: tickQueue.constructor[MARKERS],
-    scopeDepth: element(asyncWrap.async_hook_fields, asyncWrap.constants.kStackLength),
-    beforeHooks: element(asyncWrap.async_hook_fields, asyncWrap.constants.kBefore),
-    asyncId: element(asyncWrap.async_id_fields, asyncWrap.constants.kExecutionAsyncId),
+    stackedScopes: element(hookFields, Field.kStackLength),
+    lazyScopes: 'kLazyScopes' in Field ? element(hookFields, Field.kLazyScopes) : NO_SCOPES,
+    beforeHooks: element(hookFields, Field.kBefore),
+    asyncId: element(asyncWrap.async_id_fields, Field.kExecutionAsyncId),
     hasTick: element(tickInfo, 0),
     hasRejection: element(tickInfo, 1),
     loopStart: element(milestones, constants.NODE_PERFORMANCE_MILESTONE_LOOP_START),

@@ -15,6 +15,10 @@ const INCLUDE_FLAGS = [`-I${INCLUDE}/node`, `-I${INCLUDE}`];
 const PHASE_OF_CALLEE = {
   uv__run_timers: 'timers',
   uv__run_pending: 'pending',
+  // From libuv 1.52 an inlined pending pass calls these directly.
+  uv__io_cb: 'pending',
+  uv__stream_io: 'pending',
+  uv__udp_io: 'pending',
   uv__run_idle: 'idle',
   uv__run_prepare: 'prepare',
   uv__io_poll: 'poll',
