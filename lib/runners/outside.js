@@ -6,8 +6,14 @@ const { runInThisContext } = require('node:vm');
 
 /** @type {typeof globalThis} */
 const realGlobal = runInThisContext('globalThis');
+const { process } = realGlobal;
+
+// A Node without `getBuiltinModule` cannot be traced, but `startRun` must be reached to say so.
+/** @type {import('../addon').Untyped} */
+const Module =
+  process.getBuiltinModule?.('module') ?? process.mainModule?.constructor ?? require('node:module');
 
 module.exports = {
   isInSandbox: realGlobal !== globalThis,
-  requireOutside: realGlobal.process.getBuiltinModule('module').createRequire(__filename),
+  requireOutside: /** @type {NodeJS.Require} */ (Module.createRequire(__filename)),
 };
