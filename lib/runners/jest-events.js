@@ -1,11 +1,20 @@
 'use strict';
 // Follows the events of jest-circus, Jest's runner, for one test file.
 
+const { concurrentTestsIn, ownOnCall, whenSettled } = require('./jest-concurrent');
 const { hasFakeClock, say, startRun } = require('./start');
 
 const RUNNER_FILES = /\/node_modules\/(jest[^/]*|@jest\/[^/]+|expect|@sinonjs\/fake-timers)\//;
 
-/** @typedef {import('../addon').Untyped} Untyped */
+/**
+ * @typedef {import('../addon').Untyped} Untyped
+ *
+ * @typedef {object} Try an attempt whose result Jest has yet to give
+ * @property {import('./run').Attempt} attempt
+ * @property {Function} [fn] the test's function, while another stands in for it
+ * @property {boolean} [hasCalledFn] for a concurrent test
+ * @property {string} [text] its annotation, if that is known already
+ */
 
 const run = startRun(RUNNER_FILES);
 /** @type {WeakSet<object>} */
@@ -30,41 +39,77 @@ const asError = (text) => ({ message: text, stack: text, toString: () => text })
 function handlerFor(global) {
   if (run === undefined || followed.has(global)) return () => {};
   followed.add(global);
-  /** @type {Map<object, { attempt: import('./run').Attempt, fn: Function }>} */
-  const running = new Map();
+  /** @type {Map<object, Try>} */
+  const tries = new Map();
+  /** @type {Map<object, string | undefined>} by concurrent test, the annotation of its last call */
+  const lastTexts = new Map();
   let file = '';
 
+  /** @param {Untyped} test */
+  const tryOf = (test) => {
+    const current = tries.get(test) ?? { attempt: run.begin(test, { name: fullName(test), file }) };
+    tries.set(test, current);
+    return current;
+  };
+
+  /** @param {Untyped} test a concurrent one, whose function is about to be called */
+  function attemptForCall(test) {
+    // Jest 29 calls it even if it has given up on the test while that was in the queue.
+    if (test.status === 'done' && !tries.has(test)) return undefined;
+    const current = tryOf(test);
+    const { attempt } = current;
+    current.hasCalledFn = true;
+    attempt.isAhead = test.invocations === 0;
+    if (attempt.isAhead) {
+      whenSettled(test, (hasPassed) => {
+        if (!attempt.isAhead) return;
+        if (!hasPassed) current.text = attempt.annotate(false);
+        attempt.stop();
+      });
+    }
+    return attempt;
+  }
+
   return ({ name, test, error }, state) => {
-    const { attempt, fn } = running.get(test) ?? {};
+    const current = tries.get(test);
     switch (name) {
       case 'run_start':
         file = global[Symbol.for('$$jest-matchers-object')]?.state.testPath;
         run.beginFile(global);
+        for (const each of concurrentTestsIn(state.rootDescribeBlock))
+          each.fn = ownOnCall(each.fn, () => attemptForCall(each));
         break;
       case 'test_started': {
+        if (current) current.attempt.isAhead = false;
         // After a `beforeAll` has failed, the test does not run.
         if (test.errors.length > 0) break;
-        const attempt = run.begin(test, { name: fullName(test), file });
-        running.set(test, { attempt, fn: test.fn });
-        test.fn = attempt.own(test.fn);
+        const started = tryOf(test);
+        if (test.concurrent) break;
+        started.fn = test.fn;
+        test.fn = started.attempt.own(test.fn);
         break;
       }
       case 'hook_failure':
       case 'test_fn_failure':
+        // Jest 29 retries a concurrent test by waiting for the same call again.
+        if (name === 'test_fn_failure' && current && !current.hasCalledFn)
+          current.text = lastTexts.get(test);
         if (typeof error === 'string' && error.startsWith('Exceeded timeout')) {
-          attempt?.noteTimeout({
+          current?.attempt.noteTimeout({
             isInHook: name === 'hook_failure',
             hasFakeTimers: hasFakeClock(global),
           });
         }
         break;
       case 'test_done': {
-        if (attempt === undefined) break;
-        running.delete(test);
-        test.fn = fn;
+        if (current === undefined) break;
+        const { attempt, fn } = current;
+        tries.delete(test);
+        if (fn) test.fn = fn;
         const hasPassed = test.errors.length === 0;
-        const text = attempt.annotate(hasPassed);
+        const text = current.text ?? attempt.annotate(hasPassed);
         attempt.end();
+        if (current.hasCalledFn && !hasPassed) lastTexts.set(test, text);
         if (text !== undefined && hasPassed) say(text);
         else if (text !== undefined) test.errors.push(asError(text));
         break;

@@ -34,7 +34,10 @@ class Attempt {
   waiting;
   stuckAs = 'timed out';
   subtests = 0;
+  /** Its function has been started before its turn, so the hooks that run now are another's. */
+  isAhead = false;
   #isWindingDown = false;
+  #hasEnded = false;
 
   /**
    * @param {Run} run
@@ -107,15 +110,22 @@ class Attempt {
     this.#isWindingDown = true;
   }
 
-  /** Call it after the hooks that clean up after the test. */
-  end() {
+  /** The test is over, but can still be annotated, for a runner that gives its result later. */
+  stop() {
     const { run, owner } = this;
     if (!run.running.has(owner)) return;
     run.leaks?.collect();
     run.running.delete(owner);
     this.windDown();
     owners.forgetAwaits(owner);
-    run.rings.release(this.ring);
+  }
+
+  /** Call it after the hooks that clean up after the test. */
+  end() {
+    if (this.#hasEnded) return;
+    this.#hasEnded = true;
+    this.stop();
+    this.run.rings.release(this.ring);
     if (this.parent) this.parent.subtests--;
   }
 }
@@ -199,7 +209,8 @@ class Run {
 
   /** The attempt that the running code belongs to. A fixture's code belongs to a lone test. */
   currentAttempt() {
-    const innermost = () => [...this.running.values()].filter(({ subtests }) => subtests === 0);
+    const innermost = () =>
+      [...this.running.values()].filter(({ subtests, isAhead }) => subtests === 0 && !isAhead);
     const attempt = this.running.get(owners.currentOwner());
     return attempt ?? (innermost().length === 1 ? innermost()[0] : undefined);
   }
