@@ -37,6 +37,30 @@ function project(files) {
   return folder;
 }
 
+/**
+ * A project in a workspace that has another Vitest, and a looptrace that finds that one. Vitest
+ * knows its own files by their folder's name, so a link to the alias would not do.
+ */
+function workspaceWithVitest(alias, files) {
+  const inApp = Object.entries({ 'package.json': '{}', ...files }).map(([name, text]) => [
+    `app/${name}`,
+    text,
+  ]);
+  const folder = project({
+    ...Object.fromEntries(inApp),
+    'package.json': '{"workspaces":["app"]}',
+  });
+  const modules = `${folder}/node_modules`;
+  const dependencies = `${MODULES}/${alias}/node_modules`;
+  fs.cpSync(`${installed}/node_modules/looptrace`, `${modules}/looptrace`, { recursive: true });
+  fs.cpSync(`${MODULES}/${alias}`, `${modules}/vitest`, {
+    recursive: true,
+    filter: (file) => file !== dependencies,
+  });
+  fs.symlinkSync(dependencies, `${modules}/vitest/node_modules`);
+  return `${folder}/app`;
+}
+
 const EVENTS_REPORTER = path.join(installed, 'events.mjs');
 fs.writeFileSync(
   EVENTS_REPORTER,
@@ -74,6 +98,8 @@ function readJestJson(stdout, annotationOf) {
       .map((test) => ({
         name: test.title,
         passed: test.status === 'passed',
+        status: test.status,
+        errors: test.failureMessages ?? [],
         annotation: annotationOf(test),
       })),
     notes: testResults
@@ -148,6 +174,7 @@ const RUNNERS = {
       '--experimental-vm-modules',
       `${MODULES}/jest/bin/jest.js`,
       '--json',
+      '--testMatch=**/*.test.*',
       '--testTimeout=30000',
       `--cacheDirectory=${installed}/cache`,
     ],
@@ -183,7 +210,24 @@ const RUNNERS = {
     // The provider is installed for the newest Vitest only.
     coverage: VITEST === 'vitest' && ['--coverage', '--coverage.reporter=json'],
     read: (_, cwd) =>
-      readJestJson(fs.readFileSync(`${cwd}/report.json`, 'utf8'), (test) => test.meta.looptrace),
+      readJestJson(fs.readFileSync(`${cwd}/report.json`, 'utf8'), (test) => test.meta?.looptrace),
+  },
+};
+
+/** The Vitest that package.json has under `alias`. */
+const vitestAt = (alias) => ({
+  ...RUNNERS.Vitest,
+  command: RUNNERS.Vitest.command.with(0, '../node_modules/vitest/vitest.mjs'),
+  project: (files) => workspaceWithVitest(alias, files),
+});
+
+const JEST_29 = {
+  ...RUNNERS.Jest,
+  command: RUNNERS.Jest.command.with(1, `${MODULES}/jest29/bin/jest.js`),
+  // Or Jest would hand over to the version that it finds from the project.
+  files: {
+    'node_modules/jest/package.json': '{"exports":{}}',
+    'node_modules/jest-cli/package.json': '{"exports":{}}',
   },
 };
 
@@ -235,8 +279,11 @@ async function runTests(
     `${name}.test.${isEsm ? 'mjs' : 'js'}`,
     caseFor(runner, name, isEsm),
   ]);
-  cwd ??= project({ ...runner.files, ...Object.fromEntries(sources), ...files });
-  if (runner === RUNNERS.Jest) args = ['--testMatch=**/*.test.*', ...args];
+  cwd ??= (runner.project ?? project)({
+    ...runner.files,
+    ...Object.fromEntries(sources),
+    ...files,
+  });
   const result = await startNode([...runner.command, ...on, ...args], { cwd, env }).done;
   if (raw) return result;
   try {
@@ -257,4 +304,14 @@ function once(start) {
 
 const matches = (text, ...parts) => assert.match(text, new RegExp(parts.join('.*')));
 
-module.exports = { NODE_MAJOR, RUNNERS, lineWith, matches, once, project, runTests };
+module.exports = {
+  JEST_29,
+  NODE_MAJOR,
+  RUNNERS,
+  lineWith,
+  matches,
+  once,
+  project,
+  runTests,
+  vitestAt,
+};
