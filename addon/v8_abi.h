@@ -7,6 +7,7 @@
 #include <node_api.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 // A v8::Local and a napi_value are the same pointer.
 typedef struct v8_isolate v8_isolate;
@@ -55,6 +56,7 @@ enum { V8_STACK_OVERVIEW = 0x4f };
   X(add_gc_epilogue, void, (v8_isolate *, v8_gc_fn *, void *, int), "_ZN2v87Isolate21AddGCEpilogueCallbackEPFvPS0_NS_6GCTypeENS_15GCCallbackFlagsEPvES4_S2_") \
   X(remove_gc_epilogue, void, (v8_isolate *, v8_gc_fn *, void *), "_ZN2v87Isolate24RemoveGCEpilogueCallbackEPFvPS0_NS_6GCTypeENS_15GCCallbackFlagsEPvES4_") \
   X(request_interrupt, void, (v8_isolate *, v8_data_fn *, void *), "_ZN2v87Isolate16RequestInterruptEPFvPS0_PvES2_") \
+  X(set_stack_limit, void, (v8_isolate *, uintptr_t), "_ZN2v87Isolate13SetStackLimitEm") \
   X(terminate, void, (v8_isolate *), "_ZN2v87Isolate18TerminateExecutionEv") \
   X(sample_stack, void, (v8_isolate *, const v8_registers *, void **, size_t, v8_sample_info *), "_ZN2v87Isolate14GetStackSampleERKNS_13RegisterStateEPPvmPNS_10SampleInfoE") \
   X(current_stack, napi_value, (v8_isolate *, int, int), "_ZN2v810StackTrace17CurrentStackTraceEPNS_7IsolateEiNS0_17StackTraceOptionsE") \
@@ -112,6 +114,12 @@ struct v8_queue {
 };
 
 bool lt_v8_queue_is_as_expected(v8_isolate *isolate);
+
+// The address below which JavaScript overflows. V8 has a setter for it, but no getter.
+static inline uintptr_t lt_v8_stack_limit(const v8_isolate *isolate) {
+  enum { STACK_GUARD_WORD = 2 }; // kIsolateStackGuardOffset in v8-internal.h
+  return ((const uintptr_t *)isolate)[STACK_GUARD_WORD];
+}
 
 // The name of a function's script, or NULL.
 napi_value lt_v8_script_of(v8_isolate *isolate, napi_value function);

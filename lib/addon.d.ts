@@ -21,8 +21,10 @@ export interface Links {
   markers: Float64Array;
   stackedScopes: Uint32Array;
   lazyScopes: Uint32Array;
+  initHooks: Uint32Array;
   beforeHooks: Uint32Array;
   asyncId: Float64Array;
+  lastAsyncId: Float64Array;
   hasTick: Uint8Array;
   hasRejection: Uint8Array;
   loopStart: Float64Array;
@@ -77,6 +79,7 @@ export interface Shared {
   /** How many recorders need each detail. */
   details: number[];
   isPreloaded?: boolean;
+  isSelfTest?: boolean;
   lastOwner: number;
   /** For each owner that asks: by site, how many of its `await`s have not resumed. */
   awaitsByOwner: Map<number, Map<number, number>>;
@@ -93,6 +96,7 @@ export interface Addon {
   shared?: Shared;
 
   // recording.c
+  tryMicrotaskQueue(): void;
   prepare(twin: AnyFunction, other: AnyFunction, sibling: AnyFunction, bound: AnyFunction): void;
   closureOf(fn: AnyFunction): Untyped[];
   connect(links: Links): void;
@@ -111,13 +115,18 @@ export interface Addon {
   mark(label: string): void;
   markConsoleLine(line: string): void;
   isInUnseenMicrotask(): boolean;
+
+  // process.c
   isLive(path: string): boolean;
-  /** The text that the first thread of this process gave on the topic. */
-  firstInProcess(topic: 0 | 1, text: string): string;
+  lockFile(fd: number): void;
+  redirectNotices(path: string): void;
+  /** The first text, other than an empty one, that any thread of this process gave on the topic. */
+  firstInProcess(topic: number, text: string): string;
+  /** Sixteen hexadecimal digits. */
+  hash(text: string): string;
 
   // hooks.c
   beginTicks(): void;
-  uncaught(): void;
   settle(): void;
   queueTick(): void;
   runTick(callback: unknown): void;
@@ -132,9 +141,12 @@ export interface Addon {
   note(kind: number, text: string, earlierId: number, earlierSite: number, time: number): void;
   learnJobs(handler: AnyFunction, awaiter: AnyFunction, generator: AnyFunction): boolean;
   nameRequest(handler: unknown): void;
+  siteOfFunction(fn: unknown): Site | undefined;
+  isInAsyncHook(): boolean;
 
   // frameless.c
   frameless(observer: AnyFunction): AnyFunction;
+  observeErrors(handler: AnyFunction): AnyFunction;
 
   // owners.c
   setOwner(owner: number): number;

@@ -3,43 +3,14 @@
 
 const fs = require('node:fs');
 const path = require('node:path');
+const { makeFolder } = require('./folders');
 const { native } = require('./native');
 
-const DEFAULT_FOLDER = '.looptrace';
 const DEFAULT_KEEP = 16;
 const RING_FILE = /^\d{8}T\d{6}\.\d{3}Z-p\d+-t(\d+)(-\d+)?\.looptrace(\.draft)?$/;
 // Offsets in a file's header; see docs/file-format.md.
 const Header = { isCopy: 26, timeOrigin: 32, lastSeen: 64, endChecksum: 96, about: 104, end: 4096 };
 const SIGNATURE = 'looptrace\r\n\0\x01\0\0\0';
-
-/**
- * The `recursive` option never returns where a folder that exists answers ENOENT, as in /proc.
- * @param {string} folder
- */
-function makeWithParents(folder) {
-  if (fs.existsSync(folder)) return;
-  makeWithParents(path.dirname(folder));
-  try {
-    fs.mkdirSync(folder, 0o700);
-  } catch (error) {
-    if (/** @type {NodeJS.ErrnoException} */ (error).code !== 'EEXIST') throw error;
-  }
-}
-
-/**
- * Creates the folder, private to the user. Traces hold paths and log lines, so git is told to
- * ignore the default one.
- * @param {string} folder
- */
-function makeFolder(folder) {
-  makeWithParents(path.resolve(folder));
-  const parts = folder.split(path.sep);
-  if (!parts.includes(DEFAULT_FOLDER)) return;
-  const ignore = [...parts.slice(0, parts.lastIndexOf(DEFAULT_FOLDER) + 1), '.gitignore'].join(
-    path.sep,
-  );
-  if (!fs.existsSync(ignore)) fs.writeFileSync(ignore, '*\n');
-}
 
 /**
  * A name that sorts by time.
@@ -89,20 +60,22 @@ function ifPossible(action) {
 }
 
 /**
- * Half of the allowance goes to the runs that ended last. For the rest those that ended abruptly
- * come first, so that a crash outlasts the short-lived processes that follow it.
+ * A run that ended abruptly gives way only to another such. The others get what is left of the
+ * allowance, and at least half of it.
  * @param {string[]} files
  * @param {number} keep
  */
 function removeAllBut(files, keep) {
   if (files.length <= keep) return;
-  const older = files
+  const ended = files
     .filter((file) => !native.isLive(file))
     .flatMap((file) => ifPossible(() => endOf(file)) ?? [])
-    .sort((a, b) => b.time - a.time)
-    .slice(Math.ceil(keep / 2))
-    .sort((a, b) => Number(b.wasAbrupt) - Number(a.wasAbrupt));
-  for (const { file } of older.slice(Math.floor(keep / 2))) ifPossible(() => fs.unlinkSync(file));
+    .sort((a, b) => b.time - a.time);
+  const abrupt = ended.filter(({ wasAbrupt }) => wasAbrupt);
+  const orderly = ended.filter(({ wasAbrupt }) => !wasAbrupt);
+  const forOrderly = Math.max(keep - abrupt.length, Math.ceil(keep / 2));
+  for (const { file } of [...abrupt.slice(keep), ...orderly.slice(forOrderly)])
+    ifPossible(() => fs.unlinkSync(file));
 }
 
 /**
@@ -156,4 +129,4 @@ function withNewFile(dir, keep = DEFAULT_KEEP, internals, create) {
   }
 }
 
-module.exports = { DEFAULT_FOLDER, DEFAULT_KEEP, makeFolder, stamp, withNewFile };
+module.exports = { DEFAULT_KEEP, stamp, withNewFile };

@@ -2,16 +2,20 @@
 // Loads the addon, and gives names to the numbers that it speaks in.
 
 const path = require('node:path');
+const { obstacle } = require('./runtime/host');
 
-/** @returns {import('./addon').Addon} */
+/** @returns {[import('./addon').Addon, string]} */
 function loadAddon() {
   if (process.platform === 'win32') {
     throw new Error('looptrace does not run on Windows; WSL works');
   }
-  const load = require('node-gyp-build');
+  const error = obstacle();
+  if (error) throw error;
   const folder = path.dirname(__dirname);
   try {
-    return load(folder);
+    // The self-test is told which binary to try, since it has none of the program's settings.
+    const file = process.env.LOOPTRACE_ADDON ?? require('node-gyp-build').path(folder);
+    return [require('node:module').createRequire(__filename)(file), file];
   } catch (cause) {
     const { code, message } = /** @type {NodeJS.ErrnoException} */ (cause);
     // `npm run` works wherever the package is, whoever installed it, and with install scripts off.
@@ -24,7 +28,7 @@ function loadAddon() {
   }
 }
 
-const native = loadAddon();
+const [native, addonPath] = loadAddon();
 
 /** @param {string} list */
 const words = (list) => list.trim().split(' ');
@@ -62,6 +66,7 @@ native.shared ??= {
 };
 
 module.exports = {
+  addonPath,
   native,
   shared: native.shared,
   numbered,
@@ -75,4 +80,6 @@ module.exports = {
   Code: native.constants.codes,
   Flag,
   Slot,
+  // What the threads of a process agree on; see `firstInProcess`.
+  Topic: numbered(['settings', 'complainer', 'verdict']),
 };

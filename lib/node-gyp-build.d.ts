@@ -1,4 +1,3 @@
 declare module 'node-gyp-build' {
-  function load(packageFolder: string): import('./addon').Addon;
-  export = load;
+  export function path(packageFolder: string): string;
 }

@@ -4,6 +4,7 @@
 const { reachInternals } = require('./hooks/internals');
 const followOneShotWork = require('./hooks/one-shot');
 const owners = require('./hooks/owners');
+const keepingRegExpStatics = require('./hooks/regexp-statics');
 const { badOption, checkOptions, duration, MAX_DELAY, show, START_OPTIONS } = require('./options');
 const { startRecorder } = require('./recorder');
 
@@ -45,10 +46,12 @@ function record(fn, options) {
       timeout = DEFAULT_TIMEOUT,
       signal,
       ...settings
-    } = checkOptions(options, RECORD_OPTIONS);
+    } = keepingRegExpStatics(() => checkOptions(options, RECORD_OPTIONS));
+    const recorder = keepingRegExpStatics(() =>
+      startRecorder({ detail: 'stacks', ...settings }, 'tasks'),
+    );
     // Node's own classes, because a test may have replaced the global timers with fakes.
     const { Immediate, setUnrefTimeout } = reachInternals().require('internal/timers');
-    const recorder = startRecorder({ detail: 'stacks', ...settings }, 'tasks');
     const owner = owners.newOwner();
     const work = followOneShotWork(owner);
     /** @type {{ thrown: unknown } | undefined} */

@@ -3,6 +3,7 @@
 
 const { hooksFor } = require('./hooks');
 const { reachInternals } = require('./hooks/internals');
+const keepingRegExpStatics = require('./hooks/regexp-statics');
 const { native, DETAILS } = require('./native');
 
 const DEFAULT_SIZE = 8 * 1024 * 1024;
@@ -37,7 +38,7 @@ class Recorder {
     if (this.#lastTrace !== undefined) return this.#lastTrace;
     if (!this.#isRecording) throw new Error('this recorder has been disposed of');
     const bytes = native.copyRing(this.#ring);
-    return require('./trace').openTrace(bytes);
+    return keepingRegExpStatics(() => require('./trace').openTrace(bytes));
   }
 
   stop() {
@@ -59,13 +60,23 @@ class Recorder {
   }
 }
 
+/**
+ * With `-e`, and in a worker until its preloads have run, an argument stands where the script would.
+ * @param {import('./hooks/internals').Internals} internals
+ */
+function scriptOf({ process, threadId }) {
+  const hasNone = threadId === 0 ? process._eval !== undefined : Object(module).isPreloading;
+  return hasNone ? '' : String(process.argv[1] ?? '');
+}
+
 /** @param {import('./hooks/internals').Internals} internals */
-function describeThread({ process, threadId, wallOrigin, projectFolder }) {
+function describeThread(internals) {
+  const { process, threadId, wallOrigin, projectFolder } = internals;
   /** @type {import('.').TraceInfo} */
   const info = {
     pid: process.pid,
     threadId,
-    script: String(process.argv[1] ?? '').slice(-LONGEST_PATH),
+    script: scriptOf(internals).slice(-LONGEST_PATH),
     cwd: projectFolder.slice(-LONGEST_PATH),
     node: process.versions.node,
     uv: process.versions.uv,

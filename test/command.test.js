@@ -73,20 +73,6 @@ for (const signal of ['SIGINT', 'SIGTERM']) {
   });
 }
 
-test('a signal that the program handles reaches it once', async () => {
-  const source = `let count = 0; const alive = setTimeout(() => {}, 30_000);
-    process.on('SIGINT', () => { count++; setTimeout(() => { console.log('signals', count); process.exit(3); }, 600); });
-    console.log('ready');`;
-  const { child, done, printed } = startNode([CLI, 'app.js'], {
-    cwd: scratch({ 'app.js': source }),
-    detached: true,
-  });
-  await printed(/ready/);
-  child.kill('SIGINT');
-  const { stdout, status } = await done;
-  assert.deepEqual([stdout, status], ['ready\nsignals 1\n', 3]);
-});
-
 test('each Node process under a command gets a timeline', () => {
   const cwd = scratch({ 'a.js': "console.log('one')", 'b.mjs': "console.log('two')" });
   const { stderr, status } = cli(

@@ -13,7 +13,10 @@ const { REGISTER, evaluate, node, runSource, scratch, traceFiles } = require('./
 
 const SMALL = { LOOPTRACE_DIR: 'traces', LOOPTRACE_BUFFER: '16KB' };
 const MARKS = `require('looptrace').mark(process.argv[2]);
-  if (process.argv[2].startsWith('crash')) process.kill(process.pid, 'SIGKILL');`;
+  if (process.argv[2].startsWith('crash')) process.kill(process.pid, 'SIGKILL');
+  if (process.argv[2] === 'throw') throw new Error();
+  if (process.argv[2] === 'caught') process.on('uncaughtException', () => process.exit(1)).missing();
+  if (process.argv[2] === 'exit') process.exit(1);`;
 const WORKERS = `
   const { Worker } = require('node:worker_threads');
   const { once } = require('node:events');
@@ -71,7 +74,7 @@ test('the default allowance is 16 files of ended runs', () => {
   const run = runSource(
     `for (let i = 0; i < 40; i++) require('looptrace').start({ dir: 'traces' }).stop();`,
   );
-  assert.equal(fs.readdirSync(`${run.cwd}/traces`).length, 17);
+  assert.equal(filesOf(run).length, 17);
 });
 
 test('a crash outlasts the healthy runs and the workers that follow it', () => {
@@ -85,6 +88,18 @@ test('a crash outlasts the healthy runs and the workers that follow it', () => {
   );
 });
 
+test('`process.exit` is an orderly end, whose file shrinks and pushes out no crash', () => {
+  const cwd = scratch({ 'marks.js': MARKS });
+  const env = { LOOPTRACE_DIR: 'traces', LOOPTRACE_KEEP: '2' };
+  for (const label of ['throw', 'caught', 'exit', 'exit', 'exit'])
+    node(['-r', REGISTER, 'marks.js', label], { cwd, env });
+  assert.deepEqual(labelsIn(cwd), ['throw', 'caught', 'exit', 'exit']);
+  for (const file of filesOf({ cwd })) {
+    assert(fs.statSync(file).size < 2 ** 17, file);
+    assert.equal(load(file).damage, null);
+  }
+});
+
 test('a running process keeps its file, which then counts from its end', async () => {
   const cwd = scratch({
     'marks.js': MARKS,
@@ -92,8 +107,8 @@ test('a running process keeps its file, which then counts from its end', async (
   });
   const server = startPreloaded('', { cwd, env: { ...SMALL, LOOPTRACE_STALL: '80' } });
   await server.printed(/up/);
-  runEach(cwd, ['a', 'b'], '0');
-  assert.deepEqual(labelsIn(cwd), ['server', 'b']);
+  runEach(cwd, ['a', 'crash'], '0');
+  assert.deepEqual(labelsIn(cwd), ['server', 'crash']);
 
   const [file] = filesOf({ cwd });
   const deadline = Date.now() + 60_000;

@@ -111,14 +111,30 @@ describe('the rules of the loop', () => {
   });
 
   // Which phase evaluates the module depends on how the Node at hand reads its source.
-  rule('promises win at the top of an ES entry', '06-top-level.mjs', null, ({ trace, marks }) => {
-    assert.equal(trace.why('promise', 'tick').verdict, 'guaranteed');
-    assert.deepEqual(linesOf(node([path.join(EXAMPLES, '06-top-level.mjs')])), ['promise', 'tick']);
-    assert.deepEqual(
-      marks.map(({ label, queue }) => `${label} ${queue}`),
-      ['promise microtask', 'tick tick'],
-    );
-  });
+  rule(
+    'promises win at the top of an ES entry, before Node 26.12',
+    '06-top-level.mjs',
+    null,
+    ({ trace, marks }) => {
+      const [major, minor] = process.versions.node.split('.').map(Number);
+      const places = ['promise microtask', 'tick tick'];
+      if (major * 100 + minor >= 2612) places.reverse();
+      const example = path.join(EXAMPLES, '06-top-level.mjs');
+      assert.equal(trace.why('promise', 'tick').verdict, 'guaranteed');
+      assert.deepEqual(
+        linesOf(node([example])),
+        places.map((place) => place.split(' ')[0]),
+      );
+      assert.deepEqual(
+        marks.map(({ label, queue }) => `${label} ${queue}`),
+        places,
+      );
+      assert.deepEqual(linesOf(node(['--import', 'data:text/javascript,', example])), [
+        'promise',
+        'tick',
+      ]);
+    },
+  );
 
   rule(
     'a million ticks starve the microtask queue and the loop',

@@ -4,6 +4,7 @@
 
 const assert = require('node:assert/strict');
 const fs = require('node:fs');
+const { constants } = require('node:os');
 const { test } = require('node:test');
 const { setTimeout: sleep } = require('node:timers/promises');
 const { load } = require('..');
@@ -97,7 +98,7 @@ for (const [name, [signal, deed]] of Object.entries(DEATHS)) {
   });
 }
 
-test('recording installs no signal handler', { skip: process.platform !== 'linux' }, () => {
+test('recording handles no signal but SIGBUS', { skip: process.platform !== 'linux' }, () => {
   const { stdout } = runPreloaded(
     `const caught = () => /SigCgt:\\s*\\w*(\\w{7})/.exec(require('node:fs').readFileSync('/proc/self/status', 'utf8'))[1];
     const before = caught();
@@ -106,7 +107,8 @@ test('recording installs no signal handler', { skip: process.platform !== 'linux
     // A bad value keeps the preload out.
     { env: { LOOPTRACE_DETAIL: 'none' } },
   );
-  assert.match(stdout, /^(\w{7}) \1\n$/);
+  const [before, after] = stdout.split(' ').map((mask) => Number.parseInt(mask, 16));
+  assert.equal(after ^ before, 1 << (constants.signals.SIGBUS - 1));
 });
 
 for (const size of ['16KB', '1MB']) {

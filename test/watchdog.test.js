@@ -85,9 +85,12 @@ test('the preload reports after one second by default, and not at all with 0', (
   assert.equal(runPreloaded(source, { env: { LOOPTRACE_STALL: '0' } }).stderr, '');
   const { stderr } = runPreloaded(
     `const { load } = require('looptrace');
-    const file = 'traces/' + require('node:fs').readdirSync('traces');
-    while (!load(file).findings().some(({ kind }) => kind === 'stall'));
-    ${SPIN} spin(100);`,
+    const file = 'traces/' + require('node:fs').readdirSync('traces').at(-1);
+    ${SPIN}
+    setImmediate(() => {
+      while (!load(file).findings().some(({ kind }) => kind === 'stall'));
+      spin(100);
+    });`,
   );
   assert(Number(/stalled for (\d+) ms/.exec(stderr)[1]) >= 1000, stderr);
 });
@@ -95,7 +98,7 @@ test('the preload reports after one second by default, and not at all with 0', (
 test('many stalls print three reports, and the trace keeps the latest', () => {
   const run = runPreloaded(
     `const { load } = require('looptrace');
-    const file = 'traces/' + require('node:fs').readdirSync('traces');
+    const file = 'traces/' + require('node:fs').readdirSync('traces').at(-1);
     const isReported = (since) => load(file).findings().some(({ kind, end }) => kind === 'stall' && end > since);
     function stall(left) {
       for (const since = performance.now(); !isReported(since); );

@@ -1,17 +1,20 @@
 # What .ci/run cannot do on one Linux machine: runs the released binaries, and a build from source,
-# on each platform that the tarball names.
+# on each platform that the tarball names, and each day on Nodes that did not exist the day before.
 name: Platforms
 
 on:
   push:
     branches: [main]
   pull_request:
+  schedule:
+    - cron: "17 5 * * *"
 
 permissions:
   contents: read
 
 jobs:
   pack:
+    if: github.event_name != 'schedule'
     runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v5
@@ -65,3 +68,31 @@ jobs:
           docker run --rm --volume "$PWD:/looptrace" --workdir /looptrace
           node:${{ matrix.node }}-alpine
           sh -c 'apk add bash build-base && .ci/test-tarball looptrace-*.tgz'
+
+  # A release of Node can change an internal that the probes rely on. This finds out before users do.
+  newest:
+    if: github.event_name == 'schedule'
+    strategy:
+      fail-fast: false
+      matrix:
+        node: [22, 24, latest, nightly]
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v5
+      - name: Choose the version
+        id: choose
+        env:
+          WANTED: ${{ matrix.node }}
+        run: |
+          if [ "$WANTED" = nightly ]; then
+            WANTED=$(curl --fail --silent https://nodejs.org/download/nightly/index.json |
+              jq --raw-output '[.[] | select(.files | index("linux-x64"))][0].version')
+          fi
+          echo "version=$WANTED" >>"$GITHUB_OUTPUT"
+      - uses: actions/setup-node@v5
+        with:
+          node-version: ${{ steps.choose.outputs.version }}
+          check-latest: true
+      - run: npm install
+      - run: node lib/cli/main.js doctor
+      - run: npm test

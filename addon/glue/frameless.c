@@ -1,46 +1,107 @@
-// For lib/hooks/patch.js: stand-ins for functions that the program must not be able to see.
+// For lib/hooks/: stand-ins for functions that the program must not be able to see. V8 leaves
+// native functions out of stack traces, and an exception passes through them untouched.
 #include <stdlib.h>
 
-#include "../v8_abi.h"
+#include "../probes/probes.h"
 #include "glue.h"
 
 enum { FEW_ARGUMENTS = 8 };
 
-// V8 leaves native functions out of stack traces, and an exception passes through them untouched.
-static napi_value call_through_observer(napi_env env, napi_callback_info info) {
-  napi_value few[FEW_ARGUMENTS], receiver, observer;
-  size_t count = FEW_ARGUMENTS;
-  void *reference;
-  LT_CHECK(env, napi_get_cb_info(env, info, &count, few, &receiver, &reference));
-  LT_CHECK(env, napi_get_reference_value(env, reference, &observer));
-  napi_value *argv = count > FEW_ARGUMENTS ? malloc(count * sizeof(napi_value)) : few;
-  if (argv == NULL) return lt_throw(env, "ENOMEM", "not enough memory");
-  if (argv != few) napi_get_cb_info(env, info, &count, argv, NULL, NULL);
+typedef struct {
+  napi_value receiver, *argv;
+  size_t count;
+} call;
 
+// Does the work of a stand-in that was made with `function`.
+typedef napi_value stand_in_body(napi_env env, napi_value function, const call *c);
+
+// Returns NULL if the function throws.
+static napi_value forward(napi_value function, const call *c) {
   napi_value context = v8.current_context(v8.current_isolate());
-  napi_value target = v8.call(observer, context, receiver, (int)count, argv);
-  napi_value result = target ? v8.call(target, context, receiver, (int)count, argv) : NULL;
-  if (argv != few) free(argv);
+  return v8.call(function, context, c->receiver, (int)c->count, c->argv);
+}
+
+static napi_value enter(napi_env env, napi_callback_info info, stand_in_body *body) {
+  napi_value few[FEW_ARGUMENTS], function;
+  call c = {.argv = few, .count = FEW_ARGUMENTS};
+  void *reference;
+  LT_CHECK(env, napi_get_cb_info(env, info, &c.count, few, &c.receiver, &reference));
+  LT_CHECK(env, napi_get_reference_value(env, reference, &function));
+  if (c.count <= FEW_ARGUMENTS) return body(env, function, &c);
+
+  c.argv = malloc(c.count * sizeof(napi_value));
+  if (c.argv == NULL) return lt_throw(env, "ENOMEM", "not enough memory");
+  napi_get_cb_info(env, info, &c.count, c.argv, NULL, NULL);
+  napi_value result = body(env, function, &c);
+  free(c.argv);
   return result;
 }
 
-static void release_observer(napi_env env, void *reference, void *hint) {
+static void count_nesting(int change) {
+  lt_journal *journal = lt_this_tracer ? &lt_this_tracer->journal : NULL;
+  if (journal != NULL)
+    lt_journal_set_slot(journal, LT_SLOT_NESTING,
+                        lt_journal_slot(journal, LT_SLOT_NESTING) + change);
+}
+
+static napi_value call_through_observer(napi_env env, napi_value observer, const call *c) {
+  (void)env;
+  count_nesting(1);
+  napi_value target = forward(observer, c);
+  napi_value result = target ? forward(target, c) : NULL;
+  count_nesting(-1);
+  return result;
+}
+
+// Its result tells Node whether the process goes on. With a full stack, no JavaScript can decide.
+static napi_value call_error_handler(napi_env env, napi_value handler, const call *c) {
+  lt_tracer *tracer = lt_this_tracer;
+  if (tracer == NULL || !tracer->is_recording) return forward(handler, c);
+  if (lt_headroom_is_hook_overflow(tracer, c->argv[0])) return lt_boolean(env, true);
+  lt_calls_uncaught(tracer);
+  tracer->has_uncaught_error = true;
+  napi_value is_handled = forward(handler, c);
+  tracer->has_uncaught_error = !lt_to_boolean(env, is_handled);
+  return is_handled;
+}
+
+static napi_value on_observed_call(napi_env env, napi_callback_info info) {
+  return enter(env, info, call_through_observer);
+}
+
+static napi_value on_uncaught_error(napi_env env, napi_callback_info info) {
+  return enter(env, info, call_error_handler);
+}
+
+static void release(napi_env env, void *reference, void *hint) {
   (void)hint;
   napi_delete_reference(env, reference);
 }
 
+static napi_value make_stand_in(napi_env env, napi_callback_info info, napi_callback callback) {
+  LT_ARGUMENTS(argv, 1);
+  napi_ref reference;
+  napi_value stand_in;
+  LT_CHECK(env, napi_create_reference(env, argv[0], 1, &reference));
+  LT_CHECK(env, napi_create_function(env, NULL, 0, callback, reference, &stand_in));
+  LT_CHECK(env, napi_add_finalizer(env, stand_in, reference, release, NULL, NULL));
+  return stand_in;
+}
+
 // frameless(observer) gives a function that calls `observer`, and then whatever that returned.
 static napi_value frameless(napi_env env, napi_callback_info info) {
-  LT_ARGUMENTS(argv, 1);
-  napi_ref observer;
-  napi_value function;
-  LT_CHECK(env, napi_create_reference(env, argv[0], 1, &observer));
-  LT_CHECK(env, napi_create_function(env, NULL, 0, call_through_observer, observer, &function));
-  LT_CHECK(env, napi_add_finalizer(env, function, observer, release_observer, NULL, NULL));
-  return function;
+  return make_stand_in(env, info, on_observed_call);
+}
+
+// observeErrors(handler) gives a stand-in for Node's handler of uncaught errors.
+static napi_value observe_errors(napi_env env, napi_callback_info info) {
+  return make_stand_in(env, info, on_uncaught_error);
 }
 
 bool lt_export_frameless(napi_env env, napi_value exports) {
-  static const napi_property_descriptor functions[] = {LT_FUNCTION("frameless", frameless)};
+  static const napi_property_descriptor functions[] = {
+      LT_FUNCTION("frameless", frameless),
+      LT_FUNCTION("observeErrors", observe_errors),
+  };
   return napi_define_properties(env, exports, LT_COUNT(functions), functions) == napi_ok;
 }

@@ -47,6 +47,7 @@ void *lt_to_memory(napi_env env, napi_value array, size_t *length);
 
 bool lt_export_constants(napi_env env, napi_value exports);
 bool lt_export_recording(napi_env env, napi_value exports);
+bool lt_export_process(napi_env env, napi_value exports);
 bool lt_export_hooks(napi_env env, napi_value exports);
 bool lt_export_frameless(napi_env env, napi_value exports);
 bool lt_export_owners(napi_env env, napi_value exports);

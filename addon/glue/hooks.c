@@ -24,12 +24,6 @@ HOOK(begin_ticks) {
   return NULL;
 }
 
-HOOK(uncaught) {
-  UNUSED_ARGUMENTS;
-  if (lt_this_tracer->is_recording) lt_calls_uncaught(lt_this_tracer);
-  return NULL;
-}
-
 HOOK(settle) {
   UNUSED_ARGUMENTS;
   if (lt_this_tracer->is_recording) lt_calls_settle(lt_this_tracer);
@@ -161,6 +155,18 @@ HOOK(name_request) {
   return NULL;
 }
 
+HOOK(site_of_function) {
+  LT_ARGUMENTS(argv, 1);
+  lt_tracer *tracer = tracer_of_tasks();
+  uint16_t id = tracer ? lt_names_function(tracer, lt_heap_object(argv[0])) : 0;
+  return id != 0 ? lt_site_object(env, tracer->journal.sites.by_id[id]) : NULL;
+}
+
+HOOK(is_in_async_hook) {
+  (void)info;
+  return lt_boolean(env, lt_names_is_in_async_hook(lt_this_tracer));
+}
+
 // note(kind, text, earlierId, earlierSite, earlierTime)
 HOOK(note) {
   LT_ARGUMENTS(argv, 5);
@@ -189,7 +195,6 @@ HOOK(learn_jobs) {
 bool lt_export_hooks(napi_env env, napi_value exports) {
   static const napi_property_descriptor functions[] = {
       LT_FUNCTION("beginTicks", begin_ticks),
-      LT_FUNCTION("uncaught", uncaught),
       LT_FUNCTION("settle", settle),
       LT_FUNCTION("queueTick", queue_tick),
       LT_FUNCTION("runTick", run_tick),
@@ -204,6 +209,8 @@ bool lt_export_hooks(napi_env env, napi_value exports) {
       LT_FUNCTION("note", note),
       LT_FUNCTION("learnJobs", learn_jobs),
       LT_FUNCTION("nameRequest", name_request),
+      LT_FUNCTION("siteOfFunction", site_of_function),
+      LT_FUNCTION("isInAsyncHook", is_in_async_hook),
   };
   return napi_define_properties(env, exports, LT_COUNT(functions), functions) == napi_ok;
 }

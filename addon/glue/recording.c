@@ -1,8 +1,6 @@
 // For lib/recorder.js, lib/index.js and lib/hooks/internals.js.
 #include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "../probes/names.h"
 #include "../probes/probes.h"
@@ -10,22 +8,33 @@
 
 static const char UNSUPPORTED[] = "ERR_LOOPTRACE_UNSUPPORTED";
 
+// Throws and returns false if a function is missing.
+static bool load_v8(napi_env env) {
+  const char *missing = lt_v8_load();
+  if (missing == NULL) return true;
+  char message[256];
+  (void)snprintf(message, sizeof message, "it does not export the V8 function %s", missing);
+  lt_throw(env, UNSUPPORTED, message);
+  return false;
+}
+
+// For a throwaway process: on a V8 that differs, this may well crash.
+static napi_value try_microtask_queue(napi_env env, napi_callback_info info) {
+  (void)info;
+  lt_platform_forgo_core_file();
+  if (!load_v8(env) || lt_v8_queue_is_as_expected(v8.current_isolate())) return NULL;
+  return lt_throw(env, UNSUPPORTED,
+                  "its V8 lays out the microtask queue in a way that is not known");
+}
+
 // prepare(twin, twin, sibling, boundSibling)
 static napi_value prepare(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 4);
-  const char *missing = lt_v8_load();
-  if (missing != NULL) {
-    char message[256];
-    (void)snprintf(message, sizeof message, "it does not export the V8 function %s", missing);
-    return lt_throw(env, UNSUPPORTED, message);
-  }
+  if (!load_v8(env)) return NULL;
   lt_tracer *tracer = lt_this_tracer ? lt_this_tracer : lt_tracer_new(env);
   if (tracer == NULL) return lt_throw_errno(env, ENOMEM);
   if (!lt_heap_learn_functions(&tracer->heap, env, argv, argv[2], argv[3]))
     return lt_throw(env, UNSUPPORTED, "its V8 lays out functions in a way that is not known");
-  if (!lt_v8_queue_is_as_expected(tracer->isolate))
-    return lt_throw(env, UNSUPPORTED,
-                    "its V8 lays out the microtask queue in a way that is not known");
   return NULL;
 }
 
@@ -57,8 +66,10 @@ static napi_value connect_to_node(napi_env env, napi_callback_info info) {
   tracer->node = (lt_node_state){
       .stacked_scopes = memory_at(env, links, "stackedScopes"),
       .lazy_scopes = memory_at(env, links, "lazyScopes"),
+      .init_hooks = memory_at(env, links, "initHooks"),
       .before_hooks = memory_at(env, links, "beforeHooks"),
       .async_id = memory_at(env, links, "asyncId"),
+      .last_async_id = memory_at(env, links, "lastAsyncId"),
       .has_tick = memory_at(env, links, "hasTick"),
       .has_rejection = memory_at(env, links, "hasRejection"),
       .loop_start = memory_at(env, links, "loopStart"),
@@ -165,29 +176,9 @@ static napi_value is_in_unseen_microtask(napi_env env, napi_callback_info info) 
   return lt_boolean(env, lt_microtasks_run_unseen(lt_this_tracer));
 }
 
-static napi_value is_live(napi_env env, napi_callback_info info) {
-  LT_ARGUMENTS(argv, 1);
-  char path[4096];
-  lt_names_text(env, argv[0], path, sizeof path);
-  return lt_boolean(env, lt_platform_file_is_live(path));
-}
-
-// firstInProcess(topic, text): the text that the first of the process's threads gave on a topic.
-static napi_value first_in_process(napi_env env, napi_callback_info info) {
-  LT_ARGUMENTS(argv, 2);
-  static char *_Atomic texts[2];
-  char text[8192];
-  lt_names_text(env, argv[1], text, sizeof text);
-  char *first = NULL, *own = strdup(text);
-  if (own == NULL) return lt_throw_errno(env, ENOMEM);
-  if (atomic_compare_exchange_strong(&texts[lt_to_number(env, argv[0]) != 0], &first, own))
-    return argv[1];
-  free(own);
-  return lt_string(env, first, NAPI_AUTO_LENGTH);
-}
-
 bool lt_export_recording(napi_env env, napi_value exports) {
   static const napi_property_descriptor functions[] = {
+      LT_FUNCTION("tryMicrotaskQueue", try_microtask_queue),
       LT_FUNCTION("prepare", prepare),
       LT_FUNCTION("closureOf", closure_of),
       LT_FUNCTION("connect", connect_to_node),
@@ -198,8 +189,6 @@ bool lt_export_recording(napi_env env, napi_value exports) {
       LT_FUNCTION("mark", mark),
       LT_FUNCTION("markConsoleLine", mark_console_line),
       LT_FUNCTION("isInUnseenMicrotask", is_in_unseen_microtask),
-      LT_FUNCTION("isLive", is_live),
-      LT_FUNCTION("firstInProcess", first_in_process),
   };
   return napi_define_properties(env, exports, LT_COUNT(functions), functions) == napi_ok;
 }

@@ -1,6 +1,7 @@
 // When recording begins inside a callback, the probes of that pass come too late. Until one fires,
 // the phase is read off the native stack, which takes microseconds. Each pass is a call in uv_run,
 // and one turn of a private loop shows which call is which.
+#include "../record/native_stack.h"
 #include "probes.h"
 
 typedef struct {
@@ -18,7 +19,7 @@ static bool visit(void *data, uintptr_t entry, uintptr_t address) {
 
 static search search_stack(void) {
   search s = {0};
-  lt_platform_walk_stack(visit, &s);
+  lt_native_stack_walk(visit, &s);
   return s;
 }
 

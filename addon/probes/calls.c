@@ -77,6 +77,8 @@ LT_HOT static void on_call_entered(v8_isolate *isolate) {
   if (LT_LOAD(tracer->microtasks.is_draining) ||
       (LT_LOAD(calls->is_open) && frame < calls->frame)) {
     lt_journal_set_slot(&tracer->journal, LT_SLOT_UNSURE, true);
+    if (lt_tracer_follows_tasks(tracer) && lt_headroom_is_low(tracer, frame))
+      lt_headroom_pause_hook(tracer, frame);
     return;
   }
 

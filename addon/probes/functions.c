@@ -3,6 +3,7 @@
 
 #include "../record/hash.h"
 #include "names.h"
+#include "probes.h"
 
 // V8 runs promise reactions through closures of its own.
 typedef enum {
@@ -56,7 +57,8 @@ LT_RARELY static lt_cached_site describe(lt_tracer *tracer, v8_object *function)
   napi_env env = tracer->env;
   napi_handle_scope scope;
   lt_cached_site entry = {0};
-  if (napi_open_handle_scope(env, &scope) != napi_ok) return entry;
+  if (lt_headroom_is_low(tracer, LT_FRAME()) || napi_open_handle_scope(env, &scope) != napi_ok)
+    return entry;
   napi_value handle = lt_heap_handle(env, *function);
 
   v8_location location = {v8.function_line(handle), v8.function_column(handle)};

@@ -57,7 +57,8 @@ static void on_adopted_drain_end(v8_isolate *isolate, void *data) {
   bool is_in_call = lt_names_has_caller(tracer);
   end_drain(tracer);
   LT_STORE(tracer->calls.is_open, is_in_call);
-  tracer->calls.is_batch = tracer->calls.is_scoped = is_in_call && lt_tracer_scope_depth(tracer) > 0;
+  tracer->calls.is_batch = tracer->calls.is_scoped =
+      is_in_call && lt_tracer_scope_depth(tracer) > 0;
   lt_calls_want_before(tracer, tracer->calls.is_batch && lt_tracer_follows_tasks(tracer));
   if (!is_in_call)
     lt_phases_catch_up(tracer);

@@ -54,8 +54,10 @@ lt_caller lt_names_caller(lt_tracer *tracer);
 lt_caller lt_names_credit_caller(lt_tracer *tracer, lt_work *work);
 // Whether any JavaScript other than looptrace's is on the stack.
 bool lt_names_has_caller(lt_tracer *tracer);
-// Whether the stack shows Node running a tick.
+// Whether the stack shows Node running a tick, calling async hooks, or loading a module.
 bool lt_names_is_in_tick(lt_tracer *tracer);
+bool lt_names_is_in_async_hook(lt_tracer *tracer);
+bool lt_names_is_in_module_loader(lt_tracer *tracer);
 // Writes the stack as lines of text, running no JavaScript. Returns whether any is not Node's.
 bool lt_names_print_stack(lt_tracer *tracer, char *text, size_t size);
 

@@ -76,6 +76,15 @@ void lt_pending_run_scheduled(lt_tracer *tracer, const lt_work *seen, napi_value
 void lt_pending_run_io(lt_tracer *tracer, uint64_t ticket);
 void lt_pending_forget_all(lt_tracer *tracer);
 
+// headroom.c: hooks on a stack that is nearly full. V8 wants 40 KiB of it to compile a function.
+enum { LT_HEADROOM = 64 * 1024 };
+// C++ is calling JavaScript from `frame`, where the stack is low.
+void lt_headroom_pause_hook(lt_tracer *tracer, uintptr_t frame);
+void lt_headroom_resume_hook(lt_tracer *tracer);
+void lt_headroom_resume_if_unwound(lt_tracer *tracer);
+// V8 reports an overflow in a promise hook as an uncaught error, and then goes on.
+bool lt_headroom_is_hook_overflow(lt_tracer *tracer, napi_value error);
+
 // gc.c
 void lt_gc_start(lt_tracer *tracer);
 void lt_gc_stop(lt_tracer *tracer);
@@ -83,8 +92,15 @@ void lt_gc_stop(lt_tracer *tracer);
 // watchdog.c. The lock guards the list of rings and their headers.
 int lt_watchdog_watch(lt_tracer *tracer, uint32_t stall_ms);
 void lt_watchdog_stop(lt_tracer *tracer);
+// Takes back the report of a start-up that has finished. The caller holds the lock.
+void lt_watchdog_review(lt_tracer *tracer, bool is_exiting);
 void lt_watchdog_lock(lt_tracer *tracer);
 void lt_watchdog_unlock(lt_tracer *tracer);
+
+static inline bool lt_headroom_is_low(const lt_tracer *tracer, uintptr_t frame) {
+  return frame <
+         lt_v8_stack_limit(tracer->isolate) + (uintptr_t)tracer->headroom.lent + LT_HEADROOM;
+}
 
 // The position of the job that runs, while the queue drains.
 static inline uint64_t lt_jobs_position(const lt_tracer *tracer) {
@@ -99,6 +115,7 @@ static inline uint64_t lt_jobs_last_position(const lt_microtasks *microtasks) {
 // Call it before the running callback, task or owner changes.
 static inline void lt_jobs_attribute(lt_tracer *tracer) {
   if (!lt_tracer_follows_tasks(tracer)) return;
+  if (tracer->headroom.is_paused) lt_headroom_resume_if_unwound(tracer);
   if (tracer->pending.undecided != 0) lt_pending_decide(tracer);
   uint64_t last = lt_jobs_last_position(&tracer->microtasks);
   if (last > tracer->microtasks.attributed) lt_jobs_attribute_slowly(tracer, last);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "../record/hash.h"
+#include "../record/notice.h"
 #include "names.h"
 #include "probes.h"
 
@@ -112,6 +113,8 @@ lt_caller lt_names_caller(lt_tracer *tracer) {
   lt_cached_site *slot = &names->stacks[key % LT_STACK_CACHE];
   if (key != 0 && slot->key == key && slot->epoch == epoch)
     return (lt_caller){slot->site, slot->role};
+  // V8 may have to compile to find a line, and source maps run JavaScript.
+  if (lt_headroom_is_low(tracer, LT_FRAME())) return (lt_caller){0};
   lt_caller caller = find_caller(tracer);
   *slot = (lt_cached_site){key, epoch, caller.site, caller.is_top};
   return caller;
@@ -140,17 +143,40 @@ bool lt_names_has_caller(lt_tracer *tracer) {
   return has_caller;
 }
 
-bool lt_names_is_in_tick(lt_tracer *tracer) {
+// Which of two functions of Node's comes first on the stack, or NULL if neither is there.
+static const char *innermost_of(lt_tracer *tracer, const char *one, const char *other) {
   frames f;
-  char name[32] = "";
+  const char *found = NULL;
   open_frames(&f, tracer, SHRT_MAX);
-  // The same loop of Node's also reports rejections, outside any tick.
-  while (next_frame(&f) && strcmp(name, "processPromiseRejections") != 0 &&
-         strcmp(name, "processTicksAndRejections") != 0)
-    if (f.origin == LT_ORIGIN_NODE)
-      lt_names_text(tracer->env, v8.frame_function(f.frame), name, sizeof name);
+  while (found == NULL && next_frame(&f)) {
+    if (f.origin != LT_ORIGIN_NODE) continue;
+    char name[32];
+    lt_names_text(tracer->env, v8.frame_function(f.frame), name, sizeof name);
+    if (strcmp(name, one) == 0) found = one;
+    if (strcmp(name, other) == 0) found = other;
+  }
   close_frames(&f);
-  return strcmp(name, "processTicksAndRejections") == 0;
+  return found;
+}
+
+bool lt_names_is_in_tick(lt_tracer *tracer) {
+  static const char tick_loop[] = "processTicksAndRejections";
+  // The same loop of Node's also reports rejections, outside any tick.
+  return innermost_of(tracer, tick_loop, "processPromiseRejections") == tick_loop;
+}
+
+bool lt_names_is_in_async_hook(lt_tracer *tracer) {
+  return innermost_of(tracer, "emitInitNative", "emitHook") != NULL;
+}
+
+bool lt_names_is_in_module_loader(lt_tracer *tracer) {
+  static const char loader[] = "node:internal/modules/";
+  frames f;
+  bool found = false;
+  open_frames(&f, tracer, SHRT_MAX);
+  while (!found && next_frame(&f)) found = strncmp(f.file, loader, sizeof loader - 1) == 0;
+  close_frames(&f);
+  return found;
 }
 
 bool lt_names_print_stack(lt_tracer *tracer, char *text, size_t size) {
@@ -172,12 +198,7 @@ bool lt_names_print_stack(lt_tracer *tracer, char *text, size_t size) {
     int added = snprintf(line, size - length, "at %s (%s:%d:%d)\n", name[0] ? name : "<anonymous>",
                          f.file + excess, at.line + 1, at.column + 1);
     if (added < 0 || (size_t)added >= size - length) break;
-    // Names and paths are the user's text, on its way to a terminal.
-    for (int i = 0; i < added - 1; i++) {
-      bool is_c1 = line[i] == '\xc2' && (unsigned char)line[i + 1] < 0xa0;
-      if (is_c1) line[i + 1] = '?';
-      if (is_c1 || (unsigned char)line[i] < ' ' || line[i] == '\x7f') line[i] = '?';
-    }
+    lt_notice_disarm(line, added - 1);
     length += (size_t)added;
     printed++;
   }

@@ -1,4 +1,5 @@
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "names.h"
 #include "probes.h"
@@ -37,6 +38,7 @@ void lt_tracer_set_detail(lt_tracer *tracer, lt_detail detail) {
   tracer->detail = detail;
   if (followed_tasks == lt_tracer_follows_tasks(tracer)) return;
 
+  lt_headroom_resume_hook(tracer);
   lt_work_queue_free(&tracer->ticks.queued);
   lt_work_queue_free(&tracer->microtasks.queued);
   lt_pending_forget_all(tracer);
@@ -67,13 +69,16 @@ int lt_tracer_add_ring(lt_tracer *tracer, lt_ring *ring) {
   return error;
 }
 
-void lt_tracer_remove_ring(lt_tracer *tracer, lt_ring *ring) {
+static void close_ring(lt_tracer *tracer, lt_ring *ring, bool has_crashed) {
   lt_watchdog_lock(tracer);
   lt_tracer_note_progress(tracer, lt_clock_read(&tracer->journal.clock));
   lt_journal_remove_ring(&tracer->journal, ring);
   lt_watchdog_unlock(tracer);
-  lt_ring_close(ring);
+  lt_ring_close(ring, has_crashed);
+}
 
+void lt_tracer_remove_ring(lt_tracer *tracer, lt_ring *ring) {
+  close_ring(tracer, ring, false);
   uint32_t stall_ms = shortest_stall(tracer);
   if (stall_ms == 0)
     lt_watchdog_stop(tracer);
@@ -83,6 +88,7 @@ void lt_tracer_remove_ring(lt_tracer *tracer, lt_ring *ring) {
 }
 
 void lt_tracer_note_progress(lt_tracer *tracer, uint64_t now) {
+  lt_watchdog_review(tracer, false);
   lt_queue queue = (lt_queue)lt_journal_slot(&tracer->journal, LT_SLOT_QUEUE);
   // The microtask that is running has not been counted yet; the tick has.
   uint64_t run = queue == LT_QUEUE_TICK ? lt_journal_slot(&tracer->journal, LT_SLOT_TICKS_RUN)
@@ -128,7 +134,30 @@ static void on_environment_cleanup(napi_async_cleanup_hook_handle handle, void *
   lt_phases_close(tracer, on_handle_closed);
 }
 
+static pid_t own_process;
+
+// After `process.exit` or a fatal error, Node cleans up its workers but not the main thread. V8 is
+// half gone by now, so the probes stay.
+static void on_process_exit(void) {
+  lt_tracer *tracer = lt_this_tracer;
+  // A child of fork() has neither the rings nor the watchdog.
+  if (tracer == NULL || getpid() != own_process) return;
+  lt_watchdog_lock(tracer);
+  lt_watchdog_review(tracer, true);
+  lt_watchdog_unlock(tracer);
+  while (tracer->journal.rings != NULL)
+    close_ring(tracer, tracer->journal.rings, tracer->has_uncaught_error);
+  lt_watchdog_stop(tracer);
+}
+
+static void watch_for_exit(void) {
+  own_process = getpid();
+  (void)atexit(on_process_exit);
+}
+
 lt_tracer *lt_tracer_new(napi_env env) {
+  static uv_once_t once = UV_ONCE_INIT;
+  uv_once(&once, watch_for_exit);
   lt_tracer *tracer = calloc(1, sizeof *tracer);
   if (tracer == NULL) return NULL;
   if (napi_get_uv_event_loop(env, &tracer->loop) != napi_ok ||

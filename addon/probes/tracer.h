@@ -13,8 +13,9 @@
 // of a load, what no API does.
 typedef struct {
   const uint32_t *stacked_scopes, *lazy_scopes; // see lt_tracer_scope_depth
-  uint32_t *before_hooks;      // how many async hooks want `before`
-  const double *async_id;      // of the resource whose callback runs; 0 between timers
+  uint32_t *init_hooks, *before_hooks;          // how many async hooks want each call
+  const double *async_id; // of the resource whose callback runs; 0 between timers
+  const double *last_async_id;
   const uint8_t *has_tick, *has_rejection;
   const double *loop_start, *loop_exit; // negative until then
 } lt_node_state;
@@ -79,6 +80,11 @@ typedef struct {
   napi_ref listener; // told when work that an owner may wait for is over
 } lt_pending;
 
+typedef struct {
+  bool is_paused; // the async hook is off, because the stack is nearly full
+  intptr_t lent;  // how far V8's stack limit has been moved for that
+} lt_headroom;
+
 typedef struct lt_names lt_names;
 typedef struct lt_watchdog lt_watchdog;
 
@@ -93,7 +99,9 @@ typedef struct {
   lt_microtasks microtasks;
   lt_phases phases;
   lt_pending pending;
+  lt_headroom headroom;
   uint64_t gc_start;
+  bool has_uncaught_error; // Node is reporting one, or is about to exit for it
 
   // For the watchdog: the turn in which a drain last began, and what had run before that gap.
   _Atomic uint64_t gap_turn, ticks_before_gap, microtasks_before_gap;

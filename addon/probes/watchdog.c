@@ -6,6 +6,7 @@
 #include "../record/stall.h"
 #include "names.h"
 #include "probes.h"
+#include "start_up.h"
 
 enum {
   MILLISECOND = 1000000,
@@ -28,6 +29,8 @@ typedef struct {
   uint64_t stuck_for; // since then, without the time for which the process was suspended
   steps halfway;      // to the threshold
   bool is_reported, awaits_printing;
+  bool is_held_back; // from printing, as a start-up that may yet finish
+  lt_start_up start_up;
 } watched_turn;
 
 struct lt_watchdog {
@@ -47,8 +50,12 @@ struct lt_watchdog {
   uint64_t budget_spent_until; // see print_if_allowed
 };
 
+static uint64_t threshold(const lt_watchdog *dog) {
+  return (uint64_t)dog->stall_ms * MILLISECOND;
+}
+
 static uint64_t nap_length(const lt_watchdog *dog) {
-  uint64_t nap = (uint64_t)dog->stall_ms * MILLISECOND / LOOKS_PER_STALL;
+  uint64_t nap = threshold(dog) / LOOKS_PER_STALL;
   uint64_t longest = (uint64_t)LONGEST_NAP_MS * MILLISECOND;
   return nap < MILLISECOND ? MILLISECOND : nap > longest ? longest : nap;
 }
@@ -92,8 +99,9 @@ static void on_interrupt(v8_isolate *isolate, void *data) {
   dog->is_interrupting = false;
   dog->has_answered = true;
   // A stack from after the stall would blame the wrong code.
-  if (stack[0] != '\0' && dog->turn.is_reported && is_stuck_in(tracer, dog->turn.start) &&
-      !dog->has_programs_frame) {
+  bool is_timely = dog->turn.is_reported && is_stuck_in(tracer, dog->turn.start);
+  if (is_timely) lt_start_up_sample(&dog->turn.start_up, tracer, stack);
+  if (is_timely && stack[0] != '\0' && !dog->has_programs_frame) {
     memcpy(stall->stack, stack, sizeof stack);
     dog->has_programs_frame = has_programs_frame;
     stall->is_stack_late = !dog->is_sampling && !stall->ticks_advance && !stall->microtasks_advance;
@@ -149,6 +157,7 @@ static void report(lt_watchdog *dog) {
   if (!is_stuck_in(dog->tracer, turn->start)) return;
   LT_STORE(journal->stalled_turn, turn->start);
   memcpy(&dog->stall, &stall, sizeof stall);
+  if (!turn->is_reported) lt_start_up_begin(&turn->start_up, dog->tracer, threshold(dog));
   turn->awaits_printing |= !turn->is_reported;
   turn->is_reported = true;
   sample_stack(dog);
@@ -163,13 +172,13 @@ static bool owes_report(const lt_watchdog *dog) {
 }
 
 // Three reports at once, and one a minute after that. A stall that lasts gets its turn.
-static void print_if_allowed(lt_watchdog *dog, uint64_t now) {
+static void print_if_allowed(lt_watchdog *dog, uint64_t now, bool goes_on) {
   const uint64_t cost = (uint64_t)MS_PER_REPORT * MILLISECOND;
   uint64_t spent_until = dog->budget_spent_until > now ? dog->budget_spent_until : now;
   if (spent_until + cost > now + BURST_OF_REPORTS * cost) return;
   lt_stall stall;
   memcpy(&stall, &dog->stall, sizeof stall);
-  if (now > stall.time) {
+  if (goes_on && now > stall.time) {
     steps by_now = steps_in(dog->tracer, dog->turn.start);
     stall.time = now;
     stall.ticks = by_now.ticks;
@@ -190,27 +199,56 @@ static bool is_paused_in_debugger(const lt_watchdog *dog) {
          lt_platform_thread_waits_in(dog->loop_thread, v8.wait_for_debugger, DEBUGGER_WAIT_SIZE);
 }
 
+// A start-up is in the trace for as long as it lasts, since the process may be killed in it.
+static void withdraw_start_up(lt_watchdog *dog) {
+  watched_turn *turn = &dog->turn;
+  if (!turn->awaits_printing || !lt_start_up_may_finish(&turn->start_up, threshold(dog))) return;
+  for (lt_ring *ring = dog->tracer->journal.rings; ring != NULL; ring = ring->next)
+    if (ring->reported_turn == turn->start) lt_stall_withdraw(ring->header, ring->report_count--);
+  turn->awaits_printing = turn->is_reported = turn->is_held_back = false;
+}
+
+static void end_turn(lt_watchdog *dog, uint64_t now) {
+  withdraw_start_up(dog);
+  // Its stack came late, and showed that it was no start-up after all.
+  if (dog->turn.is_held_back && dog->turn.awaits_printing) print_if_allowed(dog, now, false);
+  dog->unprinted += dog->turn.awaits_printing;
+}
+
+static void print_unless_starting(lt_watchdog *dog, uint64_t now) {
+  watched_turn *turn = &dog->turn;
+  if (lt_start_up_may_finish(&turn->start_up, threshold(dog))) {
+    turn->is_held_back = true;
+    ask_for_stack(dog);
+    return;
+  }
+  // A start-up has moved on since its first report.
+  if (turn->is_held_back && lt_start_up_applies(&turn->start_up)) report(dog);
+  turn->is_held_back = false;
+  print_if_allowed(dog, now, true);
+}
+
 static void look(lt_watchdog *dog, uint64_t now, uint64_t waited) {
   lt_tracer *tracer = dog->tracer;
   watched_turn *turn = &dog->turn;
   uint64_t latest = LT_LOAD(tracer->journal.turn_start);
   if (latest != turn->start) {
-    dog->unprinted += turn->awaits_printing;
+    end_turn(dog, now);
     *turn = (watched_turn){.start = latest, .since = latest};
   } else if (!is_stuck_in(tracer, latest) || is_paused_in_debugger(dog)) {
     turn->since = now;
     turn->stuck_for = 0;
   } else {
     turn->stuck_for += waited;
+    turn->start_up.stood_still_for += waited;
   }
-  if (turn->stuck_for <= (uint64_t)dog->stall_ms * MILLISECOND / 2)
-    turn->halfway = steps_in(tracer, turn->start);
+  if (turn->stuck_for <= threshold(dog) / 2) turn->halfway = steps_in(tracer, turn->start);
   if (owes_report(dog)) report(dog);
   // A chain that has not shown its function yet is asked again, for the trace.
   if (turn->is_reported && turn->stuck_for > 0 && !dog->has_programs_frame &&
       (dog->stall.ticks_advance || dog->stall.microtasks_advance))
     ask_for_stack(dog);
-  if (turn->awaits_printing && turn->stuck_for > 0) print_if_allowed(dog, now);
+  if (turn->awaits_printing && turn->stuck_for > 0) print_unless_starting(dog, now);
 }
 
 static void watch(void *data) {
@@ -276,6 +314,11 @@ void lt_watchdog_stop(lt_tracer *tracer) {
   uv_mutex_destroy(&dog->lock);
   free(dog);
   tracer->watchdog = NULL;
+}
+
+void lt_watchdog_review(lt_tracer *tracer, bool is_exiting) {
+  lt_watchdog *dog = tracer->watchdog;
+  if (dog != NULL && (is_exiting || !is_stuck_in(tracer, dog->turn.start))) withdraw_start_up(dog);
 }
 
 void lt_watchdog_lock(lt_tracer *tracer) {

@@ -21,7 +21,9 @@
   X(TICKS_QUEUED, "ticksQueued")                                                                   \
   X(TICKS_RUN, "ticksRun")                                                                         \
   X(TICK_STATE, "tickState")                                                                       \
-  X(FIRST, "first") /* arguments of the calls on hot paths, which N-API would box */               \
+  X(LAST_INIT, "lastInit") /* the latest id that the async hook was told of */                     \
+  X(NESTING, "nesting")    /* how many stand-ins are on the stack */                               \
+  X(FIRST, "first")        /* arguments of the calls on hot paths, which N-API would box */        \
   X(SECOND, "second")                                                                              \
   X(THIRD, "third")                                                                                \
   X(FOURTH, "fourth")

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,7 +14,6 @@
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
-#include <unwind.h>
 #ifdef __linux__
 #include <sys/syscall.h>
 #endif
@@ -49,7 +49,7 @@ static int map(lt_mapping *mapping, size_t size, int flags, int fd) {
   // Otherwise every spawn would copy the ring's page tables and fault on each page afterwards.
   madvise(bytes, size, MADV_DONTFORK);
 #endif
-  *mapping = (lt_mapping){bytes, size, fd};
+  *mapping = (lt_mapping){.bytes = bytes, .size = size, .fd = fd};
   return 0;
 }
 
@@ -57,20 +57,41 @@ int lt_platform_map_memory(lt_mapping *mapping, size_t size) {
   return map(mapping, size, MAP_PRIVATE | MAP_ANONYMOUS, -1);
 }
 
-// A store into a page that the disk has no room for would raise SIGBUS.
-static int reserve(int fd, size_t size) {
-  struct rlimit limit;
-  if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur) return EFBIG;
+void lt_platform_lock_file(int fd) {
+  while (flock(fd, LOCK_EX) != 0 && errno == EINTR) continue;
+}
+
+static int allocate(int fd, size_t size) {
 #ifdef __APPLE__
   fstore_t request = {.fst_flags = F_ALLOCATEALL, .fst_posmode = F_PEOFPOSMODE};
   request.fst_length = (off_t)size;
-  return fcntl(fd, F_PREALLOCATE, &request) == -1 || ftruncate(fd, (off_t)size) ? errno : 0;
+  return fcntl(fd, F_PREALLOCATE, &request) == -1 ? errno : 0;
 #else
   int error;
   do error = posix_fallocate(fd, 0, (off_t)size);
   while (error == EINTR);
   return error;
 #endif
+}
+
+// A full disk is better met now than in mid-recording. Not every file system can reserve space.
+static int reserve(int fd, size_t size) {
+  struct rlimit limit;
+  if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur) return EFBIG;
+  int error = allocate(fd, size);
+  if (error == ENOSPC || error == EDQUOT) return error;
+  return ftruncate(fd, (off_t)size) == 0 ? 0 : errno;
+}
+
+static int write_start(int fd, const void *start, size_t size) {
+  ssize_t written = pwrite(fd, start, size, 0);
+  if (written == -1) return errno;
+  return (size_t)written == size ? 0 : ENOSPC;
+}
+
+static void unmap(lt_mapping *mapping) {
+  if (mapping->guard != NULL) lt_guard_stop(mapping->guard);
+  munmap(mapping->bytes, mapping->size);
 }
 
 // Only the holder of a draft renames it, so no other recorder can take the name in between.
@@ -88,13 +109,14 @@ int lt_platform_map_new_file(lt_mapping *mapping, size_t size, const char *path,
   int fd = open(draft, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
   if (fd == -1) return errno;
   // Where there are no locks the file never counts as ended, which is the safe mistake.
-  while (flock(fd, LOCK_EX) != 0 && errno == EINTR) continue;
+  lt_platform_lock_file(fd);
   int error = reserve(fd, size);
+  if (error == 0) error = write_start(fd, start, start_size);
   if (error == 0) error = map(mapping, size, MAP_SHARED, fd);
   if (error == 0) {
-    memcpy(mapping->bytes, start, start_size);
-    error = publish(draft, path);
-    if (error != 0) munmap(mapping->bytes, size);
+    mapping->guard = lt_guard_start(mapping->bytes, size, path);
+    error = mapping->guard == NULL ? ENOMEM : publish(draft, path);
+    if (error != 0) unmap(mapping);
   }
   if (error != 0) {
     unlink(draft);
@@ -104,11 +126,11 @@ int lt_platform_map_new_file(lt_mapping *mapping, size_t size, const char *path,
 }
 
 void lt_platform_unmap(lt_mapping *mapping, size_t kept) {
-  munmap(mapping->bytes, mapping->size);
-  if (mapping->fd == -1) return;
+  bool is_ours = mapping->guard != NULL && !lt_guard_has_tripped(mapping->guard);
+  unmap(mapping);
   // A file that stays at its full size reads just as well.
-  (void)!ftruncate(mapping->fd, (off_t)kept);
-  close(mapping->fd);
+  if (is_ours) (void)!ftruncate(mapping->fd, (off_t)kept);
+  if (mapping->fd != -1) close(mapping->fd);
 }
 
 bool lt_platform_file_is_live(const char *path) {
@@ -119,26 +141,29 @@ bool lt_platform_file_is_live(const char *path) {
   return live;
 }
 
+void lt_platform_forgo_core_file(void) {
+  setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+}
+
 void *lt_platform_symbol(const char *name) {
   return dlsym(RTLD_DEFAULT, name);
 }
 
-typedef struct {
-  bool (*visit)(void *data, uintptr_t entry, uintptr_t frame);
-  void *data;
-} stack_walk;
-
-static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *data) {
-  stack_walk *walk = data;
-  bool more = walk->visit(walk->data, _Unwind_GetRegionStart(context), _Unwind_GetIP(context));
-  return more ? _URC_NO_REASON : _URC_END_OF_STACK;
-}
-
-void lt_platform_walk_stack(bool (*visit)(void *, uintptr_t, uintptr_t), void *data) {
-  _Unwind_Backtrace(visit_frame, &(stack_walk){visit, data});
-}
-
 #ifdef __linux__
+
+uintptr_t lt_platform_stack_end(void) {
+  pthread_attr_t attributes;
+  void *end;
+  size_t size;
+  struct rlimit limit;
+  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return UINTPTR_MAX;
+  pthread_attr_getstack(&attributes, &end, &size);
+  pthread_attr_destroy(&attributes);
+  // Of the main thread's stack, musl gives only the part that has been used.
+  bool grows = lt_platform_thread_id() == getpid() && getrlimit(RLIMIT_STACK, &limit) == 0;
+  uintptr_t top = (uintptr_t)end + size;
+  return !grows ? (uintptr_t)end : limit.rlim_cur < top ? top - limit.rlim_cur : 0;
+}
 
 long lt_platform_thread_id(void) {
   return syscall(SYS_gettid);
@@ -175,6 +200,11 @@ lt_platform_thread_waits_in(long thread_id, const void *function, size_t functio
 }
 
 #else
+
+uintptr_t lt_platform_stack_end(void) {
+  pthread_t thread = pthread_self();
+  return (uintptr_t)pthread_get_stackaddr_np(thread) - pthread_get_stacksize_np(thread);
+}
 
 long lt_platform_thread_id(void) {
   return 0;

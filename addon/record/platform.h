@@ -7,6 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "guard.h"
+
 // Nanoseconds on the clock that libuv uses, shared by all processes of a machine.
 uint64_t lt_platform_time(void);
 
@@ -23,7 +25,8 @@ static inline uint64_t lt_platform_cycles(void) {
 typedef struct {
   void *bytes;
   size_t size;
-  int fd; // -1 for memory
+  int fd;          // -1 for memory
+  lt_guard *guard; // NULL for memory
 } lt_mapping;
 
 int lt_platform_map_memory(lt_mapping *mapping, size_t size);
@@ -39,13 +42,16 @@ void lt_platform_unmap(lt_mapping *mapping, size_t kept);
 // Whether some process, in whatever container, still has the file mapped for recording.
 bool lt_platform_file_is_live(const char *path);
 
+// Waits for the lock, where the file system has locks.
+void lt_platform_lock_file(int fd);
+
+void lt_platform_forgo_core_file(void);
+
 // The address of a symbol that the running program exports, or NULL.
 void *lt_platform_symbol(const char *name);
 
-// Calls `visit` with the entry point and return address of each native function on this thread's
-// stack, innermost first, until it returns false. Stops at the first frame of generated code.
-void lt_platform_walk_stack(bool (*visit)(void *data, uintptr_t entry, uintptr_t address),
-                            void *data);
+// The lowest address that this thread's stack can reach.
+uintptr_t lt_platform_stack_end(void);
 
 long lt_platform_thread_id(void);
 

@@ -8,18 +8,27 @@
 enum { PREFERRED_MIN_CHUNKS = 32, HELD_SHARE = 8 };
 
 static lt_chunk *chunk_in(const lt_ring *ring, uint32_t slot) {
-  return (lt_chunk *)((uint8_t *)(ring->header + 1) + (size_t)slot * ring->header->chunk_size);
+  return (lt_chunk *)((uint8_t *)(ring->header + 1) + (size_t)slot * ring->chunk_size);
 }
 
 static lt_chunk *chunk_of_age(const lt_ring *ring, uint32_t age) {
   return chunk_in(ring, ring->slots_by_age[age]);
 }
 
-uint64_t lt_chunk_checksum(const lt_chunk *chunk) {
-  uint64_t commit = LT_LOAD(chunk->commit);
+static uint64_t checksum_with(const lt_chunk *chunk, uint64_t commit) {
   size_t size = sizeof *chunk - offsetof(lt_chunk, events_before) + lt_commit_unpack(commit).used;
   uint64_t seed = lt_hash_word(LT_LOAD(chunk->sequence), commit);
   return lt_hash_bytes(seed, &chunk->events_before, size) | 1;
+}
+
+uint64_t lt_chunk_checksum(const lt_chunk *chunk) {
+  return checksum_with(chunk, LT_LOAD(chunk->commit));
+}
+
+// A chunk that claims more than it can hold has been written over, and counts as empty.
+static uint64_t sound_commit(const lt_ring *ring, const lt_chunk *chunk) {
+  uint64_t commit = LT_LOAD(chunk->commit);
+  return sizeof *chunk + lt_commit_unpack(commit).used <= ring->chunk_size ? commit : 0;
 }
 
 uint64_t lt_about_checksum(const lt_header *header) {
@@ -35,21 +44,22 @@ static void end_header(lt_header *header) {
   atomic_store_explicit(&header->end_checksum, lt_end_checksum(header), memory_order_release);
 }
 
-static int map_with_header(lt_ring *ring, const lt_ring_options *options, uint32_t chunk_size) {
+static int map_with_header(lt_ring *ring, const lt_ring_options *options) {
   lt_header header = {
       .magic = LT_MAGIC,
       .version = LT_FORMAT_VERSION,
-      .chunk_size = chunk_size,
-      .chunk_count = (uint32_t)(options->size / chunk_size),
+      .chunk_size = ring->chunk_size,
+      .chunk_count = ring->chunk_count,
       .detail = options->detail,
       .first_phase = LT_PHASE_UNKNOWN,
       .time_origin = options->time_origin,
   };
   memcpy(header.about, options->about, strnlen(options->about, sizeof header.about - 1));
   header.about_checksum = lt_about_checksum(&header);
+  size_t filled = sizeof ring->first_header;
+  memcpy(ring->first_header, &header, filled);
 
-  size_t size = LT_HEADER_SIZE + (size_t)header.chunk_count * chunk_size;
-  size_t filled = offsetof(lt_header, stalls);
+  size_t size = LT_HEADER_SIZE + (size_t)ring->chunk_count * ring->chunk_size;
   if (options->path != NULL)
     return lt_platform_map_new_file(&ring->mapping, size, options->path, &header, filled);
   int error = lt_platform_map_memory(&ring->mapping, size);
@@ -57,9 +67,16 @@ static int map_with_header(lt_ring *ring, const lt_ring_options *options, uint32
   return error;
 }
 
+// A file that was truncated and then filled again raises no fault, but it is no longer this ring.
+static void leave_file_if_replaced(const lt_ring *ring) {
+  size_t fixed = offsetof(lt_header, about_checksum);
+  if (ring->mapping.guard != NULL &&
+      memcmp(&ring->header->about_checksum, ring->first_header + fixed, sizeof(uint64_t)) != 0)
+    lt_guard_trip(ring->mapping.guard);
+}
+
 static void free_ring(lt_ring *ring) {
   free(ring->slots_by_age);
-
   free(ring);
 }
 
@@ -73,10 +90,12 @@ int lt_ring_open(lt_ring **result, const lt_ring_options *options) {
   lt_ring *ring = calloc(1, sizeof *ring);
   if (ring == NULL) return ENOMEM;
   ring->detail = options->detail;
+  ring->chunk_size = chunk_size;
+  ring->chunk_count = (uint32_t)chunk_count;
   ring->slots_by_age = calloc(chunk_count, sizeof(uint32_t));
 
   bool has_memory = ring->slots_by_age != NULL;
-  int error = has_memory ? map_with_header(ring, options, chunk_size) : ENOMEM;
+  int error = has_memory ? map_with_header(ring, options) : ENOMEM;
   if (error != 0) {
     free_ring(ring);
     return error;
@@ -86,14 +105,16 @@ int lt_ring_open(lt_ring **result, const lt_ring_options *options) {
   return 0;
 }
 
-static void seal(lt_chunk *chunk, uint64_t events) {
-  chunk->events_after = events;
-  atomic_store_explicit(&chunk->checksum, lt_chunk_checksum(chunk), memory_order_release);
+static void seal(const lt_ring *ring, lt_chunk *chunk) {
+  chunk->events_after = ring->events;
+  atomic_store_explicit(&chunk->checksum, checksum_with(chunk, sound_commit(ring, chunk)),
+                        memory_order_release);
 }
 
-void lt_ring_close(lt_ring *ring) {
-  if (ring->chunk != NULL) seal(ring->chunk, ring->events);
-  end_header(ring->header);
+void lt_ring_close(lt_ring *ring, bool has_crashed) {
+  leave_file_if_replaced(ring);
+  if (ring->chunk != NULL) seal(ring, ring->chunk);
+  if (!has_crashed) end_header(ring->header);
   lt_platform_unmap(&ring->mapping, lt_ring_image_size(ring));
   free_ring(ring);
 }
@@ -111,7 +132,7 @@ static uint32_t age_of_victim(const lt_ring *ring) {
 }
 
 static uint32_t take_slot(lt_ring *ring) {
-  if (ring->slots_used < ring->header->chunk_count) {
+  if (ring->slots_used < ring->chunk_count) {
     ring->slots_by_age[ring->slots_used] = ring->slots_used;
     return ring->slots_used++;
   }
@@ -127,7 +148,8 @@ static uint32_t take_slot(lt_ring *ring) {
 }
 
 void lt_ring_turn(lt_ring *ring, const lt_chunk *start) {
-  if (ring->chunk != NULL) seal(ring->chunk, ring->events);
+  leave_file_if_replaced(ring);
+  if (ring->chunk != NULL) seal(ring, ring->chunk);
   uint32_t slot = take_slot(ring);
   lt_chunk *chunk = chunk_in(ring, slot);
 
@@ -146,16 +168,22 @@ void lt_ring_turn(lt_ring *ring, const lt_chunk *start) {
 
   ring->chunk = chunk;
   ring->cursor = chunk->records;
-  ring->limit = (uint8_t *)chunk + ring->header->chunk_size;
+  ring->limit = (uint8_t *)chunk + ring->chunk_size;
 }
 
 size_t lt_ring_image_size(const lt_ring *ring) {
-  return LT_HEADER_SIZE + (size_t)ring->slots_used * ring->header->chunk_size;
+  return LT_HEADER_SIZE + (size_t)ring->slots_used * ring->chunk_size;
 }
 
 void lt_ring_copy_image(const lt_ring *ring, uint8_t *image) {
-  size_t chunk_size = ring->header->chunk_size;
+  size_t chunk_size = ring->chunk_size;
+  leave_file_if_replaced(ring);
   lt_header *header = memcpy(image, ring->header, LT_HEADER_SIZE);
+  if (ring->mapping.guard != NULL && lt_guard_has_tripped(ring->mapping.guard)) {
+    // The ring has gone on in blank memory.
+    memcpy(image, ring->first_header, sizeof ring->first_header);
+    LT_STORE(header->newest_sequence, ring->sequence);
+  }
   header->chunk_count = ring->slots_used;
   header->is_copy = true;
   LT_STORE(header->newest_slot, ring->slots_used - 1);
@@ -163,9 +191,9 @@ void lt_ring_copy_image(const lt_ring *ring, uint8_t *image) {
 
   for (uint32_t age = 0; age < ring->slots_used; age++) {
     const lt_chunk *chunk = chunk_of_age(ring, age);
-    size_t used = sizeof *chunk + lt_commit_unpack(LT_LOAD(chunk->commit)).used;
+    size_t used = sizeof *chunk + lt_commit_unpack(sound_commit(ring, chunk)).used;
     uint8_t *copy = memcpy(image + LT_HEADER_SIZE + age * chunk_size, chunk, used);
     memset(copy + used, 0, chunk_size - used);
-    if (chunk == ring->chunk) seal((lt_chunk *)copy, ring->events);
+    if (chunk == ring->chunk) seal(ring, (lt_chunk *)copy);
   }
 }

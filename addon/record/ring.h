@@ -26,7 +26,9 @@ typedef struct lt_ring {
   struct lt_ring *next;
 
   lt_mapping mapping;
+  // Others can change a file, so sizes are never read back from it.
   lt_header *header;
+  uint32_t chunk_size, chunk_count;
   uint64_t sequence;
   uint32_t *slots_by_age;
   uint32_t slots_used;
@@ -37,6 +39,7 @@ typedef struct lt_ring {
   uint64_t report_count;  // and that report's number
   bool wants_console;
   uint8_t defined_sites[LT_MAX_SITES / 8]; // a bit for each that the current chunk spells out
+  uint8_t first_header[offsetof(lt_header, stalls)];
 } lt_ring;
 
 typedef struct {
@@ -49,7 +52,8 @@ typedef struct {
 
 // Returns 0 or an errno value. The ring has no current chunk until the first `lt_ring_turn`.
 int lt_ring_open(lt_ring **result, const lt_ring_options *options);
-void lt_ring_close(lt_ring *ring);
+// After a crash, the ring is left as a killed process would leave it, only smaller.
+void lt_ring_close(lt_ring *ring, bool has_crashed);
 
 // Seals the current chunk and begins another with the state in `start`, over an old one if need be.
 void lt_ring_turn(lt_ring *ring, const lt_chunk *start);

@@ -1,12 +1,12 @@
 #include "stall.h"
 
 #include <inttypes.h>
-#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "hash.h"
+#include "notice.h"
 
 uint64_t lt_stall_checksum(const lt_stall *stall) {
   uint64_t hash =
@@ -21,6 +21,10 @@ void lt_stall_store(lt_header *header, uint64_t number, const lt_stall *stall) {
   memcpy(&slot->start, &stall->start, sizeof *stall - offsetof(lt_stall, start));
   slot->checksum = lt_stall_checksum(stall);
   atomic_store_explicit(&slot->number, number, memory_order_release);
+}
+
+void lt_stall_withdraw(lt_header *header, uint64_t number) {
+  LT_STORE(header->stalls[number % LT_STALL_SLOTS].number, 0);
 }
 
 static void describe_cause(const lt_stall *stall, char *text, size_t size) {
@@ -63,11 +67,7 @@ bool lt_stall_print(const lt_stall *stall, uint32_t thread_id, uint64_t unprinte
     length += snprintf(text + length, sizeof text - (size_t)length, "    %.*s\n", (int)(end - line),
                        line);
   if (unprinted > 0)
-    length += snprintf(text + length, sizeof text - (size_t)length,
-                       "    stalls not printed since the last report: %" PRIu64 "\n", unprinted);
-  // Waiting for a pipe that nobody reads would keep the process from exiting.
-  struct pollfd output = {.fd = STDERR_FILENO, .events = POLLOUT};
-  if (poll(&output, 1, 0) == 0) return false;
-  // One write, so that the reports of several threads do not mix.
-  return write(STDERR_FILENO, text, (size_t)length) > 0;
+    (void)snprintf(text + length, sizeof text - (size_t)length,
+                   "    stalls not printed since the last report: %" PRIu64 "\n", unprinted);
+  return lt_notice_print(text);
 }

@@ -37,7 +37,7 @@ static lt_work restated_work(const lt_journal *journal, const lt_ring *ring, con
     return (lt_work){.kind = work.kind < LT_KIND_TICK ? work.kind : LT_KIND_UNKNOWN};
   work.site = lt_writer_site_for(ring, work.site);
   size_t size = size_of_site(journal, work.function) + size_of_site(journal, work.site);
-  if ((size_t)(ring->cursor - ring->chunk->records) + size > ring->header->chunk_size / 4)
+  if ((size_t)(ring->cursor - ring->chunk->records) + size > ring->chunk_size / 4)
     work.function = work.site = 0;
   return work;
 }

@@ -48,7 +48,7 @@ function readArguments(args, flags, endAtOperand = false) {
   for (const [name, { short, read }] of Object.entries(flags)) {
     options[name] = { type: read === truth.read ? 'boolean' : 'string', ...(short && { short }) };
   }
-  const { tokens } = parseArgs({ args, options, strict: false, tokens: true, allowNegative: true });
+  const { tokens } = parseArgs({ args, options, strict: false, tokens: true });
 
   /** @type {import('../addon').Untyped} */
   const values = {};
@@ -61,10 +61,11 @@ function readArguments(args, flags, endAtOperand = false) {
       if (!hasDashes) operands.push(token.value);
       continue;
     }
-    const { name, rawName } = token;
+    const { rawName } = token;
+    const name = rawName.startsWith('--no-') ? token.name.slice('no-'.length) : token.name;
     if (name === 'help') throw answer(require('./help'));
     if (name === 'version') throw answer(JSON.parse(fs.readFileSync(MANIFEST, 'utf8')).version);
-    if (!Object.hasOwn(flags, name))
+    if (!Object.hasOwn(flags, name) || (name !== token.name && options[name].type !== 'boolean'))
       throw badOption(`unknown option ${rawName}; see looptrace --help`);
     const value =
       token.value ?? (options[name].type === 'boolean' ? !rawName.startsWith('--no-') : undefined);

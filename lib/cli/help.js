@@ -9,6 +9,7 @@ Usage
   looptrace summary FILE [--json]             time and counts for each phase and drain
   looptrace why FILE A B                      why mark A ran before mark B, or after it
   looptrace diff FILE FILE                    where two runs first part; exits with 1 if they do
+  looptrace doctor                            test the probes on this Node; exits with 1 if they fail
 
 A FILE may be a folder of traces.
 

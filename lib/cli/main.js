@@ -2,9 +2,16 @@
 'use strict';
 // The `looptrace` command. It exits with 2 when it cannot do what it was asked.
 
-const { safe } = require('../report/words');
-
 const TROUBLE = 2;
+
+// Every Node from 12 on gets this far.
+const obstacle = require('../runtime/host').obstacle();
+if (obstacle) {
+  console.error(obstacle.message);
+  process.exit(TROUBLE);
+}
+
+const { safe } = require('../report/words');
 
 /** @type {Record<string, () => (args: string[]) => number | Promise<number>>} */
 const COMMANDS = {
@@ -13,6 +20,7 @@ const COMMANDS = {
   summary: () => require('./summary'),
   why: () => require('./why'),
   diff: () => require('./diff'),
+  doctor: () => require('./doctor'),
 };
 
 /** @param {string[]} args */
@@ -22,6 +30,9 @@ async function main(args) {
   return Object.hasOwn(COMMANDS, name) ? COMMANDS[name]()(args.slice(1)) : COMMANDS.run()(args);
 }
 
+// First, since opening a stream also opens descriptors that are not the program's.
+const outcome = main(process.argv.slice(2));
+
 // A reader such as `head` may leave early.
 for (const stream of [process.stdout, process.stderr]) {
   stream.on('error', (/** @type {NodeJS.ErrnoException} */ error) => {
@@ -30,7 +41,7 @@ for (const stream of [process.stdout, process.stderr]) {
   });
 }
 
-main(process.argv.slice(2)).then(
+outcome.then(
   (status) => {
     process.exitCode = status;
   },
@@ -38,6 +49,6 @@ main(process.argv.slice(2)).then(
     const isAnswer = error.code === 'ERR_LOOPTRACE_ANSWERED';
     if (isAnswer) process.stdout.write(`${error.message}\n`);
     else process.stderr.write(`looptrace: ${safe(error.message)}\n`);
-    process.exitCode = isAnswer ? 0 : (error.status ?? TROUBLE);
+    process.exitCode = isAnswer ? 0 : error.status || TROUBLE;
   },
 );

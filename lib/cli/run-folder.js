@@ -3,7 +3,8 @@
 
 const fs = require('node:fs');
 const path = require('node:path');
-const { makeFolder, stamp } = require('../files');
+const { stamp } = require('../files');
+const { makeFolder, removeFolder, standInFor } = require('../folders');
 const { native } = require('../native');
 const { filesUnder } = require('./traces');
 
@@ -20,7 +21,7 @@ function removeOldRuns(parent, keep) {
       const files = filesUnder(path.join(parent, name));
       if (files.some(native.isLive)) continue;
       for (const file of files) fs.unlinkSync(file);
-      fs.rmdirSync(path.join(parent, name));
+      removeFolder(path.join(parent, name));
     } catch {
       // It holds something that is not ours, or another run has just removed it.
     }
@@ -47,4 +48,16 @@ function makeRunFolder(dir, keep) {
   }
 }
 
-module.exports = makeRunFolder;
+/**
+ * Brings in the traces that were kept out of the sight of `node --watch-path`.
+ * @param {string} folder
+ */
+function gatherWatched(folder) {
+  const standIn = standInFor(folder);
+  if (!fs.existsSync(standIn)) return;
+  for (const file of filesUnder(standIn))
+    fs.copyFileSync(file, path.join(folder, path.basename(file)));
+  fs.rmSync(standIn, { recursive: true });
+}
+
+module.exports = { gatherWatched, makeRunFolder };

@@ -1,15 +1,18 @@
 'use strict';
 // looptrace [run] script.js, and looptrace [run] -- command
 
-const fs = require('node:fs');
 const path = require('node:path');
-const { DEFAULT_FOLDER, DEFAULT_KEEP } = require('../files');
+const { DEFAULT_KEEP } = require('../files');
+const { DEFAULT_FOLDER, removeFolder } = require('../folders');
 const { badOption, settingsFromVariables, START_OPTIONS, VARIABLES } = require('../options');
+const { quoted, withFacts } = require('../preload/tree');
 const { readArguments, TIMELINE_FLAGS } = require('./arguments');
 const { dieBy, runChild } = require('./child');
-const makeRunFolder = require('./run-folder');
+const { passDescriptors } = require('./descriptors');
+const { relayNotices } = require('./notices');
+const { gatherWatched, makeRunFolder } = require('./run-folder');
 const printTimelines = require('./timelines');
-const { warn } = require('./traces');
+const { filesUnder, warn } = require('./traces');
 
 const { bufferSize, ...SAME_NAMES } = START_OPTIONS;
 const FLAGS = { ...SAME_NAMES, buffer: bufferSize, 'buffer-size': bufferSize, ...TIMELINE_FLAGS };
@@ -29,20 +32,24 @@ function checkScript(operands) {
   }
 }
 
-/** @param {import('../options').Settings} settings */
-function environmentFor(settings) {
+/**
+ * @param {import('../options').Settings} settings
+ * @param {string} notices
+ * @returns {NodeJS.ProcessEnv}
+ */
+function environmentFor(settings, notices) {
+  const variables = Object.fromEntries(
+    Object.entries(settings)
+      .filter(([, value]) => value !== undefined)
+      .map(([name, value]) => [
+        VARIABLES[/** @type {keyof typeof VARIABLES} */ (name)],
+        String(value),
+      ]),
+  );
+  const preload = withFacts(REGISTER, { ...variables, folder: settings.dir, notices });
   // `--import` would run a CommonJS entry inside a microtask, and so change its order.
-  const preload = `--require "${REGISTER.replace(/["\\]/g, '\\$&')}"`;
-  /** @type {NodeJS.ProcessEnv} */
-  const env = {
-    ...process.env,
-    NODE_OPTIONS: `${preload} ${process.env.NODE_OPTIONS ?? ''}`.trim(),
-  };
-  for (const [name, value] of Object.entries(settings)) {
-    if (value !== undefined)
-      env[VARIABLES[/** @type {keyof typeof VARIABLES} */ (name)]] = String(value);
-  }
-  return env;
+  const options = `--require ${quoted(preload)} ${process.env.NODE_OPTIONS ?? ''}`.trim();
+  return { ...process.env, ...variables, NODE_OPTIONS: options };
 }
 
 /** @param {string[]} args */
@@ -60,22 +67,35 @@ module.exports = async function run(args) {
     ...flags,
   };
   const folder = makeRunFolder(asked.dir ?? DEFAULT_FOLDER, asked.keep ?? DEFAULT_KEEP);
-  const env = environmentFor({
+  const descriptors = passDescriptors();
+  const notices = relayNotices(folder);
+  const settings = {
     ...asked,
     bufferSize: size ?? asked.bufferSize,
     dir: folder,
     keep: FILES_PER_RUN,
-  });
+  };
+  const command = hasDashes ? operands : [process.execPath, ...operands];
 
   const { status, signal } = await runChild(
-    hasDashes ? operands : [process.execPath, ...operands],
-    env,
+    command,
+    environmentFor(settings, notices.file),
+    descriptors,
   ).catch((error) => {
-    fs.rmdirSync(folder);
+    notices.stop();
+    removeFolder(folder);
     throw error;
   });
   try {
-    printTimelines(folder, { all, limit });
+    const hasComplaints = notices.stop();
+    gatherWatched(folder);
+    if (filesUnder(folder).length > 0) {
+      printTimelines(folder, { all, limit });
+    } else {
+      removeFolder(folder);
+      if (!hasComplaints)
+        warn('nothing was recorded: no Node process ran that could load looptrace');
+    }
   } catch (error) {
     // The program's own status matters more.
     warn(/** @type {Error} */ (error).message);

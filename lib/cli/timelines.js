@@ -1,11 +1,10 @@
 'use strict';
 // What the command prints once its program has ended.
 
-const fs = require('node:fs');
 const path = require('node:path');
 const { painter, plural, safe, wantsColor } = require('../report/words');
 const { withProgress } = require('./progress');
-const { filesUnder, titleOf, tracesAt, warn } = require('./traces');
+const { filesUnder, titleOf, tracesAt } = require('./traces');
 
 const TIMELINES_SHOWN = 8;
 const PACKAGE_MANAGER = /\/(npm|npx|pnpm|pnpx|yarn|corepack)(-cli)?(\.[cm]?js)?$/;
@@ -16,11 +15,6 @@ const PACKAGE_MANAGER = /\/(npm|npx|pnpm|pnpx|yarn|corepack)(-cli)?(\.[cm]?js)?$
  */
 function printTimelines(folder, options) {
   const files = filesUnder(folder);
-  if (files.length === 0) {
-    fs.rmdirSync(folder);
-    warn('nothing was recorded: no Node process ran');
-    return;
-  }
   const color = wantsColor(process.stderr);
   const paint = painter(color);
   let shown = 0;

@@ -68,12 +68,6 @@ module.exports = (internals) => {
     slots[FOURTH] = 0;
   }
 
-  /** @param {Untyped} resource */
-  function cancelResource(resource) {
-    slots[FIRST] = resource[asyncId];
-    cancel();
-  }
-
   /**
    * @param {number} id
    * @param {string} type
@@ -107,32 +101,40 @@ module.exports = (internals) => {
     }
   }
 
+  // Once Node has queued the work, a full stack must not make its call throw.
   return allOf([
     completions,
     guestHook(internals, { init, before }),
     // Every timer that is set, refreshed or repeated is appended to the list for its delay.
     replaceFunction(timerLists, 'append', (append) => (list, timer) => {
       append(list, timer);
-      if (!(timer instanceof Timeout)) return;
-      if (/** @type {Untyped} */ (timer)._destroyed) revived = timer;
-      else scheduleTimer(timer);
+      try {
+        if (!(timer instanceof Timeout)) return;
+        if (/** @type {Untyped} */ (timer)._destroyed) revived = timer;
+        else scheduleTimer(timer);
+      } catch {}
     }),
     replaceFunction(timerLists, 'remove', (remove) => (timer) => {
       remove(timer);
-      if (timer._destroyed || !timer._onTimeout) cancelResource(timer);
+      if (!timer._destroyed && timer._onTimeout) return;
+      slots[FIRST] = timer[asyncId];
+      cancel();
     }),
     overrideMethods(immediateQueue, (inherited) => ({
       __proto__: inherited,
       /** @param {Untyped} immediate */
       append(immediate) {
         super.append(immediate);
-        describeImmediate(immediate);
-        schedule(immediate._onImmediate);
+        try {
+          describeImmediate(immediate);
+          schedule(immediate._onImmediate);
+        } catch {}
       },
       /** @param {Untyped} immediate */
       remove(immediate) {
         super.remove(immediate);
-        cancelResource(immediate);
+        slots[FIRST] = immediate[asyncId];
+        cancel();
       },
     })),
   ]);

@@ -3,7 +3,7 @@
 
 const { native, shared, NOTES, Slot } = require('../native');
 const callersOf = require('./callers');
-const { allOf, frameless, replaceFunction } = require('./patch');
+const { allOf, frameless, nestable, replaceFunction } = require('./patch');
 
 const { slots } = shared;
 const MISSED_EVENT = NOTES.indexOf('missed-event');
@@ -19,18 +19,50 @@ const ROUTINE = new Set([
 // Each of these carries something of its own, so a later one does not make up for it.
 const CONTENT = new Set(['data', 'error', 'line', 'message']);
 
-/** @typedef {import('../addon').Untyped} Untyped */
+const SUBSCRIBERS = ['on', 'addListener', 'prependListener'];
 
 /**
- * `on`, `once`, `events.on` and readline's iterator subscribe on their caller's behalf.
- * @param {NodeJS.CallSite} frame
+ * @typedef {import('../addon').Untyped} Untyped
+ * @typedef {{ id: number, site: number, time: number }} Miss
  */
-function isGoBetween(frame) {
+
+/**
+ * Where the emitter's classes define methods that subscribe, as a stream's does `on`.
+ * @param {object} emitter
+ */
+function subscribingMethodsOf(emitter) {
+  const sites = [];
+  for (let owner = emitter; owner !== null; owner = Object.getPrototypeOf(owner)) {
+    for (const key of SUBSCRIBERS)
+      sites.push(native.siteOfFunction(Object.getOwnPropertyDescriptor(owner, key)?.value));
+  }
+  return sites;
+}
+
+/**
+ * Those methods, `events.on` and readline's iterator subscribe on their caller's behalf.
+ * @param {Untyped} frame
+ * @param {ReturnType<typeof subscribingMethodsOf>} methods
+ */
+function isGoBetween(frame, methods) {
   const file = frame.getFileName();
   if (!file || file === 'node:events' || file === 'node:internal/readline/interface') return true;
-  // No regular expression: it would change the program's `RegExp.$1`.
-  const method = frame.getFunctionName()?.split('.').pop();
-  return file.startsWith('node:') && (method === 'on' || method === 'addListener');
+  return methods.some(
+    (site) => site?.file === file && site?.line === frame.getEnclosingLineNumber(),
+  );
+}
+
+/**
+ * Sets a key, and forgets the oldest if there are too many: a program may make up event names.
+ * @param {WeakMap<object, Map<unknown, Miss>>} table
+ * @param {object} emitter
+ * @param {unknown} type
+ * @param {Miss} miss
+ */
+function remember(table, emitter, type, miss) {
+  const events = table.get(emitter) ?? new Map();
+  if (events.size === EVENTS_PER_EMITTER) events.delete(events.keys().next().value);
+  table.set(emitter, events.set(type, miss));
 }
 
 /**
@@ -43,7 +75,7 @@ const isMissing = (receiver) => receiver === globalThis && !('emit' in receiver)
 /** @type {import('.').MakePatch} */
 module.exports = (internals) => {
   const { prototype, errorMonitor } = internals.require('events');
-  /** @type {WeakMap<object, Map<unknown, { id: number, site: number, time: number }>>} */
+  /** @type {WeakMap<object, Map<unknown, Miss>>} */
   let missed = new WeakMap();
   /** @type {typeof missed | undefined} Those that have been subscribed to since, and not come again. */
   let owed;
@@ -67,12 +99,9 @@ module.exports = (internals) => {
    * @param {unknown} type
    */
   function noteMiss(emitter, type) {
-    const events = missed.get(emitter) ?? new Map();
-    missed.set(emitter, events);
-    if (events.has(type)) return;
-    if (events.size === EVENTS_PER_EMITTER) events.delete(events.keys().next().value);
+    if (missed.get(emitter)?.has(type)) return;
     native.subscribe();
-    events.set(type, {
+    remember(missed, emitter, type, {
       id: slots[Slot.current],
       site: slots[Slot.first],
       time: slots[Slot.second],
@@ -105,7 +134,7 @@ module.exports = (internals) => {
   }
 
   const emits = replaceFunction(prototype, 'emit', (emit) =>
-    frameless(emit, function observeEmit(type) {
+    nestable(emit, function observeEmit(type) {
       if (isMissing(this)) return emit.bind(undefined);
       const events = this._events;
       if (events?.[type] !== undefined) {
@@ -128,13 +157,15 @@ module.exports = (internals) => {
       const miss = events?.get(type);
       if (miss === undefined) return original;
       events?.delete(type);
-      const asker = callersOf(internals, observeSubscription).find((frame) => !isGoBetween(frame));
+      const methods = subscribingMethodsOf(this);
+      const callers = callersOf(internals, observeSubscription);
+      const asker = callers.find((frame) => !isGoBetween(frame, methods));
       const file = asker?.getFileName()?.replace(internals.projectFolder, '') ?? 'node:';
       if (file.startsWith('node:') || file.includes('/node_modules/')) return original;
       native.note(MISSED_EVENT, String(type), miss.id, miss.site, miss.time);
       if (!CONTENT.has(type)) {
         owed ??= new WeakMap();
-        owed.set(this, (owed.get(this) ?? new Map()).set(type, miss));
+        remember(owed, this, type, miss);
       }
       return original;
     });
@@ -149,9 +180,7 @@ module.exports = (internals) => {
 
   return allOf([
     emits,
-    ...['on', 'addListener', 'prependListener'].map((key) =>
-      replaceFunction(prototype, key, standInFor),
-    ),
+    ...SUBSCRIBERS.map((key) => replaceFunction(prototype, key, standInFor)),
     {
       apply() {
         missed = new WeakMap();

@@ -2,8 +2,11 @@
 // Joins Node's async hooks without being counted as one. `createHook().enable()` would put ids on
 // promises, a trampoline into stack traces, and `queueMicrotask` on a slower path.
 
+const { native, shared, Slot } = require('../native');
 const { allOf, replaceFunction } = require('./patch');
 
+const { slots } = shared;
+const { lastInit: LAST_INIT } = Slot;
 // Copies of looptrace share one list, since only one can stand in for Node's.
 const GUESTS = Symbol.for('looptrace.guests');
 
@@ -59,11 +62,19 @@ function makeGuestList(internals, active) {
     }
   }
 
+  // Node counts how deep it is in hooks, and puts off changes to them until that is 0 again. A script
+  // that is terminated inside one, as by a `vm` timeout, would leave the count raised for ever.
+  function mendDepth() {
+    if (active.call_depth > 0 && active.tmp_array === null && !native.isInAsyncHook())
+      active.call_depth = 0;
+  }
+
   // Node switches promise hooks on and off by these counts, so it must see only the hosts' share.
   /** @param {import('../addon').AnyFunction} original */
   const withoutGuests = (original) =>
     /** @this {unknown} */
     function change() {
+      mendDepth();
       const init = fields[constants.kInit] - hosts.filter((hook) => hook[init_symbol]).length;
       const before = fields[constants.kBefore] - hosts.filter((hook) => hook[before_symbol]).length;
       addToCounts(-init, -before);
@@ -94,6 +105,7 @@ function makeGuestList(internals, active) {
       addToCounts(1, 0);
     },
     remove(hook) {
+      mendDepth();
       guests = guests.filter((guest) => guest !== hook);
       active.tmp_array &&= active.tmp_array.filter((/** @type {object} */ each) => each !== hook);
       setHosts(hosts);
@@ -111,7 +123,7 @@ function makeGuestList(internals, active) {
  * @param {{ init: import('../addon').AnyFunction, before: import('../addon').AnyFunction }} callbacks
  * @returns {import('./patch').Patch}
  */
-module.exports = function guestHook(internals, callbacks) {
+module.exports = function guestHook(internals, { init, before }) {
   const { createHook, executionAsyncId } = internals.require('async_hooks');
   const active = internals.findInClosure(executionAsyncId, 'its list of async hooks', (value) =>
     Object.hasOwn(value, 'call_depth'),
@@ -119,6 +131,31 @@ module.exports = function guestHook(internals, callbacks) {
   active[GUESTS] ??= makeGuestList(internals, active);
   /** @type {Guests} */
   const guests = active[GUESTS];
-  const hook = createHook(callbacks);
+
+  // With this hook alone, a depth above 1 is left over from a script that was terminated.
+  function forgetTerminated() {
+    if (active.call_depth > 1 && active.array.length === 1) active.call_depth = 1;
+  }
+
+  // Node ends the process if a hook throws, and these can only when the stack is full.
+  /** @type {import('../addon').AnyFunction} */
+  function onInit(id, type, trigger, resource) {
+    try {
+      slots[LAST_INIT] = id;
+      forgetTerminated();
+      init(id, type, trigger, resource);
+    } catch {}
+  }
+
+  /** @param {number} id */
+  function onBefore(id) {
+    try {
+      before(id);
+    } catch {}
+  }
+
+  // Compiling takes stack that the first real call may not have.
+  onInit(0, 'NONE', 0, {});
+  const hook = createHook({ init: onInit, before: onBefore });
   return { apply: () => guests.add(hook), revert: () => guests.remove(hook) };
 };

@@ -17,7 +17,7 @@ const HOOKS = {
   callbacks: () => require('./callbacks'),
   promises: () => require('./promises'),
   emitters: () => require('./emitters'),
-  console: () => require('./console'),
+  console: () => require('./console').followGlobalConsole,
 };
 
 const ADDED_BY_DETAIL = [

@@ -5,6 +5,8 @@
 
 const path = require('node:path');
 const { native, shared, Code } = require('../native');
+const { admitNode } = require('../runtime/gate');
+const { refusal: unsupported } = require('../runtime/host');
 
 // Every copy of looptrace in a process discounts the marker jobs of all of them.
 const MARKERS = Symbol.for('looptrace.markers');
@@ -12,12 +14,6 @@ const NO_SCOPES = new Uint32Array(new ArrayBuffer(4));
 
 /** @typedef {import('../addon').Untyped} Untyped */
 /** @typedef {ReturnType<typeof connect>} Internals */
-
-/** @param {string} reason */
-function unsupported(reason) {
-  const message = `looptrace cannot trace Node ${process.versions.node}: ${reason}`;
-  return Object.assign(new Error(message), { code: 'ERR_LOOPTRACE_UNSUPPORTED' });
-}
 
 /**
  * @param {import('../addon').AnyFunction} fn
@@ -67,6 +63,7 @@ function currentFolder(realProcess) {
 }
 
 function connect() {
+  admitNode();
   prepareAddon();
   const { executionAsyncId } = require('node:async_hooks');
   /** @type {(id: string) => Untyped} */
@@ -102,14 +99,17 @@ function connect() {
     markers: tickQueue.constructor[MARKERS],
     stackedScopes: element(hookFields, Field.kStackLength),
     lazyScopes: 'kLazyScopes' in Field ? element(hookFields, Field.kLazyScopes) : NO_SCOPES,
+    initHooks: element(hookFields, Field.kInit),
     beforeHooks: element(hookFields, Field.kBefore),
     asyncId: element(asyncWrap.async_id_fields, Field.kExecutionAsyncId),
+    lastAsyncId: element(asyncWrap.async_id_fields, Field.kAsyncIdCounter),
     hasTick: element(tickInfo, 0),
     hasRejection: element(tickInfo, 1),
     loopStart: element(milestones, constants.NODE_PERFORMANCE_MILESTONE_LOOP_START),
     loopExit: element(milestones, constants.NODE_PERFORMANCE_MILESTONE_LOOP_EXIT),
     threadId,
-    ownFolder: path.dirname(__dirname) + path.sep,
+    // The self-test's work lies in lib/, and has to count as a program's.
+    ownFolder: (shared.isSelfTest ? __dirname : path.dirname(__dirname)) + path.sep,
     projectFolder,
     locate: (file, line, column) => internals.locate(file, line, column),
   });

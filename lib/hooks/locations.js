@@ -1,6 +1,8 @@
 'use strict';
 // Where a position was written, through source maps. The addon asks once for each position.
 
+const keepingRegExpStatics = require('./regexp-statics');
+
 /**
  * @param {import('./internals').Internals} internals
  * @returns {import('../addon').Links['locate']}
@@ -12,17 +14,19 @@ module.exports = (internals) => {
   /** @param {string} file */
   const asPath = (file) => (file.startsWith('file:///') ? fileURLToPath(file) : file);
 
-  return (file, line, column) => {
+  /** @type {import('../addon').Links['locate']} */
+  function locate(file, line, column) {
     for (const mapper of internals.sourceMappers) {
       const mapped = mapper(asPath(file), line, column);
       if (mapped) return mapped;
     }
-    // Looking would run a regular expression, and so change the program's `RegExp.$1`.
     const mayHaveMap =
       internals.process.sourceMapsEnabled || internals.process.env.NODE_V8_COVERAGE;
     const entry = mayHaveMap ? findSourceMap(file)?.findEntry(line - 1, column - 1) : undefined;
     return entry?.originalSource === undefined
       ? [asPath(file), line, column]
       : [asPath(entry.originalSource), entry.originalLine + 1, entry.originalColumn + 1];
-  };
+  }
+
+  return (...position) => keepingRegExpStatics(() => locate(...position));
 };

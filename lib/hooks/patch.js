@@ -1,7 +1,14 @@
 'use strict';
 // Ways to put a hook on one of Node's objects, and to take it off again.
 
-const { native } = require('../native');
+const { native, shared, Slot } = require('../native');
+
+const { slots } = shared;
+const { nesting: NESTING } = Slot;
+const { apply, call } = Function.prototype;
+const INSPECT = Symbol.for('nodejs.util.inspect.custom');
+// A stand-in's call takes a kilobyte of stack, of about a thousand.
+const DEEPEST_OBSERVED = 24;
 
 /**
  * @typedef {import('../addon').AnyFunction} AnyFunction
@@ -71,14 +78,34 @@ function replaceFunction(object, key, wrap) {
 }
 
 /**
+ * @param {AnyFunction} original
+ * @param {AnyFunction} standIn
+ */
+const lookingLike = ({ name, length }, standIn) =>
+  Object.defineProperties(standIn, { name: { value: name }, length: { value: length } });
+
+/**
  * A stand-in for `original` that leaves no frame in the stack traces of what it calls.
  * @param {AnyFunction} original
  * @param {AnyFunction} observer called first, with the same arguments; returns the function to call
  */
-function frameless(original, observer) {
-  return Object.defineProperties(native.frameless(observer), {
-    name: { value: original.name },
-    length: { value: original.length },
+const frameless = (original, observer) => lookingLike(original, native.frameless(observer));
+
+/**
+ * The same for a function that programs nest deeply. Past a few levels it is not observed, and
+ * takes no more stack than the original: a proxy that has no trap jumps straight to its target.
+ * @param {AnyFunction} original
+ * @param {AnyFunction} observer
+ */
+function nestable(original, observer) {
+  // Given (target, receiver, args), it jumps to the stand-in.
+  const trap = call.bind(apply.bind(native.frameless(observer)));
+  // From Node 26 `inspect` points out a proxy, unless its target says what to show.
+  Reflect.defineProperty(original, INSPECT, { value: () => original, configurable: true });
+  return new Proxy(original, {
+    get apply() {
+      return slots[NESTING] < DEEPEST_OBSERVED ? trap : undefined;
+    },
   });
 }
 
@@ -97,4 +124,4 @@ function allOf(patches) {
   };
 }
 
-module.exports = { allOf, frameless, overrideMethods, replaceFunction };
+module.exports = { allOf, frameless, lookingLike, nestable, overrideMethods, replaceFunction };

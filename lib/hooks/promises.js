@@ -4,7 +4,7 @@
 const { native, shared, Code, DETAILS, NOTES, Slot } = require('../native');
 const callersOf = require('./callers');
 const { countAwait } = require('./owners');
-const { allOf, frameless, replaceFunction } = require('./patch');
+const { allOf, nestable, replaceFunction } = require('./patch');
 const Returned = require('./returned');
 const learnPromiseJobs = require('./samples');
 
@@ -177,7 +177,7 @@ module.exports = (internals) => {
   const processPrototype = Object.getPrototypeOf(internals.process);
   const rejections = replaceFunction(processPrototype, 'emit', (emit) => {
     const isInherited = !Object.hasOwn(processPrototype, 'emit');
-    return frameless(emit, (type, _reason, promise) => {
+    return nestable(emit, (type, _reason, promise) => {
       if (type === 'unhandledRejection' && Object(promise) === promise) {
         const history = historyOf(promise);
         history.wasUnhandled = true;

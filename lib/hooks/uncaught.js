@@ -3,15 +3,12 @@
 // `process._fatalException`, and `uncaughtException` listeners run inside that call.
 
 const { native } = require('../native');
-const { frameless, replaceFunction } = require('./patch');
+const { lookingLike, replaceFunction } = require('./patch');
 
 /** @type {import('.').MakePatch} */
 module.exports = ({ process }) =>
   replaceFunction(process, '_fatalException', (original) => {
-    const standIn = frameless(original, () => {
-      native.uncaught();
-      return original;
-    });
+    const standIn = lookingLike(original, native.observeErrors(original));
     // It has no name, and stack traces call it after the property that no longer holds it.
     Reflect.defineProperty(original, 'name', { value: '_fatalException' });
     return standIn;

@@ -113,5 +113,6 @@ function attach(run) {
   });
 }
 
+require('../preload/tree').handOn(__filename);
 const run = startRun(RUNNER_FILES);
 if (run) attach(run);

@@ -4,6 +4,7 @@
 
 const { native } = require('../native');
 const { startRecorder } = require('../recorder');
+const { say } = require('./start');
 
 const MOST_RINGS = 4;
 
@@ -13,7 +14,8 @@ class Rings {
   #settings;
   /** @type {Ring[]} */
   #open = [];
-  #hasBegun = false;
+  /** @type {Ring['recorder'] | undefined} */
+  #lasting;
 
   /** @param {import('../options').Settings} settings */
   constructor(settings) {
@@ -22,17 +24,18 @@ class Rings {
 
   /** Keeps the probes on between tests. With `dir` or `stall` it is a flight recorder too. */
   #begin() {
-    this.#hasBegun = true;
     const { dir, stall, detail } = this.#settings;
-    const idle = { bufferSize: native.constants.minRing, stall };
-    startRecorder(
-      dir === undefined ? idle : this.#settings,
-      detail === 'stacks' ? detail : 'tasks',
-    );
+    const leastDetail = detail === 'stacks' ? detail : 'tasks';
+    try {
+      if (dir !== undefined) return startRecorder(this.#settings, leastDetail);
+    } catch (error) {
+      say(`looptrace: no flight recording: ${/** @type {Error} */ (error).message}`);
+    }
+    return startRecorder({ bufferSize: native.constants.minRing, stall }, leastDetail);
   }
 
   take() {
-    if (!this.#hasBegun) this.#begin();
+    this.#lasting ??= this.#begin();
     if (this.#open.length < MOST_RINGS) {
       const { detail, bufferSize, console } = this.#settings;
       this.#open.push({

@@ -19,7 +19,7 @@ function startRun(runnerFiles) {
   try {
     const { shared } = require('../native');
     const { Run } = require('./run');
-    shared.testRun ??= new Run(runnerFiles);
+    if (!shared.testRun) shared.testRun = new Run(runnerFiles);
     return shared.testRun;
   } catch (error) {
     const { code, message } = /** @type {NodeJS.ErrnoException} */ (error);

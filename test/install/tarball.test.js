@@ -107,7 +107,12 @@ test('on an emulated arm64, marks are placed, and the file reads here', { skip }
       });`,
   });
   const { load } = require(packageIn(project));
-  const node = ['qemu-aarch64', '-L', ARM64_ROOT, `${ARM64_ROOT}/usr/bin/node`];
+  // The self-test starts this Node again, which only the emulator can do.
+  const emulated = path.join(project, 'node');
+  const command = `qemu-aarch64 -L ${ARM64_ROOT} ${ARM64_ROOT}/usr/bin/node -r ${project}/path.js`;
+  fs.writeFileSync(emulated, `#!/bin/sh\nexec ${command} "$@"`, { mode: 0o700 });
+  fs.writeFileSync(`${project}/path.js`, `process.execPath = ${JSON.stringify(emulated)};`);
+  const node = [emulated];
   for (const detail of ['drains', 'tasks', 'stacks']) {
     const env = { LOOPTRACE_DETAIL: detail, LOOPTRACE_DIR: detail };
     run(project, [...node, '-r', 'looptrace/register', 'app.js'], env);

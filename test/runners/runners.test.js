@@ -156,6 +156,13 @@ describe('node:test', { concurrency: 2 }, () => {
     assert.match(stdout, /"fails" failed\n[^"]*the trace was not saved: E(EXIST|NOTDIR)/);
   });
 
+  it('annotates where no flight recording can be kept', async () => {
+    const options = { cwd: project({ 'a.js': FAILS }), env: { LOOPTRACE_DIR: 'a.js/traces' } };
+    const { stdout, stderr } = await startNode([...nodeTest.on, 'a.js'], options).done;
+    assert.match(stderr, /^looptrace: no flight recording: .*not a directory[^\n]*\n$/);
+    assert.match(stdout, /"fails" failed/);
+  });
+
   it('runs the tests untraced where the addon cannot load', async () => {
     const run = await runNode(['--no-addons', 'a.js'], { 'a.js': FAILS });
     assert.match(run.stderr, /^looptrace: not recording: .*addon/);

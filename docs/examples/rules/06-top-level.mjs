@@ -1,3 +1,3 @@
-// The .cjs and .mjs files are the same. The body of an ES module runs inside a microtask drain.
+// The .cjs and .mjs files are the same. An ES module's body may run inside a microtask drain.
 process.nextTick(() => console.log('tick'));
 Promise.resolve().then(() => console.log('promise'));

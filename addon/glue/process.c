@@ -1,0 +1,72 @@
+// For lib/files.js, lib/preload/ and lib/runtime/: what threads and processes share. None of it
+// makes a private call, so it is safe on any Node.
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "../probes/names.h"
+#include "../record/hash.h"
+#include "../record/notice.h"
+#include "glue.h"
+
+enum { TOPICS = 3, LONGEST_TEXT = 16384 };
+
+static napi_value is_live(napi_env env, napi_callback_info info) {
+  LT_ARGUMENTS(argv, 1);
+  char path[4096];
+  lt_names_text(env, argv[0], path, sizeof path);
+  return lt_boolean(env, lt_platform_file_is_live(path));
+}
+
+// lockFile(fd) waits until no other process has the file locked. Closing it gives up the lock.
+static napi_value lock_file(napi_env env, napi_callback_info info) {
+  LT_ARGUMENTS(argv, 1);
+  lt_platform_lock_file((int)lt_to_number(env, argv[0]));
+  return NULL;
+}
+
+static napi_value redirect_notices(napi_env env, napi_callback_info info) {
+  LT_ARGUMENTS(argv, 1);
+  char path[4096];
+  lt_names_text(env, argv[0], path, sizeof path);
+  lt_notice_redirect(path);
+  return NULL;
+}
+
+// firstInProcess(topic, text): the first text that any thread gave on a topic. An empty one only
+// asks.
+static napi_value first_in_process(napi_env env, napi_callback_info info) {
+  LT_ARGUMENTS(argv, 2);
+  static char *_Atomic texts[TOPICS];
+  char *_Atomic *topic = &texts[(size_t)lt_to_number(env, argv[0]) % TOPICS];
+  char text[LONGEST_TEXT];
+  if (lt_names_text(env, argv[1], text, sizeof text) > 0) {
+    char *none = NULL, *own = strdup(text);
+    if (own == NULL) return lt_throw_errno(env, ENOMEM);
+    if (!atomic_compare_exchange_strong(topic, &none, own)) free(own);
+  }
+  const char *first = atomic_load(topic);
+  return lt_string(env, first ? first : "", NAPI_AUTO_LENGTH);
+}
+
+// Node's own hashes would load OpenSSL's bindings into the program.
+static napi_value hash(napi_env env, napi_callback_info info) {
+  LT_ARGUMENTS(argv, 1);
+  char text[LONGEST_TEXT], digits[17];
+  size_t length = lt_names_text(env, argv[0], text, sizeof text);
+  (void)snprintf(digits, sizeof digits, "%016" PRIx64, lt_hash_bytes(0, text, length));
+  return lt_string(env, digits, NAPI_AUTO_LENGTH);
+}
+
+bool lt_export_process(napi_env env, napi_value exports) {
+  static const napi_property_descriptor functions[] = {
+      LT_FUNCTION("isLive", is_live),
+      LT_FUNCTION("lockFile", lock_file),
+      LT_FUNCTION("redirectNotices", redirect_notices),
+      LT_FUNCTION("firstInProcess", first_in_process),
+      LT_FUNCTION("hash", hash),
+  };
+  return napi_define_properties(env, exports, LT_COUNT(functions), functions) == napi_ok;
+}

@@ -1,0 +1,35 @@
+#include "start_up.h"
+
+#include <string.h>
+
+#include "../record/hash.h"
+#include "names.h"
+
+enum { THRESHOLDS_OF_PATIENCE = 9 };
+
+void lt_start_up_begin(lt_start_up *start_up, const lt_tracer *tracer, uint64_t threshold) {
+  const lt_journal *journal = &tracer->journal;
+  *start_up = (lt_start_up){
+      .is_before_loop = lt_journal_slot(journal, LT_SLOT_PHASE) == LT_PHASE_MAIN &&
+                        lt_journal_slot(journal, LT_SLOT_ITERATION) == 0,
+      .is_early = uv_metrics_idle_time(tracer->loop) < threshold,
+      // A thread in native code gives no stack. An ES module's body is a microtask, so it may be
+      // one.
+      .is_in_module = lt_journal_slot(journal, LT_SLOT_QUEUE) == LT_QUEUE_MICROTASK,
+  };
+}
+
+void lt_start_up_sample(lt_start_up *start_up, lt_tracer *tracer, const char *stack) {
+  if (start_up->is_early && !start_up->has_stack)
+    start_up->is_in_module = lt_names_is_in_module_loader(tracer);
+  start_up->has_stack |= stack[0] != '\0';
+
+  size_t place = lt_hash_bytes(0, stack, strcspn(stack, "\n")) % (8 * sizeof start_up->seen);
+  if (!(start_up->seen[place / 8] >> place % 8 & 1)) start_up->stood_still_for = 0;
+  start_up->seen[place / 8] |= 1 << place % 8;
+}
+
+bool lt_start_up_may_finish(const lt_start_up *start_up, uint64_t threshold) {
+  return lt_start_up_applies(start_up) &&
+         start_up->stood_still_for < THRESHOLDS_OF_PATIENCE * threshold;
+}

@@ -1,0 +1,28 @@
+// Tells a slow start-up from a stall. A turn is part of the start-up if it comes before the loop,
+// or if it loads a module before the loop has had time to spare.
+#ifndef LT_START_UP_H
+#define LT_START_UP_H
+
+#include "tracer.h"
+
+// Of a turn that has passed the watchdog's threshold. All zero, it is no start-up.
+typedef struct {
+  bool is_before_loop, is_early;
+  bool is_in_module, has_stack;
+  uint64_t stood_still_for;
+  uint8_t seen[512]; // a bit for each place in the code where the turn has been found
+} lt_start_up;
+
+void lt_start_up_begin(lt_start_up *start_up, const lt_tracer *tracer, uint64_t threshold);
+
+// On the loop's thread, with the stack that `lt_names_print_stack` has just given.
+void lt_start_up_sample(lt_start_up *start_up, lt_tracer *tracer, const char *stack);
+
+static inline bool lt_start_up_applies(const lt_start_up *start_up) {
+  return start_up->is_before_loop || (start_up->is_early && start_up->is_in_module);
+}
+
+// Nothing shows that a start-up will never end. It is given up once it has long run no new code.
+bool lt_start_up_may_finish(const lt_start_up *start_up, uint64_t threshold);
+
+#endif

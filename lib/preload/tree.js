@@ -1,0 +1,126 @@
+'use strict';
+// Children and workers inherit a preload's flag, and look for its file from their own folder. This
+// makes sure that they find it, and learn what their parent knows. Every Node from 12 on runs it.
+//
+// A child may be given any environment, so the facts travel in the flag itself, as a folder that
+// the path enters and leaves again: lib/@folder=%2Fapp%2Ftraces/../register.js.
+
+const path = require('path');
+const querystring = require('querystring');
+
+const FACTS = /\/@([^/]*)\/\.\.\/register\.js/;
+const FLAG = /^(-r|--require|--import)(=(.*))?$/s;
+const WORD = /(?:"(?:\\.|[^"\\])*"|[^ "])+/gs;
+const SEARCH_PATH = path.join(__dirname, 'search-path');
+
+/**
+ * The LOOPTRACE_ variables of the parent, and:
+ * - `folder`, where the tree's traces go;
+ * - `notices`, the file from which the command prints;
+ * - `verdict`, of the self-test;
+ * - `hasComplained`, if a parent has said that it is not recording.
+ * @typedef {Record<string, string | undefined>} Facts
+ */
+
+/** @returns {Facts} */
+function inherited() {
+  const flags = [process.env.NODE_OPTIONS, ...process.execArgv].join(' ');
+  const [, query = ''] = FACTS.exec(flags) || [];
+  return /** @type {Facts} */ ({ ...querystring.parse(query) });
+}
+
+/**
+ * @param {string} file a path or a URL
+ * @param {Facts} facts
+ */
+function withFacts(file, facts) {
+  const known = Object.entries(facts).filter(([, value]) => value !== undefined);
+  if (known.length === 0) return file;
+  const query = querystring.stringify(Object.fromEntries(known));
+  return `${path.dirname(file)}/@${query}/../${path.basename(file)}`;
+}
+
+/**
+ * As NODE_OPTIONS wants it.
+ * @param {string} word
+ */
+const quoted = (word) => `"${word.replace(/["\\]/g, '\\$&')}"`;
+
+/** @param {string} word */
+const unquoted = (word) =>
+  word.replace(/"((?:\\.|[^"\\])*)"/gs, (_, inside) => inside.replace(/\\(.)/gs, '$1'));
+
+/**
+ * @param {string} specifier
+ * @param {string} entry
+ */
+function leadsTo(specifier, entry) {
+  try {
+    const file = specifier.startsWith('file:')
+      ? require('url').fileURLToPath(specifier)
+      : specifier;
+    if (path.basename(file, '.js') !== path.basename(entry, '.js')) return false;
+    const from = path.isAbsolute(file) ? entry : path.resolve('[preload]');
+    return require('module').createRequire(from).resolve(file) === entry;
+  } catch {
+    return false;
+  }
+}
+
+/**
+ * Node's arguments, with each preload of `entry` named so that it is found from anywhere.
+ * @param {string[]} words
+ * @param {string} entry
+ * @param {Facts} facts
+ * @param {Set<string>} spellings gains the names that they had
+ */
+function anchored(words, entry, facts, spellings) {
+  return words.map((word, index) => {
+    const isOperand = FLAG.test(words[index - 1]) && !words[index - 1].includes('=');
+    const [, flag, , specifier] = isOperand
+      ? ['', words[index - 1], '', word]
+      : FLAG.exec(word) || [];
+    if (specifier === undefined || !leadsTo(specifier, entry)) return word;
+    spellings.add(specifier);
+    const file = flag === '--import' ? require('url').pathToFileURL(entry).href : entry;
+    return (isOperand ? '' : `${flag}=`) + withFacts(file, facts);
+  });
+}
+
+function extendSearchPath() {
+  const folders = (process.env.NODE_PATH || '').split(path.delimiter).filter(Boolean);
+  if (!folders.includes(SEARCH_PATH))
+    process.env.NODE_PATH = [...folders, SEARCH_PATH].join(path.delimiter);
+}
+
+// A worker takes its flags from Node's C++, where they cannot be changed. It does read NODE_PATH.
+function surviveChdir() {
+  // In a worker, which will not hear of it when the main thread moves.
+  if ('disabled' in process.chdir) return extendSearchPath();
+  // A proxy with no trap adds no stack frame, and is asked for its trap at each call.
+  const handler = Object.defineProperty({}, 'apply', { get: extendSearchPath });
+  process.chdir = new Proxy(process.chdir, handler);
+}
+
+/**
+ * @param {string} entry the file that is being preloaded
+ * @param {Facts} [facts]
+ */
+function handOn(entry, facts = {}) {
+  /** @type {Set<string>} */
+  const spellings = new Set();
+  const { env, execArgv } = process;
+  execArgv.splice(0, execArgv.length, ...anchored(execArgv, entry, facts, spellings));
+
+  const options = env.NODE_OPTIONS || '';
+  const words = (options.match(WORD) || []).map(unquoted);
+  const changed = anchored(words, entry, facts, spellings);
+  let index = -1;
+  const next = (/** @type {string} */ word) =>
+    changed[++index] === words[index] ? word : quoted(changed[index]);
+  if (options !== '') env.NODE_OPTIONS = options.replace(WORD, next);
+
+  if ([...spellings].some((specifier) => specifier.startsWith('looptrace/'))) surviveChdir();
+}
+
+module.exports = { handOn, inherited, quoted, withFacts };

@@ -1,0 +1,36 @@
+'use strict';
+// Even a patch release of Node can change an internal, so that events vanish or a call crashes.
+// A build that the tests have not run on must first pass the self-test, in another process.
+
+const { shared } = require('../native');
+const { refusal } = require('./host');
+
+/** The builds for Linux x64 that .ci/run tests. */
+const TESTED = [
+  'node 20.16.0, libuv 1.46.0',
+  'node 20.20.2, libuv 1.46.0',
+  'node 20.20.2, libuv 1.52.1',
+  'node 22.21.1, libuv 1.52.1',
+  'node 22.22.3, libuv 1.52.1',
+  'node 22.24.0, libuv 1.51.0',
+  'node 24.16.0, libuv 1.52.1',
+  'node 24.24.0, libuv 1.52.1',
+  'node 26.10.0, libuv 1.52.1',
+  'node 26.15.1, libuv 1.52.1',
+];
+
+function isTested() {
+  const { arch, env, platform, versions } = process;
+  // A preloaded library can take the place of any of V8's functions.
+  if (platform !== 'linux' || arch !== 'x64' || env.LD_PRELOAD) return false;
+  return TESTED.includes(`node ${versions.node}, libuv ${versions.uv}`);
+}
+
+/** Throws unless this Node can be trusted with a private call. */
+function admitNode() {
+  if (shared.isSelfTest || isTested()) return;
+  const fault = require('./verdicts').faultOfThisNode();
+  if (fault !== '') throw refusal(fault);
+}
+
+module.exports = { TESTED, admitNode, isTested };

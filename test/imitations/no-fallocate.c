@@ -1,0 +1,11 @@
+// musl's answer on a file system that cannot reserve space. glibc writes every block instead.
+#include <errno.h>
+
+int posix_fallocate(int fd, long offset, long length) {
+  (void)fd, (void)offset, (void)length;
+  return EOPNOTSUPP;
+}
+
+int posix_fallocate64(int fd, long offset, long length) {
+  return posix_fallocate(fd, offset, length);
+}

@@ -1,0 +1,74 @@
+'use strict';
+// A slow start-up that finishes is no stall. One that does not finish is reported.
+
+const assert = require('node:assert/strict');
+const { describe, test } = require('node:test');
+const { load } = require('..');
+const { filesOf } = require('./formats/fixtures');
+const { REGISTER, scratch, startNode } = require('./support/run');
+
+const THRESHOLD = 200;
+const SLOW = `for (const end = Date.now() + ${3 * THRESHOLD}; Date.now() < end; );`;
+const BLOCKED = `process.getBuiltinModule('child_process').execSync('sleep ${(5 * THRESHOLD) / 1000}');`;
+
+function start(files, threshold = THRESHOLD) {
+  const env = { LOOPTRACE_DIR: 'traces', LOOPTRACE_STALL: String(threshold) };
+  return startNode(['-r', REGISTER, Object.keys(files)[0]], { cwd: scratch(files), env });
+}
+
+const stallsOf = (run) =>
+  filesOf(run).flatMap((file) =>
+    load(file)
+      .findings()
+      .filter(({ kind }) => kind === 'stall'),
+  );
+
+describe('a start-up that finishes is no stall', { concurrency: 4 }, () => {
+  for (const [name, files] of Object.entries({
+    'a script': { 'app.js': SLOW },
+    'a script that exits at its end': { 'app.js': `${SLOW} process.exit();` },
+    'an ES module': { 'app.mjs': "import './slow.mjs';", 'slow.mjs': SLOW },
+    'an ES module in native code': { 'app.mjs': BLOCKED },
+    'a module that a launcher imports': { 'app.js': "import('./slow.mjs');", 'slow.mjs': SLOW },
+    "a worker's script": {
+      'app.js': "new (require('node:worker_threads').Worker)('./slow.js');",
+      'slow.js': SLOW,
+    },
+    'a long one that keeps running new code': {
+      'app.js': `for (let i = 0; i < 13; i++)
+        eval(\`(function step\${i}() { for (const end = Date.now() + ${THRESHOLD}; Date.now() < end; ); })()\`);`,
+    },
+  })) {
+    test(name, async () => {
+      const run = await start(files).done;
+      assert.deepEqual([run.status, run.stderr, stallsOf(run)], [0, '', []]);
+    });
+  }
+});
+
+describe('what is a stall', { concurrency: 2 }, () => {
+  for (const name of ['app.js', 'app.mjs']) {
+    test(`${name} that never ends`, async () => {
+      const run = start({ [name]: '(function culprit() { for (;;); })();' }, 50);
+      await run.printed(/stalled for \d+ ms.*\n {4}at culprit/, 'stderr');
+      run.child.kill('SIGKILL');
+      assert.match(stallsOf(await run.done)[0].stack, /at culprit/);
+    });
+  }
+
+  test('a start-up in which the process is killed', async () => {
+    const run = await start({ 'app.js': `${SLOW} process.kill(process.pid, 'SIGKILL');` }).done;
+    assert.equal(stallsOf(run).length, 1);
+  });
+
+  for (const [name, source] of Object.entries({
+    'an early microtask in native code': `setImmediate(async () => { await null; ${BLOCKED} ${SLOW} });`,
+    'a module that a running program loads': `setTimeout(require, ${2 * THRESHOLD}, './slow.js');`,
+  })) {
+    test(name, async () => {
+      const run = await start({ 'app.js': source, 'slow.js': SLOW }).done;
+      assert.match(run.stderr, /the loop has stalled/);
+      assert.equal(stallsOf(run).length, 1);
+    });
+  }
+});
