@@ -73,8 +73,8 @@ for (const detail of DETAILS) {
 
     it('counts exactly what a small ring overwrote', () => {
       const snapshots = evaluate(`${START}
-        const small = looptrace.start({ detail: '${detail}', bufferSize: '16KiB' });
         const { faultsOfShape } = require(${JSON.stringify(require.resolve('./oracle/shape'))});
+        const small = looptrace.start({ detail: '${detail}', bufferSize: '16KiB' });
         const size = (events) => events.reduce((sum, e) => sum + (e.type === 'task' ? e.count : 1), 0);
         const snapshots = [];
         looptrace.mark('both record');
