@@ -117,7 +117,7 @@ bool lt_v8_queue_is_as_expected(v8_isolate *isolate);
 
 // The address below which JavaScript overflows. V8 has a setter for it, but no getter.
 static inline uintptr_t lt_v8_stack_limit(const v8_isolate *isolate) {
-  enum { STACK_GUARD_WORD = 2 }; // kIsolateStackGuardOffset in v8-internal.h
+  enum { STACK_GUARD_WORD = 2 }; // `real_jslimit_`, with which the isolate's stack guard begins
   return ((const uintptr_t *)isolate)[STACK_GUARD_WORD];
 }
 

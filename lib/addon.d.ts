@@ -92,11 +92,13 @@ export interface Addon {
   constants: Record<
     'details' | 'phases' | 'types' | 'kinds' | 'notes' | 'slots' | 'flags' | 'columns',
     string
-  > & { codes: Record<string, number>; minRing: number; maxRing: number };
+  > & { codes: Record<string, number>; minRing: number; maxRing: number; hasGlibc: boolean };
   shared?: Shared;
 
   // recording.c
   tryMicrotaskQueue(): void;
+  /** Bytes between the caller and V8's stack limit, once that has been moved down by `loan`. */
+  tryStackLimit(loan: number): number;
   prepare(twin: AnyFunction, other: AnyFunction, sibling: AnyFunction, bound: AnyFunction): void;
   closureOf(fn: AnyFunction): Untyped[];
   connect(links: Links): void;
@@ -118,7 +120,8 @@ export interface Addon {
 
   // process.c
   isLive(path: string): boolean;
-  lockFile(fd: number): void;
+  tryLock(fd: number): boolean;
+  renewGuard(): void;
   redirectNotices(path: string): void;
   /** The first text, other than an empty one, that any thread of this process gave on the topic. */
   firstInProcess(topic: number, text: string): string;

@@ -15,7 +15,8 @@ function loadAddon() {
   try {
     // The self-test is told which binary to try, since it has none of the program's settings.
     const file = process.env.LOOPTRACE_ADDON ?? require('node-gyp-build').path(folder);
-    return [require('node:module').createRequire(__filename)(file), file];
+    // A plain `require` of a variable makes bundlers warn.
+    return [Reflect.apply(Object(module).require, module, [file]), file];
   } catch (cause) {
     const { code, message } = /** @type {NodeJS.ErrnoException} */ (cause);
     // `npm run` works wherever the package is, whoever installed it, and with install scripts off.

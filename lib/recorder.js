@@ -93,7 +93,10 @@ function startRecorder(settings, leastDetail = 'drains') {
   const { bufferSize = DEFAULT_SIZE, dir, keep, stall = 0, console = false } = settings;
   const detail = DETAILS.indexOf(settings.detail ?? 'drains');
   const internals = reachInternals();
-  const hooks = hooksFor(internals, Math.max(detail, DETAILS.indexOf(leastDetail)), console);
+  const hooks = hooksFor(internals, Math.max(detail, DETAILS.indexOf(leastDetail)), {
+    hasConsole: console,
+    hasFile: dir !== undefined,
+  });
   const about = describeThread(internals);
 
   /** @param {string | null} path */

@@ -7,7 +7,7 @@ const { spawnSync } = require('node:child_process');
 const { once } = require('node:events');
 const fs = require('node:fs');
 const { describe, test } = require('node:test');
-const { CLI, cli, scratch, startNode } = require('./support/run');
+const { CLI, cli, node, scratch, startNode } = require('./support/run');
 
 test("a child's stall and complaint are printed by the command, and not on the child's streams", () => {
   const cwd = scratch({
@@ -28,14 +28,14 @@ test('descriptors above 2 are passed on, and no others', {
   skip: process.platform !== 'linux',
 }, () => {
   const cwd = scratch({ input: 'in\n' });
-  const program = `sh -c 'ls /proc/$$/fd; cat <&5; echo out >&3; echo piped >&9'`;
+  const program = `sh -c 'ls /proc/$$/fd; cat <&5; echo out >&3; echo piped >&9; echo twice >&8'`;
   const run = (prefix) =>
-    spawnSync('sh', ['-c', `${prefix} ${program} 3>output 5<input 9>&1 | cat; cat output`], {
+    spawnSync('sh', ['-c', `${prefix} ${program} 3>output 5<input 8>&1 9>&1 | cat; cat output`], {
       cwd,
       encoding: 'utf8',
     }).stdout;
   assert.equal(run(`"${process.execPath}" "${CLI}" --`), run(''));
-  assert.match(run(''), /in\npiped\nout\n$/);
+  assert.match(run(''), /in\npiped\ntwice\nout\n$/);
 });
 
 test('a pipe that the program closes is closed', async () => {
@@ -88,6 +88,30 @@ describe('a signal arrives once', { concurrency: 2 }, () => {
       assert.equal((await run.done).stdout.match(/got/g).length, 4);
     });
   }
+});
+
+test("a signal to the command's group reaches a program that has made a group of its own", {
+  skip: process.platform !== 'linux',
+}, async () => {
+  const cwd = scratch({ 'app.js': "console.log('ready'); process.stdin.resume();" });
+  const run = startNode([CLI, '--', 'setsid', process.execPath, 'app.js'], { cwd, detached: true });
+  await run.printed(/ready/);
+  process.kill(-run.child.pid, 'SIGTERM');
+  assert.equal((await run.done).signal, 'SIGTERM');
+});
+
+test('where pipes cannot be told apart, as on macOS, the command still runs', () => {
+  const cwd = scratch({
+    'app.js': "require('node:fs').writeSync(3, 'passed')",
+    // The addon is loaded first, since it is chosen by platform.
+    'mac.js':
+      "require('looptrace'); Object.defineProperty(process, 'platform', { value: 'darwin' });",
+  });
+  const { status, output } = node(['-r', './mac.js', CLI, 'app.js'], {
+    cwd,
+    stdio: Array(4).fill('pipe'),
+  });
+  assert.deepEqual([status, output[3]], [0, 'passed']);
 });
 
 test('the command leaves no temporary file', () => {

@@ -168,6 +168,7 @@ test('bad input gets one line that names it', () => {
     [['--detail', 'all', 'app.js'], /--detail must be one of drains, tasks, stacks, not 'all'/],
     [['--buffer'], /--buffer needs a value/],
     [['--', 'no-such-program'], /cannot run no-such-program: no such command/],
+    [['--', './app.js/inside'], /cannot run \.\/app\.js\/inside: .*ENOTDIR/],
     [['show'], /usage: looptrace show FILE/],
     [['show', 'notes.txt'], /notes\.txt is not a looptrace file/],
     [['show', 'missing'], /cannot read missing: no such file/],

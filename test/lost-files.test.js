@@ -7,7 +7,7 @@ const { test } = require('node:test');
 const { load } = require('..');
 const { filesOf, labelsOf, runPreloaded } = require('./formats/fixtures');
 const { imitating, needsPreloading } = require('./imitations');
-const { runSource, scratch } = require('./support/run');
+const { runSource, scratch, startNode } = require('./support/run');
 
 const LOST = /^looptrace: stopped recording to \S+\.looptrace: .*\n$/;
 const FLOOD = "for (let i = 0; i < 2e5; i++) require('looptrace').mark('flood');";
@@ -37,14 +37,35 @@ for (const [name, deed] of Object.entries({
   });
 }
 
-test("the watchdog's thread survives a truncated ring too", () => {
-  const { status, stderr } = runSource(`
-    const { path } = require('looptrace').start({ dir: 'traces', stall: 400 });
-    require('node:fs').truncateSync(path);
-    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 200);`);
-  assert.equal(status, 0);
-  assert.match(stderr, LOST);
+test("the watchdog's thread survives a truncated ring too", async () => {
+  // The main thread writes nothing while it waits for its input.
+  const cwd = scratch({
+    'app.js': `const { path } = require('looptrace').start({ dir: 'traces', stall: '1h' });
+      require('node:fs').truncateSync(path);
+      require('node:fs').readFileSync(0);`,
+  });
+  const run = startNode(['app.js'], { cwd });
+  await run.printed(LOST, 'stderr');
+  run.child.stdin.end();
+  assert.equal((await run.done).status, 0);
 });
+
+for (const [state, then] of [
+  ['has', ''],
+  ['had', ".removeAllListeners('SIGBUS')"],
+]) {
+  test(`a program that ${state} a listener for SIGBUS survives it as well`, () => {
+    const { status, stdout, stderr } = runSource(`
+      const { path } = require('looptrace').start({ dir: 'traces' });
+      process.on('SIGBUS', () => console.log('heard'))${then};
+      require('node:fs').truncateSync(path);
+      ${FLOOD}
+      if (process.listenerCount('SIGBUS')) process.kill(process.pid, 'SIGBUS');
+      setImmediate(() => {});`);
+    assert.deepEqual([status, stdout], [0, then ? '' : 'heard\n']);
+    assert.match(stderr, LOST);
+  });
+}
 
 test('a SIGBUS that is not about a ring still ends the process', () => {
   assert.equal(runPreloaded("process.kill(process.pid, 'SIGBUS'); for (;;);").signal, 'SIGBUS');

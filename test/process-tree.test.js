@@ -88,6 +88,19 @@ test('a child that names a folder of its own records there', () => {
   );
 });
 
+test('the flag that is handed on can be joined into a shell command', () => {
+  const cwd = scratch({
+    'app.js': `const command = ['"$0"', ...process.execArgv, '-p', 1].join(' ');
+      require('node:child_process').spawnSync('sh', ['-c', command, process.execPath], { stdio: 'inherit' });`,
+  });
+  const { stdout } = node(['-r', 'looptrace/register', 'app.js'], {
+    cwd,
+    env: { LOOPTRACE_DIR: "it's (a) & b*" },
+  });
+  assert.equal(stdout, '1\n');
+  assert.equal(traceFiles(`${cwd}/it's (a) & b*`).length, 2);
+});
+
 test('a program that stays in its folder sees the same environment', () => {
   const args = ['-p', 'JSON.stringify(process.env)'];
   assert.equal(node(['-r', 'looptrace/register', ...args]).stdout, node(args).stdout);

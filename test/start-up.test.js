@@ -11,6 +11,10 @@ const THRESHOLD = 200;
 const SLOW = `for (const end = Date.now() + ${3 * THRESHOLD}; Date.now() < end; );`;
 const BLOCKED = `process.getBuiltinModule('child_process').execSync('sleep ${(5 * THRESHOLD) / 1000}');`;
 
+const IS_REPORTED = `require('looptrace').load('traces/' + require('node:fs').readdirSync('traces').at(-1))
+  .findings().some(({ kind, stack }) => kind === 'stall' && stack)`;
+const UNTIL_REPORTED = `while (!${IS_REPORTED});`;
+
 function start(files, threshold = THRESHOLD) {
   const env = { LOOPTRACE_DIR: 'traces', LOOPTRACE_STALL: String(threshold) };
   return startNode(['-r', REGISTER, Object.keys(files)[0]], { cwd: scratch(files), env });
@@ -35,8 +39,8 @@ describe('a start-up that finishes is no stall', { concurrency: 4 }, () => {
       'slow.js': SLOW,
     },
     'a long one that keeps running new code': {
-      'app.js': `for (let i = 0; i < 13; i++)
-        eval(\`(function step\${i}() { for (const end = Date.now() + ${THRESHOLD}; Date.now() < end; ); })()\`);`,
+      'app.js': `for (let i = 0; i < 26; i++)
+        eval(\`(function step\${i}() { for (const end = Date.now() + ${THRESHOLD / 2}; Date.now() < end; ); })()\`);`,
     },
   })) {
     test(name, async () => {
@@ -57,17 +61,23 @@ describe('what is a stall', { concurrency: 2 }, () => {
   }
 
   test('a start-up in which the process is killed', async () => {
-    const run = await start({ 'app.js': `${SLOW} process.kill(process.pid, 'SIGKILL');` }).done;
+    const run = await start({ 'app.js': `${UNTIL_REPORTED} process.kill(process.pid, 'SIGKILL');` })
+      .done;
     assert.equal(stallsOf(run).length, 1);
   });
 
   for (const [name, source] of Object.entries({
-    'an early microtask in native code': `setImmediate(async () => { await null; ${BLOCKED} ${SLOW} });`,
-    'a module that a running program loads': `setTimeout(require, ${2 * THRESHOLD}, './slow.js');`,
+    'an early microtask in native code': `setImmediate(async () => { await null; ${BLOCKED} ${UNTIL_REPORTED} });`,
+    'a module that a running program loads': `(function wait() {
+      if (performance.nodeTiming.idleTime > ${THRESHOLD}) require('./slow.js'); else setTimeout(wait, 50);
+    })();`,
+    'a chain from the script': `(function step(count) {
+      if (count % 1e6 !== 0 || !${IS_REPORTED}) process.nextTick(step, count + 1);
+    })(1);`,
+    'an exit listener': `process.on('exit', () => { ${UNTIL_REPORTED} });`,
   })) {
     test(name, async () => {
-      const run = await start({ 'app.js': source, 'slow.js': SLOW }).done;
-      assert.match(run.stderr, /the loop has stalled/);
+      const run = await start({ 'app.js': source, 'slow.js': UNTIL_REPORTED }).done;
       assert.equal(stallsOf(run).length, 1);
     });
   }

@@ -94,22 +94,36 @@ describe('an untested Node', { concurrency: 2 }, () => {
     assert.equal(project.proofs(), 1);
   });
 
-  test('is tried again after a self-test that something else ended', async () => {
+  test('is tried again a minute after it has failed', async () => {
     const kill = [
       'runtime/self-test/main.js',
       'native.tryMicrotaskQueue()',
       "process.kill(process.pid, 'SIGKILL')",
     ];
     const project = projectWith(UNTESTED, kill);
-    for (let i = 0; i < 2; i++) assertRefused(await project.preload(), /ended with SIGKILL/);
+    fs.writeFileSync(`${project.cwd}/later.js`, `Date.now = () => ${Date.now() + 600_000};`);
+    for (const flags of [[], [], ['-r', './later.js']])
+      assertRefused(
+        await project.run([...flags, '-r', 'looptrace/register', 'app.js']),
+        /ended with SIGKILL/,
+      );
     assert.equal(project.proofs(), 2);
   });
 
-  test("needs leave to start a child under Node's permission model", async () => {
+  test("needs doctor's verdict under Node's permission model", async () => {
     const permission = MAJOR < 24 ? '--experimental-permission' : '--permission';
     const flags = [permission, '--no-warnings', '--allow-addons', '--allow-fs-read=*'];
-    const run = await projectWith(UNTESTED).run([...flags, '-r', 'looptrace/register', 'app.js']);
-    assertRefused(run, /--allow-child-process/);
+    const project = projectWith(UNTESTED);
+    const args = [
+      ...flags,
+      `--allow-fs-write=${project.cwd}`,
+      '-r',
+      'looptrace/register',
+      'app.js',
+    ];
+    assertRefused(await project.run(args), /looptrace doctor/);
+    await project.run([`${project.copy}/lib/cli/main.js`, 'doctor']);
+    assert.equal((await project.run(args)).stderr, '');
   });
 
   const INTERNALS = 'hooks/internals.js';
@@ -121,6 +135,11 @@ describe('an untested Node', { concurrency: 2 }, () => {
         ? [INTERNALS, 'element(hookFields, Field.kStackLength)', 'NO_SCOPES']
         : [INTERNALS, "'kLazyScopes' in Field", 'false'],
       /self-test of (callbacks|both drains)/,
+    ],
+    [
+      'keeps its stack limit elsewhere',
+      ['runtime/self-test/main.js', 'tryStackLimit(LOAN)', 'tryStackLimit(0)'],
+      /stack limit/,
     ],
     ['runs its ticks elsewhere', ['hooks/ticks.js', 'counting.apply();', ''], /self-test of/],
     [

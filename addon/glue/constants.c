@@ -4,6 +4,12 @@
 #include "../trace/rows.h"
 #include "glue.h"
 
+#ifdef __GLIBC__
+#define HAS_GLIBC true
+#else
+#define HAS_GLIBC false
+#endif
+
 #define FLAG_ENTRY(id, bit) #id "=" #bit " "
 #define NAME_ENTRY(id, name) name " "
 #define COLUMN_ENTRY(name) #name " "
@@ -23,8 +29,9 @@ static napi_value codes(napi_env env) {
 
 // One string a list: start-up pays for every N-API call.
 bool lt_export_constants(napi_env env, napi_value exports) {
-  static const char *const keys[] = {"details", "phases",  "types", "kinds",   "notes",  "slots",
-                                     "flags",   "columns", "codes", "minRing", "maxRing"};
+  static const char *const keys[] = {"details", "phases",  "types",   "kinds",
+                                     "notes",   "slots",   "flags",   "columns",
+                                     "codes",   "minRing", "maxRing", "hasGlibc"};
   const napi_value values[] = {
       lt_string(env, LT_DETAILS(NAME_ENTRY), NAPI_AUTO_LENGTH),
       lt_string(env, LT_PHASES(NAME_ENTRY), NAPI_AUTO_LENGTH),
@@ -37,6 +44,7 @@ bool lt_export_constants(napi_env env, napi_value exports) {
       codes(env),
       lt_number(env, (double)LT_MIN_CHUNKS * LT_MIN_CHUNK_SIZE),
       lt_number(env, (double)LT_MAX_CHUNKS * LT_MAX_CHUNK_SIZE),
+      lt_boolean(env, HAS_GLIBC),
   };
   napi_value constants = lt_object(env, LT_COUNT(keys), keys, values);
   return napi_set_named_property(env, exports, "constants", constants) == napi_ok;

@@ -20,10 +20,15 @@ static napi_value is_live(napi_env env, napi_callback_info info) {
   return lt_boolean(env, lt_platform_file_is_live(path));
 }
 
-// lockFile(fd) waits until no other process has the file locked. Closing it gives up the lock.
-static napi_value lock_file(napi_env env, napi_callback_info info) {
+// tryLock(fd) is false while another process has the file locked. Closing it gives up the lock.
+static napi_value try_lock(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 1);
-  lt_platform_lock_file((int)lt_to_number(env, argv[0]));
+  return lt_boolean(env, lt_platform_try_lock((int)lt_to_number(env, argv[0])));
+}
+
+static napi_value renew_guard(napi_env env, napi_callback_info info) {
+  (void)env, (void)info;
+  lt_guard_renew();
   return NULL;
 }
 
@@ -63,7 +68,8 @@ static napi_value hash(napi_env env, napi_callback_info info) {
 bool lt_export_process(napi_env env, napi_value exports) {
   static const napi_property_descriptor functions[] = {
       LT_FUNCTION("isLive", is_live),
-      LT_FUNCTION("lockFile", lock_file),
+      LT_FUNCTION("tryLock", try_lock),
+      LT_FUNCTION("renewGuard", renew_guard),
       LT_FUNCTION("redirectNotices", redirect_notices),
       LT_FUNCTION("firstInProcess", first_in_process),
       LT_FUNCTION("hash", hash),

@@ -27,6 +27,17 @@ static napi_value try_microtask_queue(napi_env env, napi_callback_info info) {
                   "its V8 lays out the microtask queue in a way that is not known");
 }
 
+// tryStackLimit(loan), for the same process: the room left while the limit is that much lower.
+static napi_value try_stack_limit(napi_env env, napi_callback_info info) {
+  LT_ARGUMENTS(argv, 1);
+  v8_isolate *isolate = v8.current_isolate();
+  uintptr_t limit = lt_v8_stack_limit(isolate);
+  v8.set_stack_limit(isolate, limit - (uintptr_t)lt_to_number(env, argv[0]));
+  intptr_t room = (intptr_t)(LT_FRAME() - lt_v8_stack_limit(isolate));
+  v8.set_stack_limit(isolate, limit);
+  return lt_number(env, (double)room);
+}
+
 // prepare(twin, twin, sibling, boundSibling)
 static napi_value prepare(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 4);
@@ -179,6 +190,7 @@ static napi_value is_in_unseen_microtask(napi_env env, napi_callback_info info) 
 bool lt_export_recording(napi_env env, napi_value exports) {
   static const napi_property_descriptor functions[] = {
       LT_FUNCTION("tryMicrotaskQueue", try_microtask_queue),
+      LT_FUNCTION("tryStackLimit", try_stack_limit),
       LT_FUNCTION("prepare", prepare),
       LT_FUNCTION("closureOf", closure_of),
       LT_FUNCTION("connect", connect_to_node),

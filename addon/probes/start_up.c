@@ -5,18 +5,17 @@
 #include "../record/hash.h"
 #include "names.h"
 
-enum { THRESHOLDS_OF_PATIENCE = 9 };
+enum { THRESHOLDS_OF_PATIENCE = 9, SHORT_STEP_NS = 10000 };
 
-void lt_start_up_begin(lt_start_up *start_up, const lt_tracer *tracer, uint64_t threshold) {
-  const lt_journal *journal = &tracer->journal;
-  *start_up = (lt_start_up){
-      .is_before_loop = lt_journal_slot(journal, LT_SLOT_PHASE) == LT_PHASE_MAIN &&
-                        lt_journal_slot(journal, LT_SLOT_ITERATION) == 0,
-      .is_early = uv_metrics_idle_time(tracer->loop) < threshold,
-      // A thread in native code gives no stack. An ES module's body is a microtask, so it may be
-      // one.
-      .is_in_module = lt_journal_slot(journal, LT_SLOT_QUEUE) == LT_QUEUE_MICROTASK,
-  };
+void lt_start_up_begin(lt_start_up *start_up, const lt_tracer *tracer, const lt_stall *report,
+                       uint64_t threshold) {
+  // Loading modules takes microtasks too, but not this many.
+  bool is_chain = report->ticks + report->microtasks > threshold / SHORT_STEP_NS;
+  if (is_chain || *tracer->node.loop_exit >= 0) return;
+  start_up->is_before_loop = report->phase == LT_PHASE_MAIN && report->iteration == 0;
+  start_up->is_early = uv_metrics_idle_time(tracer->loop) < threshold;
+  // A thread in native code gives no stack. An ES module's body is a microtask, so it may be one.
+  start_up->is_in_module = report->queue == LT_QUEUE_MICROTASK;
 }
 
 void lt_start_up_sample(lt_start_up *start_up, lt_tracer *tracer, const char *stack) {

@@ -1,5 +1,5 @@
 // Tells a slow start-up from a stall. A turn is part of the start-up if it comes before the loop,
-// or if it loads a module before the loop has had time to spare.
+// or if it loads a module before the loop has slept for one threshold in all.
 #ifndef LT_START_UP_H
 #define LT_START_UP_H
 
@@ -13,7 +13,8 @@ typedef struct {
   uint8_t seen[512]; // a bit for each place in the code where the turn has been found
 } lt_start_up;
 
-void lt_start_up_begin(lt_start_up *start_up, const lt_tracer *tracer, uint64_t threshold);
+void lt_start_up_begin(lt_start_up *start_up, const lt_tracer *tracer, const lt_stall *report,
+                       uint64_t threshold);
 
 // On the loop's thread, with the stack that `lt_names_print_stack` has just given.
 void lt_start_up_sample(lt_start_up *start_up, lt_tracer *tracer, const char *stack);

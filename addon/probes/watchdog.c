@@ -157,7 +157,7 @@ static void report(lt_watchdog *dog) {
   if (!is_stuck_in(dog->tracer, turn->start)) return;
   LT_STORE(journal->stalled_turn, turn->start);
   memcpy(&dog->stall, &stall, sizeof stall);
-  if (!turn->is_reported) lt_start_up_begin(&turn->start_up, dog->tracer, threshold(dog));
+  if (!turn->is_reported) lt_start_up_begin(&turn->start_up, dog->tracer, &stall, threshold(dog));
   turn->awaits_printing |= !turn->is_reported;
   turn->is_reported = true;
   sample_stack(dog);
@@ -203,8 +203,11 @@ static bool is_paused_in_debugger(const lt_watchdog *dog) {
 static void withdraw_start_up(lt_watchdog *dog) {
   watched_turn *turn = &dog->turn;
   if (!turn->awaits_printing || !lt_start_up_may_finish(&turn->start_up, threshold(dog))) return;
-  for (lt_ring *ring = dog->tracer->journal.rings; ring != NULL; ring = ring->next)
-    if (ring->reported_turn == turn->start) lt_stall_withdraw(ring->header, ring->report_count--);
+  for (lt_ring *ring = dog->tracer->journal.rings; ring != NULL; ring = ring->next) {
+    if (ring->reported_turn != turn->start) continue;
+    lt_stall_withdraw(ring->header, ring->report_count--);
+    ring->reported_turn = 0;
+  }
   turn->awaits_printing = turn->is_reported = turn->is_held_back = false;
 }
 

@@ -63,10 +63,11 @@ static void on_bus_error(int number, siginfo_t *info, void *context) {
   errno = saved_errno;
 }
 
-static void install_handler(void) {
-  struct sigaction action = {.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
+void lt_guard_renew(void) {
+  struct sigaction replaced, action = {.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
   action.sa_sigaction = on_bus_error;
-  sigaction(SIGBUS, &action, &previous);
+  sigaction(SIGBUS, &action, &replaced);
+  if (replaced.sa_sigaction != on_bus_error) previous = replaced;
 }
 
 static lt_guard *take_guard(void) {
@@ -81,7 +82,7 @@ static lt_guard *take_guard(void) {
 
 lt_guard *lt_guard_start(void *bytes, size_t size, const char *path) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, install_handler);
+  pthread_once(&once, lt_guard_renew);
   lt_guard *guard = take_guard();
   if (guard == NULL) return NULL;
   int length = snprintf(guard->notice, sizeof guard->notice,

@@ -13,6 +13,9 @@ lt_guard *lt_guard_start(void *bytes, size_t size, const char *path);
 // Call it before unmapping.
 void lt_guard_stop(lt_guard *guard);
 
+// Takes SIGBUS back from a handler that was installed since, which still gets all other faults.
+void lt_guard_renew(void);
+
 // Gives up the file as a fault would, and says so once.
 void lt_guard_trip(lt_guard *guard);
 bool lt_guard_has_tripped(const lt_guard *guard);

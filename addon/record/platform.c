@@ -57,8 +57,8 @@ int lt_platform_map_memory(lt_mapping *mapping, size_t size) {
   return map(mapping, size, MAP_PRIVATE | MAP_ANONYMOUS, -1);
 }
 
-void lt_platform_lock_file(int fd) {
-  while (flock(fd, LOCK_EX) != 0 && errno == EINTR) continue;
+bool lt_platform_try_lock(int fd) {
+  return flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
 }
 
 static int allocate(int fd, size_t size) {
@@ -109,7 +109,7 @@ int lt_platform_map_new_file(lt_mapping *mapping, size_t size, const char *path,
   int fd = open(draft, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
   if (fd == -1) return errno;
   // Where there are no locks the file never counts as ended, which is the safe mistake.
-  lt_platform_lock_file(fd);
+  while (flock(fd, LOCK_EX) != 0 && errno == EINTR) continue;
   int error = reserve(fd, size);
   if (error == 0) error = write_start(fd, start, start_size);
   if (error == 0) error = map(mapping, size, MAP_SHARED, fd);

@@ -42,8 +42,8 @@ void lt_platform_unmap(lt_mapping *mapping, size_t kept);
 // Whether some process, in whatever container, still has the file mapped for recording.
 bool lt_platform_file_is_live(const char *path);
 
-// Waits for the lock, where the file system has locks.
-void lt_platform_lock_file(int fd);
+// False only if another process has the lock, and not where the file system has no locks.
+bool lt_platform_try_lock(int fd);
 
 void lt_platform_forgo_core_file(void);
 

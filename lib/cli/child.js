@@ -2,8 +2,9 @@
 // Runs a program as if looptrace were not between it and the shell.
 
 const { spawn } = require('node:child_process');
+const { once } = require('node:events');
 const { constants } = require('node:os');
-const { forwardSignals } = require('./signals');
+const { withSignals } = require('./signals');
 
 // As shells have them.
 const CANNOT_RUN = 126;
@@ -15,28 +16,23 @@ const NOT_FOUND = 127;
  * @param {ReturnType<typeof import('./descriptors').passDescriptors>} descriptors
  * @returns {Promise<{ status: number | null, signal: NodeJS.Signals | null }>}
  */
-function runChild([program, ...args], env, descriptors) {
-  return new Promise((resolve, reject) => {
-    const stopForwarding = forwardSignals((signal) => child.kill(signal));
-    const child = spawn(program, args, {
-      env: { ...env, ...descriptors.env },
-      stdio: descriptors.stdio,
-    });
+async function runChild([program, ...args], env, descriptors) {
+  function start() {
+    const options = { env: { ...env, ...descriptors.env }, stdio: descriptors.stdio };
+    const child = spawn(program, args, options);
     descriptors.release();
-    child.on('error', (/** @type {NodeJS.ErrnoException} */ error) => {
-      stopForwarding();
-      const reason = error.code === 'ENOENT' ? 'no such command' : error.message;
-      reject(
-        Object.assign(new Error(`cannot run ${program}: ${reason}`), {
-          status: error.code === 'ENOENT' ? NOT_FOUND : CANNOT_RUN,
-        }),
-      );
+    return child;
+  }
+  try {
+    const [status, signal] = await once(withSignals(start), 'exit');
+    return { status, signal };
+  } catch (error) {
+    const { code, message } = /** @type {NodeJS.ErrnoException} */ (error);
+    const reason = code === 'ENOENT' ? 'no such command' : message;
+    throw Object.assign(new Error(`cannot run ${program}: ${reason}`), {
+      status: code === 'ENOENT' ? NOT_FOUND : CANNOT_RUN,
     });
-    child.on('exit', (status, signal) => {
-      stopForwarding();
-      resolve({ status, signal });
-    });
-  });
+  }
 }
 
 /**

@@ -1,54 +1,67 @@
 'use strict';
-// The descriptors above 2 that the command was started with, which are meant for its program. Node
-// marks them close-on-exec like its own, so they are told apart by what they are.
+// The descriptors above 2 that the command was started with, which are meant for its program.
+// Nothing marks them, so Node's own are told by what they are.
 
 const fs = require('node:fs');
 
-const { S_IFMT } = fs.constants;
+const { S_IFMT, S_IWUSR } = fs.constants;
 const PERMISSIONS = 0o777;
+const IS_LINUX = process.platform === 'linux';
 
-/** @param {string} folder */
-function descriptorsIn(folder) {
-  const names = fs.existsSync(folder) ? fs.readdirSync(folder) : [];
-  return names.map(Number).filter((fd) => fd > 2);
-}
+/**
+ * @typedef {object} Descriptor
+ * @property {number} fd
+ * @property {fs.Stats} stats
+ * @property {string} [target] what Linux says that it leads to, such as `pipe:[1234]`
+ * @property {boolean} [isForWriting]
+ */
 
-/** @param {number} fd */
-function statusOf(fd) {
-  try {
-    return [{ fd, stats: fs.fstatSync(fd, { bigint: true }) }];
-  } catch {
-    // It was the listing's own.
-    return [];
+/**
+ * @param {number | 'self'} pid
+ * @returns {Descriptor[]} none, if that process's cannot be seen
+ */
+function descriptorsOf(pid) {
+  const folder = IS_LINUX ? `/proc/${pid}/fd` : '/dev/fd';
+  /** @param {number} fd */
+  function describe(fd) {
+    if (!IS_LINUX) return { fd, stats: fs.fstatSync(fd) };
+    const link = `${folder}/${fd}`;
+    const isForWriting = (fs.lstatSync(link).mode & S_IWUSR) !== 0;
+    return { fd, stats: fs.statSync(link), target: fs.readlinkSync(link), isForWriting };
   }
-}
-
-/** @param {number} fd */
-function isSharedWithParent(fd) {
-  try {
-    const target = fs.readlinkSync(`/proc/self/fd/${fd}`);
-    const folder = `/proc/${process.ppid}/fd`;
-    const isSame = (/** @type {number} */ each) => fs.readlinkSync(`${folder}/${each}`) === target;
-    return !target.startsWith('pipe:') || descriptorsIn(folder).some(isSame);
-  } catch {
-    return false;
-  }
+  /** @type {<T>(list: () => T[]) => T[]} */
+  const orNone = (list) => {
+    try {
+      return list();
+    } catch {
+      return [];
+    }
+  };
+  // The listing's own descriptor is in it, and is closed by now.
+  return orNone(() => fs.readdirSync(folder))
+    .map(Number)
+    .filter((fd) => fd > 2)
+    .flatMap((fd) => orNone(() => [describe(fd)]));
 }
 
 /** Call it before anything has opened a stream. */
 function inheritedDescriptors() {
-  const open = descriptorsIn('/dev/fd').flatMap(statusOf);
-  return open
-    .filter(({ fd, stats }) => {
-      const mode = Number(stats.mode);
-      // epoll and eventfd have no type, and a kqueue is a pipe without permissions.
-      if (!(mode & S_IFMT)) return false;
-      if (!stats.isFIFO()) return true;
-      // Node holds both ends of its own pipes. So does a child of `make`, but then so does `make`.
-      const hasBothEnds = open.some((other) => other.fd !== fd && other.stats.ino === stats.ino);
-      return mode & PERMISSIONS && (!hasBothEnds || isSharedWithParent(fd));
-    })
-    .map(({ fd }) => fd);
+  const open = descriptorsOf('self');
+  const ofParent = IS_LINUX ? descriptorsOf(process.ppid) : [];
+  /** @type {(one: Descriptor, other: Descriptor) => boolean} */
+  const areEnds = (one, other) =>
+    one.target === other.target && one.isForWriting !== other.isForWriting;
+  return open.filter((descriptor) => {
+    const { stats, target } = descriptor;
+    // epoll and eventfd have no type, and a kqueue is a pipe without permissions.
+    if (!(stats.mode & S_IFMT) || (stats.isFIFO() && !(stats.mode & PERMISSIONS))) return false;
+    // The command may be under the preload itself.
+    if (target?.endsWith('.looptrace')) return false;
+    // Node holds both ends of its own pipes. So does a child of `make`, but then so does `make`.
+    const hasBothEnds =
+      target?.startsWith('pipe:') && open.some((other) => areEnds(descriptor, other));
+    return !hasBothEnds || ofParent.some((other) => other.target === target);
+  });
 }
 
 /**
@@ -78,19 +91,25 @@ function takeChannel() {
   };
 }
 
-/** What `spawn` needs to pass them on. Once it has, `release` leaves the program their only user. */
+/**
+ * What `spawn` needs to pass them on. Once it has, `release` closes the command's copies, so that
+ * the other end sees the program close its own.
+ */
 function passDescriptors() {
-  const descriptors = inheritedDescriptors();
+  const inherited = inheritedDescriptors();
   const channel = takeChannel();
+  const numbers = [0, 1, 2, ...inherited.map(({ fd }) => fd)];
   /** @type {(number | 'ignore')[]} */
-  const stdio = Array(Math.max(2, ...descriptors) + 1).fill('ignore');
-  for (const fd of [0, 1, 2, ...descriptors]) stdio[fd] = fd;
+  const stdio = Array(Math.max(...numbers) + 1).fill('ignore');
+  for (const fd of numbers) stdio[fd] = fd;
+  // Only Linux shows which pipes are Node's own, and closing one of those would abort it.
+  const streams = inherited.filter(({ stats }) => IS_LINUX && (stats.isFIFO() || stats.isSocket()));
   return {
     stdio,
     env: channel?.env,
     release() {
       channel?.close();
-      for (const fd of descriptors) if (fd !== channel?.fd) fs.closeSync(fd);
+      for (const { fd } of streams) if (fd !== channel?.fd) fs.closeSync(fd);
     },
   };
 }

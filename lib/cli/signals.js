@@ -1,47 +1,66 @@
 'use strict';
 // Passes on the signals that are sent to the command alone. One that is sent to its process group,
 // as Ctrl-C is, has reached the program already. A process cannot tell the two apart, so a shell
-// waits in the same group and says whether it got the signal too.
+// waits in the same group as a witness.
 
 const { spawn } = require('node:child_process');
 
 const NAMES = ['HUP', 'INT', 'QUIT', 'ABRT', 'USR1', 'USR2', 'ALRM', 'TERM', 'WINCH'];
 
-// It is sent a signal's name, and answers with that name unless it has just caught that signal.
-// A trap makes `read` fail, just as the end of input does.
+// It echoes each name that it reads, followed by `too` if it got that signal too. A trap makes
+// `read` fail, just as the end of input does.
 const WITNESS = `
-  for name in ${NAMES.join(' ')}; do trap "caught_$name=1 interrupted=1" $name; done
+  for name in ${NAMES.join(' ')}; do trap "got_$name=too interrupted=1" $name; done
   while interrupted=; read -r name || [ "$interrupted" ]; do
-    [ "$name" ] && eval "[ \\"\\$caught_$name\\" ] || echo $name; caught_$name="
+    [ "$name" ] && eval "echo $name \\$got_$name; got_$name="
   done`;
 
 /**
- * @param {(signal: NodeJS.Signals) => void} send
- * @returns {() => void} stops it
+ * @param {import('node:child_process').ChildProcess} child
+ * @param {string} answer the witness's
  */
-function forwardSignals(send) {
+function deliver(child, answer) {
+  const [name, wasForGroup] = answer.split(' ');
+  const signal = /** @type {NodeJS.Signals} */ (`SIG${name}`);
+  if (!wasForGroup) return child.kill(signal);
+  try {
+    // A program such as `timeout` makes a group of its own, which would have been the one meant.
+    process.kill(-Number(child.pid), signal);
+  } catch {
+    // It is in the command's.
+  }
+}
+
+/**
+ * Forwards signals to the child for as long as it runs.
+ * @param {() => import('node:child_process').ChildProcess} startChild
+ */
+function withSignals(startChild) {
+  /** @param {NodeJS.Signals} signal */
+  function onSignal(signal) {
+    // Without a witness, twice is better than never.
+    if (witness.stdin.writable) witness.stdin.write(`${signal.slice('SIG'.length)}\n`);
+    else child.kill(signal);
+  }
+
+  // These keep nothing alive, and run only once the loop turns.
+  for (const name of NAMES) process.on(`SIG${name}`, onSignal);
+  const child = startChild();
   const witness = spawn('/bin/sh', ['-c', WITNESS], {
     stdio: ['pipe', 'pipe', 'ignore'],
     env: {},
     cwd: '/',
   });
-  // Without it, twice is better than never.
   witness.on('error', () => {}).stdin.on('error', () => {});
-  witness.stdout.setEncoding('utf8').on('data', (/** @type {string} */ names) => {
-    for (const name of names.trim().split('\n')) send(/** @type {NodeJS.Signals} */ (`SIG${name}`));
+  witness.stdout.setEncoding('utf8').on('data', (/** @type {string} */ answers) => {
+    for (const answer of answers.trim().split('\n')) deliver(child, answer);
   });
 
-  /** @param {NodeJS.Signals} signal */
-  function onSignal(signal) {
-    if (witness.stdin.writable) witness.stdin.write(`${signal.slice('SIG'.length)}\n`);
-    else send(signal);
-  }
-
-  for (const name of NAMES) process.on(`SIG${name}`, onSignal);
-  return () => {
+  function stop() {
     for (const name of NAMES) process.off(`SIG${name}`, onSignal);
     witness.stdin.end();
-  };
+  }
+  return child.on('error', stop).on('exit', stop);
 }
 
-module.exports = { forwardSignals };
+module.exports = { withSignals };

@@ -8,6 +8,7 @@ const { allOf, frameless, nestable, replaceFunction } = require('./patch');
 const { slots } = shared;
 const MISSED_EVENT = NOTES.indexOf('missed-event');
 const EVENT_CAME_AGAIN = NOTES.indexOf('event-came-again');
+const INSPECT = Symbol.for('nodejs.util.inspect.custom');
 const EVENTS_PER_EMITTER = 64;
 
 // Streams and emitters announce these whether or not anyone cares, and nothing is lost with them.
@@ -178,7 +179,19 @@ module.exports = (internals) => {
     return standIns.get(original);
   }
 
+  // From Node 26 `inspect` points out a proxy, unless its target says what to show.
+  /** @type {object} */
+  let target;
+  const disguise = {
+    apply() {
+      target = prototype.emit;
+      Reflect.defineProperty(target, INSPECT, { value: () => target, configurable: true });
+    },
+    revert: () => void Reflect.deleteProperty(target, INSPECT),
+  };
+
   return allOf([
+    disguise,
     emits,
     ...SUBSCRIBERS.map((key) => replaceFunction(prototype, key, standInFor)),
     {

@@ -18,6 +18,7 @@ const HOOKS = {
   promises: () => require('./promises'),
   emitters: () => require('./emitters'),
   console: () => require('./console').followGlobalConsole,
+  busErrors: () => require('./bus-errors'),
 };
 
 const ADDED_BY_DETAIL = [
@@ -30,11 +31,12 @@ const ADDED_BY_DETAIL = [
  * Prepares the hooks, and throws if one cannot be had. Nothing is hooked until `acquire`.
  * @param {Internals} internals
  * @param {number} detail
- * @param {boolean} wantsConsole
+ * @param {{ hasConsole: boolean, hasFile: boolean }} ring
  */
-function hooksFor(internals, detail, wantsConsole) {
+function hooksFor(internals, detail, { hasConsole, hasFile }) {
   const names = ADDED_BY_DETAIL.slice(0, detail + 1).flat();
-  if (wantsConsole) names.push('console');
+  if (hasConsole) names.push('console');
+  if (hasFile) names.push('busErrors');
   if (detail > 0) internals.locate = require('./locations')(internals);
   const hooks = names.map((name) => {
     const hook = shared.hooks.get(name) ?? { users: 0, patch: HOOKS[name]()(internals) };

@@ -6,7 +6,6 @@ const { native, shared, Slot } = require('../native');
 const { slots } = shared;
 const { nesting: NESTING } = Slot;
 const { apply, call } = Function.prototype;
-const INSPECT = Symbol.for('nodejs.util.inspect.custom');
 // A stand-in's call takes a kilobyte of stack, of about a thousand.
 const DEEPEST_OBSERVED = 24;
 
@@ -100,8 +99,6 @@ const frameless = (original, observer) => lookingLike(original, native.frameless
 function nestable(original, observer) {
   // Given (target, receiver, args), it jumps to the stand-in.
   const trap = call.bind(apply.bind(native.frameless(observer)));
-  // From Node 26 `inspect` points out a proxy, unless its target says what to show.
-  Reflect.defineProperty(original, INSPECT, { value: () => original, configurable: true });
   return new Proxy(original, {
     get apply() {
       return slots[NESTING] < DEEPEST_OBSERVED ? trap : undefined;

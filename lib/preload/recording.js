@@ -29,26 +29,28 @@ function withOwnVariables(parent) {
 
 /**
  * @param {Facts} facts those that were inherited, which it brings up to date
- * @param {(line: string) => void} say
+ * @returns {string | null} the ring's path, if the user has to be told it
  */
-function start(facts, say) {
+function start(facts) {
   const isRoot = facts.folder === undefined;
   const ofProcess = native.firstInProcess(Topic.settings, '');
   Object.assign(facts, withOwnVariables(ofProcess ? JSON.parse(ofProcess) : facts));
   native.firstInProcess(Topic.settings, JSON.stringify(facts));
   // The command and the user may both have asked for the preload.
-  if (shared.isPreloaded) return;
+  if (shared.isPreloaded) return null;
   shared.isPreloaded = true;
 
   const { notices, folder } = facts;
-  if (notices)
-    native.redirectNotices(process.permission?.has('fs.write', notices) === false ? '' : notices);
+  if (notices) {
+    const isDenied = process.permission?.has('fs.write', notices) === false;
+    native.redirectNotices(isDenied ? '/dev/null' : notices);
+  }
   const { dir, ...settings } = settingsFromVariables(facts);
   try {
     const { startRecorder } = require('../recorder');
     const recorder = startRecorder({ stall: DEFAULT_STALL, ...settings, dir: folder });
     const isAsAsked = dir !== undefined && path.resolve(dir) === folder;
-    if (isRoot && !ofProcess && !isAsAsked) say(`recording to ${recorder.path}`);
+    return isRoot && !ofProcess && !isAsAsked ? recorder.path : null;
   } finally {
     facts.verdict = native.firstInProcess(Topic.verdict, '') || undefined;
   }

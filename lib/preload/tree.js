@@ -3,10 +3,9 @@
 // makes sure that they find it, and learn what their parent knows. Every Node from 12 on runs it.
 //
 // A child may be given any environment, so the facts travel in the flag itself, as a folder that
-// the path enters and leaves again: lib/@folder=%2Fapp%2Ftraces/../register.js.
+// the path enters and leaves again: lib/@folder=%2Fapp%2Ftraces,verdict=12ab/../register.js.
 
 const path = require('path');
-const querystring = require('querystring');
 
 const FACTS = /\/@([^/]*)\/\.\.\/register\.js/;
 const FLAG = /^(-r|--require|--import)(=(.*))?$/s;
@@ -25,19 +24,29 @@ const SEARCH_PATH = path.join(__dirname, 'search-path');
 /** @returns {Facts} */
 function inherited() {
   const flags = [process.env.NODE_OPTIONS, ...process.execArgv].join(' ');
-  const [, query = ''] = FACTS.exec(flags) || [];
-  return /** @type {Facts} */ ({ ...querystring.parse(query) });
+  const [, list] = FACTS.exec(flags) || [];
+  const pairs = list ? list.split(',') : [];
+  return Object.fromEntries(pairs.map((pair) => pair.split('=').map(decodeURIComponent)));
 }
+
+/**
+ * Leaves nothing that a shell would act on, since programs join `execArgv` into commands.
+ * @param {string} text
+ */
+const encoded = (text) =>
+  encodeURIComponent(text).replace(/[!'()*]/g, (mark) => `%${mark.charCodeAt(0).toString(16)}`);
 
 /**
  * @param {string} file a path or a URL
  * @param {Facts} facts
  */
 function withFacts(file, facts) {
-  const known = Object.entries(facts).filter(([, value]) => value !== undefined);
-  if (known.length === 0) return file;
-  const query = querystring.stringify(Object.fromEntries(known));
-  return `${path.dirname(file)}/@${query}/../${path.basename(file)}`;
+  const pairs = Object.entries(facts).flatMap(([name, value]) =>
+    value ? `${name}=${encoded(value)}` : [],
+  );
+  return pairs.length === 0
+    ? file
+    : `${path.dirname(file)}/@${pairs.join(',')}/../${path.basename(file)}`;
 }
 
 /**
@@ -60,8 +69,9 @@ function leadsTo(specifier, entry) {
       ? require('url').fileURLToPath(specifier)
       : specifier;
     if (path.basename(file, '.js') !== path.basename(entry, '.js')) return false;
-    const from = path.isAbsolute(file) ? entry : path.resolve('[preload]');
-    return require('module').createRequire(from).resolve(file) === entry;
+    return (
+      path.resolve(file) === entry || require.resolve(file, { paths: [process.cwd()] }) === entry
+    );
   } catch {
     return false;
   }
@@ -95,10 +105,10 @@ function extendSearchPath() {
 
 // A worker takes its flags from Node's C++, where they cannot be changed. It does read NODE_PATH.
 function surviveChdir() {
-  // In a worker, which will not hear of it when the main thread moves.
+  // A worker's `chdir` is a stub, and it does not hear of the main thread's.
   if ('disabled' in process.chdir) return extendSearchPath();
   // A proxy with no trap adds no stack frame, and is asked for its trap at each call.
-  const handler = Object.defineProperty({}, 'apply', { get: extendSearchPath });
+  const handler = Object.defineProperty({}, 'apply', { get: () => void extendSearchPath() });
   process.chdir = new Proxy(process.chdir, handler);
 }
 

@@ -2,10 +2,10 @@
 // Even a patch release of Node can change an internal, so that events vanish or a call crashes.
 // A build that the tests have not run on must first pass the self-test, in another process.
 
-const { shared } = require('../native');
+const { native, shared } = require('../native');
 const { refusal } = require('./host');
 
-/** The builds for Linux x64 that .ci/run tests. */
+/** The builds for Linux x64 with glibc that .ci/run tests. */
 const TESTED = [
   'node 20.16.0, libuv 1.46.0',
   'node 20.20.2, libuv 1.46.0',
@@ -20,9 +20,9 @@ const TESTED = [
 ];
 
 function isTested() {
-  const { arch, env, platform, versions } = process;
+  const { arch, env, versions } = process;
   // A preloaded library can take the place of any of V8's functions.
-  if (platform !== 'linux' || arch !== 'x64' || env.LD_PRELOAD) return false;
+  if (!native.constants.hasGlibc || arch !== 'x64' || env.LD_PRELOAD) return false;
   return TESTED.includes(`node ${versions.node}, libuv ${versions.uv}`);
 }
 

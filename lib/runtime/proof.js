@@ -15,7 +15,7 @@ const CRASHES = ['SIGABRT', 'SIGBUS', 'SIGFPE', 'SIGILL', 'SIGSEGV', 'SIGTRAP'];
  * @typedef {object} Proof
  * @property {Check[]} checks
  * @property {string} fault why this Node cannot be traced, or empty
- * @property {boolean} isLasting whether that is Node's doing, and not this moment's
+ * @property {boolean} hasRun
  */
 
 /** The program's own flags and preloads are not for this process. */
@@ -34,48 +34,58 @@ function environment() {
 const notRun = (reason) => ({
   checks: [],
   fault: `it is untested, and the self-test cannot run: ${reason}`,
-  isLasting: false,
+  hasRun: false,
 });
+
+/** @param {import('node:child_process').SpawnSyncReturns<string>} result */
+function endingOf({ error, signal, status }) {
+  if (error) return 'timed out';
+  return signal && CRASHES.includes(signal)
+    ? `crashed with ${signal}`
+    : `ended with ${signal ?? `status ${status}`}`;
+}
+
+/**
+ * @param {import('./self-test/main').Line[]} lines
+ * @param {Check[]} checks
+ * @param {string} ending
+ */
+function faultIn(lines, checks, ending) {
+  const failed = checks.find(({ fault }) => fault !== undefined);
+  if (failed) return `it failed the self-test of ${failed.name} (${failed.fault})`;
+  const { isOver, error } = lines.at(-1) ?? {};
+  if (isOver) return '';
+  const stage = lines.findLast((line) => line.stage)?.stage ?? 'its start';
+  return error
+    ? `the self-test stopped at ${stage} (${error})`
+    : `the self-test ${ending} at ${stage}`;
+}
 
 /** @returns {Proof} */
 function prove() {
   // There, running Node again would run the program again.
   if (require('node:sea').isSea() || 'pkg' in process) return notRun('this is a single executable');
-  if (process.permission?.has('child') === false) return notRun('it needs --allow-child-process');
-  const { error, signal, status, output } = spawnSync(
-    process.execPath,
-    ['--expose-gc', SELF_TEST],
-    {
-      cwd: __dirname,
-      env: environment(),
-      stdio: ['ignore', 'ignore', 'ignore', 'pipe'],
-      encoding: 'utf8',
-      timeout: TIME_LIMIT,
-      killSignal: 'SIGKILL',
-    },
-  );
-  if (!output) return notRun(String(error?.message));
+  if (process.permission?.has('child') === false)
+    return notRun(
+      'run `looptrace doctor` once and allow reading the temporary folder, or give --allow-child-process',
+    );
+  const result = spawnSync(process.execPath, ['--expose-gc', SELF_TEST], {
+    cwd: __dirname,
+    env: environment(),
+    stdio: ['ignore', 'ignore', 'ignore', 'pipe'],
+    encoding: 'utf8',
+    timeout: TIME_LIMIT,
+    killSignal: 'SIGKILL',
+  });
+  if (!result.output) return notRun(String(result.error?.message));
 
   /** @type {import('./self-test/main').Line[]} */
-  const lines = String(output[3])
+  const lines = String(result.output[3])
     .split('\n')
     .slice(0, -1)
     .map((line) => JSON.parse(line));
   const checks = lines.flatMap((line) => line.check ?? []);
-  const last = lines.at(-1);
-  const failed = checks.find(({ fault }) => fault !== undefined);
-  if (failed) {
-    const fault = `it failed the self-test of ${failed.name} (${failed.fault})`;
-    return { checks, fault, isLasting: true };
-  }
-  if (last?.isOver) return { checks, fault: '', isLasting: true };
-
-  const stage = lines.findLast((line) => line.stage)?.stage ?? 'starting';
-  if (signal !== null && CRASHES.includes(signal))
-    return { checks, fault: `the self-test crashed with ${signal} at ${stage}`, isLasting: true };
-  const ending =
-    last?.error ?? (error ? 'timed out' : `ended with ${signal ?? `status ${status}`}`);
-  return { checks, fault: `the self-test stopped at ${stage}: ${ending}`, isLasting: false };
+  return { checks, fault: faultIn(lines, checks, endingOf(result)), hasRun: true };
 }
 
 module.exports = { prove };

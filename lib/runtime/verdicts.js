@@ -10,9 +10,13 @@ const { addonPath, native, Topic } = require('../native');
 const { inherited } = require('../preload/tree');
 
 const REMEMBERED = 64;
+// A failure may be the moment's, as when memory ran out.
+const FAULT_LIFE_MS = 60_000;
+const LOCK_WAIT_MS = 30_000;
+const LOCK_RETRY_MS = 5;
 const SOURCE_FOLDERS = [path.join(__dirname, '../hooks'), path.join(__dirname, 'self-test')];
 
-// A verdict is one line: the fingerprint, a space, and the fault if there is one.
+/** @typedef {{ key: string, fault: string, time: number }} Verdict */
 
 /** Changes with anything that a verdict depends on. */
 function fingerprint() {
@@ -25,26 +29,19 @@ function fingerprint() {
     return [size, Math.floor(mtimeMs / 1000)];
   });
   const { arch, env, execPath, versions } = process;
+  const node = [execPath, arch, versions.node, versions.v8, versions.uv];
   const libraries = [env.LD_PRELOAD, env.DYLD_INSERT_LIBRARIES];
-  const facts = [
-    version,
-    files,
-    execPath,
-    arch,
-    versions.node,
-    versions.v8,
-    versions.uv,
-    libraries,
-  ];
-  return native.hash(JSON.stringify(facts));
+  return native.hash(JSON.stringify([version, files, node, libraries]));
 }
 
-const verdictsFile = () => path.join(userFolder(), 'verdicts');
+const verdictsFile = () => path.join(userFolder(), 'verdicts.json');
 
-/** @returns {string[]} */
+/** @returns {Verdict[]} those that still hold */
 function readVerdicts() {
   try {
-    return fs.readFileSync(verdictsFile(), 'utf8').split('\n').slice(0, -1);
+    /** @type {Verdict[]} */
+    const verdicts = JSON.parse(fs.readFileSync(verdictsFile(), 'utf8'));
+    return verdicts.filter(({ fault, time }) => !fault || Date.now() - time < FAULT_LIFE_MS);
   } catch {
     return [];
   }
@@ -54,7 +51,7 @@ function readVerdicts() {
  * Processes that start together wait here for the first one's verdict. Without a folder to write
  * in, each goes ahead alone.
  * @template T
- * @param {(save: (verdicts: string[]) => void) => T} action
+ * @param {() => T} action
  */
 function withLock(action) {
   /** @type {number} */
@@ -62,48 +59,46 @@ function withLock(action) {
   try {
     fd = fs.openSync(verdictsFile(), 'a', 0o600);
   } catch {
-    return action(() => {});
+    return action();
   }
   try {
-    native.lockFile(fd);
-    return action((verdicts) => {
-      try {
-        fs.ftruncateSync(fd);
-        fs.writeSync(fd, `${verdicts.slice(-REMEMBERED).join('\n')}\n`);
-      } catch {
-        // The disk is full.
-      }
-    });
+    const nap = new Int32Array(new SharedArrayBuffer(4));
+    for (let waited = 0; waited < LOCK_WAIT_MS && !native.tryLock(fd); waited += LOCK_RETRY_MS)
+      Atomics.wait(nap, 0, 0, LOCK_RETRY_MS);
+    return action();
   } finally {
     fs.closeSync(fd);
   }
 }
 
-/**
- * @param {string} key
- * @param {(verdicts: string[]) => void} save
- */
-function proveAndSave(key, save) {
+/** @param {string} key */
+function proveAndSave(key) {
   const proof = require('./proof').prove();
-  const others = readVerdicts().filter((verdict) => !verdict.startsWith(key));
-  if (proof.isLasting) save([...others, `${key} ${proof.fault}`]);
+  if (!proof.hasRun) return proof;
+  const others = readVerdicts().filter((verdict) => verdict.key !== key);
+  const verdicts = [...others.slice(1 - REMEMBERED), { key, fault: proof.fault, time: Date.now() }];
+  try {
+    fs.writeFileSync(verdictsFile(), JSON.stringify(verdicts));
+  } catch {
+    // The next process tree proves it again.
+  }
   return proof;
 }
 
 /** Why this Node cannot be traced, or an empty string. */
 function faultOfThisNode() {
   const key = fingerprint();
-  /** @param {(string | undefined)[]} verdicts */
-  const among = (verdicts) => verdicts.find((verdict) => verdict?.startsWith(key));
-  const verdict =
-    among([native.firstInProcess(Topic.verdict, ''), inherited().verdict]) ??
-    among(readVerdicts()) ??
-    withLock((save) => among(readVerdicts()) ?? `${key} ${proveAndSave(key, save).fault}`);
-  native.firstInProcess(Topic.verdict, verdict);
-  return verdict.slice(key.length + 1);
+  // Between threads and processes, a verdict is its key followed by its fault.
+  const told = [native.firstInProcess(Topic.verdict, ''), inherited().verdict];
+  const saved = () => readVerdicts().find((verdict) => verdict.key === key);
+  const fault =
+    told.find((verdict) => verdict?.startsWith(key))?.slice(key.length) ??
+    (saved() ?? withLock(() => saved() ?? proveAndSave(key))).fault;
+  native.firstInProcess(Topic.verdict, key + fault);
+  return fault;
 }
 
 /** Runs the self-test whatever is remembered. */
-const proveAgain = () => withLock((save) => proveAndSave(fingerprint(), save));
+const proveAgain = () => withLock(() => proveAndSave(fingerprint()));
 
 module.exports = { faultOfThisNode, proveAgain };

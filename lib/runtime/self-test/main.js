@@ -6,6 +6,7 @@ const fs = require('node:fs');
 const { native, shared } = require('../../native');
 
 const REPORT_FD = 3;
+const LOAN = 64 * 1024;
 const SMALL_RING = 1024 * 1024;
 
 /**
@@ -43,10 +44,25 @@ async function testAt(detail, firstPhase) {
     report({ check: { ...check, name: `${check.name} at ${detail} detail` } });
 }
 
+/** @returns {number} */
+function roomAtOverflow() {
+  try {
+    return roomAtOverflow();
+  } catch {
+    return native.tryStackLimit(LOAN);
+  }
+}
+
 async function main() {
   report({ stage: "V8's microtask queue" });
   native.tryMicrotaskQueue();
   report({ check: { name: "V8's microtask queue" } });
+  const name = "V8's stack limit";
+  report({ stage: name });
+  const isWhereExpected = Math.abs(roomAtOverflow() - LOAN) < LOAN / 4;
+  report({
+    check: { name, fault: isWhereExpected ? undefined : 'it is not where the stack ends' },
+  });
   shared.isSelfTest = true;
   await testAt('drains', 'main');
   // Only the native stack tells the phase in which a recording begins.

@@ -1,0 +1,32 @@
+'use strict';
+// A listener for SIGBUS makes libuv take over that signal, and removing it restores the default.
+// Either would take the guard off the rings' files; see addon/record/guard.h.
+
+const { native } = require('../native');
+const { replaceFunction } = require('./patch');
+
+/** @type {import('.').MakePatch} */
+module.exports = ({ binding }) => {
+  const { prototype } = binding('signal_wrap').Signal;
+  const { SIGBUS } = binding('constants').os.signals;
+
+  /** @this {object} */
+  function close() {
+    prototype.close.call(this);
+    native.renewGuard();
+  }
+
+  return replaceFunction(
+    prototype,
+    'start',
+    (start) =>
+      function (signal) {
+        const error = start.call(this, signal);
+        if (signal === SIGBUS) {
+          this.close = close;
+          native.renewGuard();
+        }
+        return error;
+      },
+  );
+};
