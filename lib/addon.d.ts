@@ -120,6 +120,7 @@ export interface Addon {
 
   // process.c
   isLive(path: string): boolean;
+  endOfRing(path: string): { time: number; wasAbrupt: boolean } | undefined;
   tryLock(fd: number): boolean;
   renewGuard(): void;
   redirectNotices(path: string): void;

@@ -8,9 +8,6 @@ const { native } = require('./native');
 
 const DEFAULT_KEEP = 16;
 const RING_FILE = /^\d{8}T\d{6}\.\d{3}Z-p\d+-t(\d+)(-\d+)?\.looptrace(\.draft)?$/;
-// Offsets in a file's header; see docs/file-format.md.
-const Header = { isCopy: 26, timeOrigin: 32, lastSeen: 64, endChecksum: 96, about: 104, end: 4096 };
-const SIGNATURE = 'looptrace\r\n\0\x01\0\0\0';
 
 /**
  * A name that sorts by time.
@@ -22,40 +19,20 @@ function stamp(time, pid) {
 }
 
 /**
- * When and how the recording in a file ended. Throws or gives nothing unless the file is a ring.
+ * A draft is a ring whose process died while making it.
  * @param {string} file
  */
 function endOf(file) {
-  const { O_RDONLY, O_NONBLOCK, O_NOFOLLOW } = fs.constants;
-  const fd = fs.openSync(file, O_RDONLY | O_NONBLOCK | O_NOFOLLOW);
-  try {
-    const header = Buffer.alloc(Header.end);
-    fs.readSync(fd, header, { position: 0 });
-    if (file.endsWith('.draft')) return { file, time: 0, wasAbrupt: false };
-    if (!header.toString('latin1').startsWith(SIGNATURE) || header[Header.isCopy]) return;
-    // Stores to a mapped file do not keep its modification time up to date.
-    const [, origin] = /"timeOrigin":([\d.]+)/.exec(header.toString('latin1', Header.about)) ?? [];
-    const age = header.readBigInt64LE(Header.lastSeen) - header.readBigInt64LE(Header.timeOrigin);
-    return {
-      file,
-      time: Math.max(Number(origin ?? 0) + Number(age) / 1e6, fs.fstatSync(fd).mtimeMs),
-      wasAbrupt: header.readBigInt64LE(Header.endChecksum) === 0n,
-    };
-  } finally {
-    fs.closeSync(fd);
-  }
+  if (!file.endsWith('.draft')) return native.endOfRing(file);
+  return native.isLive(file) ? undefined : { time: 0, wasAbrupt: false };
 }
 
-/**
- * A file may be another user's, or another process may have just removed it.
- * @template T
- * @param {() => T} action
- */
-function ifPossible(action) {
+/** @param {string} file */
+function removeIfPossible(file) {
   try {
-    return action();
+    fs.unlinkSync(file);
   } catch {
-    return undefined;
+    // It is another user's, or another process has just removed it.
   }
 }
 
@@ -68,14 +45,16 @@ function ifPossible(action) {
 function removeAllBut(files, keep) {
   if (files.length <= keep) return;
   const ended = files
-    .filter((file) => !native.isLive(file))
-    .flatMap((file) => ifPossible(() => endOf(file)) ?? [])
+    .flatMap((file) => {
+      const end = endOf(file);
+      return end ? { file, ...end } : [];
+    })
     .sort((a, b) => b.time - a.time);
   const abrupt = ended.filter(({ wasAbrupt }) => wasAbrupt);
   const orderly = ended.filter(({ wasAbrupt }) => !wasAbrupt);
   const forOrderly = Math.max(keep - abrupt.length, Math.ceil(keep / 2));
   for (const { file } of [...abrupt.slice(keep), ...orderly.slice(forOrderly)])
-    ifPossible(() => fs.unlinkSync(file));
+    removeIfPossible(file);
 }
 
 /**
@@ -88,7 +67,7 @@ function removeOldFiles(folder, keep) {
   for (const ofWorkers of [false, true]) {
     const alike = names.filter((name) => (RING_FILE.exec(name)?.[1] !== '0') === ofWorkers);
     removeAllBut(
-      alike.map((name) => path.join(folder, name)),
+      alike.map((name) => folder + path.sep + name),
       keep,
     );
   }

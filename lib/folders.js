@@ -33,7 +33,9 @@ function makeWithParents(folder) {
 function makeFolder(folder) {
   const isOurs = makeWithParents(path.resolve(folder)) || path.basename(folder) === DEFAULT_FOLDER;
   const ignore = path.join(folder, IGNORE_FILE);
-  if (isOurs && !fs.existsSync(ignore)) fs.writeFileSync(ignore, '*\n');
+  // A full disk may have left it empty.
+  if (isOurs && !fs.statSync(ignore, { throwIfNoEntry: false })?.size)
+    fs.writeFileSync(ignore, '*\n');
 }
 
 /**
@@ -64,11 +66,27 @@ function watchedPaths() {
   if (!process.env.WATCH_REPORT_DEPENDENCIES || process.send) return [];
   // The watcher keeps its flags from its child, and only Linux shows them.
   if (process.platform !== 'linux') return ['.'];
-  const args = fs.readFileSync(`/proc/${process.ppid}/cmdline`, 'utf8').split('\0');
+  /** @param {string} name */
+  const ofWatcher = (name) => fs.readFileSync(`/proc/${process.ppid}/${name}`, 'utf8').split('\0');
+  const prefix = 'NODE_OPTIONS=';
+  const more =
+    ofWatcher('environ')
+      .find((entry) => entry.startsWith(prefix))
+      ?.slice(prefix.length) ?? '';
+  const args = [...ofWatcher('cmdline'), ...require('./preload/tree').wordsOf(more)];
   const options = { 'watch-path': /** @type {const} */ ({ type: 'string', multiple: true }) };
   const { values } = require('node:util').parseArgs({ args, options, strict: false });
   return (values['watch-path'] ?? []).map(String);
 }
+
+/**
+ * @param {string} file which need not exist yet
+ * @returns {string}
+ */
+const realPathOf = (file) =>
+  fs.existsSync(file)
+    ? fs.realpathSync(file)
+    : path.join(realPathOf(path.dirname(file)), path.basename(file));
 
 /**
  * Where traces go that are meant for a watched folder.
@@ -82,7 +100,7 @@ const standInFor = (folder) => path.join(userFolderPath(), 'watched', folder);
  */
 function unwatched(folder) {
   const holdsIt = (/** @type {string} */ watched) =>
-    path.relative(watched, folder).split(path.sep)[0] !== '..';
+    path.relative(realPathOf(watched), realPathOf(folder)).split(path.sep)[0] !== '..';
   if (folder.startsWith(standInFor('')) || !watchedPaths().some(holdsIt)) return folder;
   userFolder();
   return standInFor(folder);

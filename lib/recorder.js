@@ -64,8 +64,11 @@ class Recorder {
  * With `-e`, and in a worker until its preloads have run, an argument stands where the script would.
  * @param {import('./hooks/internals').Internals} internals
  */
-function scriptOf({ process, threadId }) {
-  const hasNone = threadId === 0 ? process._eval !== undefined : Object(module).isPreloading;
+function scriptOf({ process, threadId, require: internalRequire }) {
+  const hasNone =
+    threadId === 0
+      ? internalRequire('internal/options').getOptionValue('[has_eval_string]')
+      : Object(module).isPreloading;
   return hasNone ? '' : String(process.argv[1] ?? '');
 }
 

@@ -5,6 +5,8 @@
 
 /** @type {import('./preload/tree').Facts | undefined} */
 let facts;
+/** @type {import('./addon').Shared | undefined} */
+let shared;
 let isFirstToComplain = () => require('worker_threads').isMainThread;
 
 /**
@@ -53,10 +55,11 @@ function startRecording() {
   const obstacle = require('./runtime/host').obstacle();
   if (obstacle) throw obstacle;
   const recording = require('./preload/recording');
-  isFirstToComplain = recording.isFirstToComplain;
+  ({ shared } = require('./native'));
+  ({ isFirstToComplain } = recording);
   const path = recording.start(facts);
   if (path) attempt(() => say(`recording to ${path}`));
 }
 
 attempt(startRecording, complain);
-attempt(() => require('./preload/tree').handOn(__filename, facts));
+attempt(() => require('./preload/tree').handOn(__filename, facts, Object(shared).internals));

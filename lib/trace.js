@@ -3,6 +3,7 @@
 
 const fs = require('node:fs');
 const { eventsOf, marksOf } = require('./events');
+const keepingRegExpStatics = require('./hooks/regexp-statics');
 const { Image } = require('./image');
 const { native } = require('./native');
 const { badOption, checkOptions, show, truth, wholeNumber } = require('./options');
@@ -57,19 +58,18 @@ class Trace {
 
   /** @param {import('.').FormatOptions} [options] */
   format(options) {
-    const settings = checkOptions(options, FORMAT_OPTIONS);
-    return require('./report/timeline').formatTimeline(this.#image, {
-      ...settings,
-      damage: this.damage,
+    return keepingRegExpStatics(() => {
+      const settings = { ...checkOptions(options, FORMAT_OPTIONS), damage: this.damage };
+      return require('./report/timeline').formatTimeline(this.#image, settings);
     });
   }
 
   summary() {
-    return require('./report/summary').summaryOf(this.#image);
+    return keepingRegExpStatics(() => require('./report/summary').summaryOf(this.#image));
   }
 
   findings() {
-    return require('./report/findings').findingsOf(this.#image);
+    return keepingRegExpStatics(() => require('./report/findings').findingsOf(this.#image));
   }
 
   /**
@@ -77,12 +77,12 @@ class Trace {
    * @param {string} b
    */
   why(a, b) {
-    return require('./report/why').why(this.#image, a, b);
+    return keepingRegExpStatics(() => require('./report/why').why(this.#image, a, b));
   }
 
   /** @param {import('.').SliceOptions} options */
   slice(options) {
-    return new Trace(require('./slice').slice(this.#image, options));
+    return keepingRegExpStatics(() => new Trace(require('./slice').slice(this.#image, options)));
   }
 
   /** @param {string | URL} path */

@@ -150,6 +150,7 @@ test("RegExp's statics outlast console lines, source maps, starting and stopping
     check('a new line', () => setImmediate(() => {}));
     check('start', () => (recorder = looptrace.start({ dir: 'more', bufferSize: '1 MB' })));
     check('stop', () => recorder.stop());
+    check('reading', () => recorder.stop().slice({ last: '1s' }).format());
     check('record', () => looptrace.record(() => {}, { timeout: '1s' }));
     console.log(JSON.stringify(changed));
   });

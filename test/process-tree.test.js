@@ -77,6 +77,16 @@ describe('children and workers in another folder', { concurrency: 2 }, () => {
   }
 });
 
+test('a worker with an `env` of its own starts after `chdir`', () => {
+  const cwd = scratch({
+    'app.js': `const { threadId, Worker } = require('node:worker_threads');
+      if (threadId === 0) process.chdir('/');
+      if (threadId === 0) new Worker(__filename, { env: { OWN: '1' } }); else console.log('ran');`,
+  });
+  assert.equal(node(['-r', 'looptrace/register', 'app.js'], { cwd }).stdout, 'ran\n');
+  assert.equal(traceFiles(`${cwd}/.looptrace`).length, 2);
+});
+
 test('a child that names a folder of its own records there', () => {
   const cwd = scratch({
     'app.js': `if (!process.send) require('node:child_process').fork(__filename, { env: { LOOPTRACE_DIR: 'own' } });`,
@@ -115,10 +125,12 @@ describe('node --watch-path=. does not restart', { concurrency: 3 }, () => {
   for (const [way, args, env] of [
     ['by default', [...WATCH, '-r', 'looptrace/register'], {}],
     ['with a folder under it', [...WATCH, '-r', 'looptrace/register'], { LOOPTRACE_DIR: 'traces' }],
+    ['through a link', ['--watch-path=../link', WATCH[1], '-r', 'looptrace/register'], {}],
     ['under the command', [CLI, '--', process.execPath, ...WATCH], {}],
   ]) {
     test(way, async () => {
       const cwd = scratch({ 'app.js': APP, state: 'first' });
+      if (way === 'through a link') fs.symlinkSync(cwd, `${cwd}/../link`);
       const run = startNode([...args, 'app.js'], { cwd, env: { ...env, TMPDIR: scratch() } });
       await run.printed(/started second|started first[\s\S]*started first/);
       run.child.kill('SIGTERM');
@@ -147,7 +159,7 @@ test('git ignores each trace folder that looptrace makes, and no folder of the u
 
 test('no argument reaches a trace in place of a script', () => {
   const worker = "new (require('node:worker_threads').Worker)('./app.js', { argv: ['/hunter2'] })";
-  for (const args of [['-e', worker], ['-p', '0'], ['-']]) {
+  for (const args of [['-e', worker], ['-p', '0'], ['-p', ''], ['-']]) {
     const cwd = scratch({ 'app.js': '' });
     node(['-r', REGISTER, ...args, '/hunter2'], { cwd, input: '' });
     const files = traceFiles(`${cwd}/.looptrace`);

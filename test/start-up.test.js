@@ -33,6 +33,10 @@ describe('a start-up that finishes is no stall', { concurrency: 4 }, () => {
     'a script that exits at its end': { 'app.js': `${SLOW} process.exit();` },
     'an ES module': { 'app.mjs': "import './slow.mjs';", 'slow.mjs': SLOW },
     'an ES module in native code': { 'app.mjs': BLOCKED },
+    'a script that first reads a file': {
+      'app.js': `require('node:fs').promises.stat('.').then(() => { ${SLOW} });`,
+    },
+    'an ES module after a top-level await': { 'app.mjs': `await 0; ${SLOW}` },
     'a module that a launcher imports': { 'app.js': "import('./slow.mjs');", 'slow.mjs': SLOW },
     "a worker's script": {
       'app.js': "new (require('node:worker_threads').Worker)('./slow.js');",
@@ -59,6 +63,24 @@ describe('what is a stall', { concurrency: 2 }, () => {
       assert.match(stallsOf(await run.done)[0].stack, /at culprit/);
     });
   }
+
+  test('a start-up that runs new code for ever', async () => {
+    const source =
+      "for (let i = 0; ; i++) eval('(function f' + i + '() { for (let j = 0; j < 1e5; j++); })()');";
+    const run = start({ 'app.js': source }, 20);
+    await run.printed(/stalled/, 'stderr');
+    run.child.kill('SIGKILL');
+    await run.done;
+  });
+
+  test('a request in native code, which is printed even if the process then exits', async () => {
+    const source = `const server = require('node:net').createServer(async () => {
+      await null;
+      ${BLOCKED}
+      process.exit();
+    }).listen(0, '127.0.0.1', () => require('node:net').connect(server.address().port, '127.0.0.1'));`;
+    assert.match((await start({ 'app.js': source }).done).stderr, /stalled .* phase poll/);
+  });
 
   test('a start-up in which the process is killed', async () => {
     const run = await start({ 'app.js': `${UNTIL_REPORTED} process.kill(process.pid, 'SIGKILL');` })

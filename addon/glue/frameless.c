@@ -29,11 +29,12 @@ static napi_value enter(napi_env env, napi_callback_info info, stand_in_body *bo
   LT_CHECK(env, napi_get_reference_value(env, reference, &function));
   if (c.count <= FEW_ARGUMENTS) return body(env, function, &c);
 
-  c.argv = malloc(c.count * sizeof(napi_value));
-  if (c.argv == NULL) return lt_throw(env, "ENOMEM", "not enough memory");
-  napi_get_cb_info(env, info, &c.count, c.argv, NULL, NULL);
+  napi_value *many = malloc(c.count * sizeof(napi_value));
+  if (many == NULL) return lt_throw(env, "ENOMEM", "not enough memory");
+  napi_get_cb_info(env, info, &c.count, many, NULL, NULL);
+  c.argv = many;
   napi_value result = body(env, function, &c);
-  free(c.argv);
+  free(many);
   return result;
 }
 

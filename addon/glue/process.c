@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "../probes/names.h"
+#include "../record/ended.h"
 #include "../record/hash.h"
 #include "../record/notice.h"
 #include "glue.h"
@@ -18,6 +19,17 @@ static napi_value is_live(napi_env env, napi_callback_info info) {
   char path[4096];
   lt_names_text(env, argv[0], path, sizeof path);
   return lt_boolean(env, lt_platform_file_is_live(path));
+}
+
+static napi_value end_of_ring(napi_env env, napi_callback_info info) {
+  LT_ARGUMENTS(argv, 1);
+  char path[4096];
+  lt_end end;
+  lt_names_text(env, argv[0], path, sizeof path);
+  if (!lt_end_of_ring_file(path, &end)) return NULL;
+  static const char *const keys[] = {"time", "wasAbrupt"};
+  const napi_value values[] = {lt_number(env, end.time), lt_boolean(env, end.was_abrupt)};
+  return lt_object(env, LT_COUNT(keys), keys, values);
 }
 
 // tryLock(fd) is false while another process has the file locked. Closing it gives up the lock.
@@ -68,6 +80,7 @@ static napi_value hash(napi_env env, napi_callback_info info) {
 bool lt_export_process(napi_env env, napi_value exports) {
   static const napi_property_descriptor functions[] = {
       LT_FUNCTION("isLive", is_live),
+      LT_FUNCTION("endOfRing", end_of_ring),
       LT_FUNCTION("tryLock", try_lock),
       LT_FUNCTION("renewGuard", renew_guard),
       LT_FUNCTION("redirectNotices", redirect_notices),

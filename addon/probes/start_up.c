@@ -5,15 +5,25 @@
 #include "../record/hash.h"
 #include "names.h"
 
-enum { THRESHOLDS_OF_PATIENCE = 9, SHORT_STEP_NS = 10000 };
+enum {
+  THRESHOLDS_STANDING_STILL = 9,
+  THRESHOLDS_IN_ALL = 29,
+  EARLY_ITERATIONS = 10000,
+  SHORT_STEP_NS = 10000,
+};
 
 void lt_start_up_begin(lt_start_up *start_up, const lt_tracer *tracer, const lt_stall *report,
                        uint64_t threshold) {
   // Loading modules takes microtasks too, but not this many.
   bool is_chain = report->ticks + report->microtasks > threshold / SHORT_STEP_NS;
   if (is_chain || *tracer->node.loop_exit >= 0) return;
-  start_up->is_before_loop = report->phase == LT_PHASE_MAIN && report->iteration == 0;
-  start_up->is_early = uv_metrics_idle_time(tracer->loop) < threshold;
+  uv_loop_t *loop = tracer->loop;
+  start_up->is_early =
+      uv_metrics_idle_time(loop) < threshold && report->iteration < EARLY_ITERATIONS;
+  bool is_before_loop = report->phase == LT_PHASE_MAIN && report->iteration == 0;
+  bool follows_io = report->phase == LT_PHASE_POLL && report->queue == LT_QUEUE_MICROTASK;
+  bool is_alone = loop->active_handles == 0 && loop->active_reqs.count == 0;
+  start_up->is_certain = is_before_loop || (start_up->is_early && follows_io && is_alone);
   // A thread in native code gives no stack. An ES module's body is a microtask, so it may be one.
   start_up->is_in_module = report->queue == LT_QUEUE_MICROTASK;
 }
@@ -30,5 +40,6 @@ void lt_start_up_sample(lt_start_up *start_up, lt_tracer *tracer, const char *st
 
 bool lt_start_up_may_finish(const lt_start_up *start_up, uint64_t threshold) {
   return lt_start_up_applies(start_up) &&
-         start_up->stood_still_for < THRESHOLDS_OF_PATIENCE * threshold;
+         start_up->stood_still_for < THRESHOLDS_STANDING_STILL * threshold &&
+         start_up->lasted < THRESHOLDS_IN_ALL * threshold;
 }

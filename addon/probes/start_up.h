@@ -1,5 +1,5 @@
-// Tells a slow start-up from a stall. A turn is part of the start-up if it comes before the loop,
-// or if it loads a module before the loop has slept for one threshold in all.
+// Tells a slow start-up from a stall. A turn is part of the start-up if it comes before the loop.
+// So is an early one that loads a module, or that goes on after I/O with nothing else waiting.
 #ifndef LT_START_UP_H
 #define LT_START_UP_H
 
@@ -7,9 +7,9 @@
 
 // Of a turn that has passed the watchdog's threshold. All zero, it is no start-up.
 typedef struct {
-  bool is_before_loop, is_early;
-  bool is_in_module, has_stack;
-  uint64_t stood_still_for;
+  bool is_certain; // without a look at the stack
+  bool is_early, is_in_module, has_stack;
+  uint64_t lasted, stood_still_for;
   uint8_t seen[512]; // a bit for each place in the code where the turn has been found
 } lt_start_up;
 
@@ -20,10 +20,11 @@ void lt_start_up_begin(lt_start_up *start_up, const lt_tracer *tracer, const lt_
 void lt_start_up_sample(lt_start_up *start_up, lt_tracer *tracer, const char *stack);
 
 static inline bool lt_start_up_applies(const lt_start_up *start_up) {
-  return start_up->is_before_loop || (start_up->is_early && start_up->is_in_module);
+  return start_up->is_certain || (start_up->is_early && start_up->is_in_module);
 }
 
-// Nothing shows that a start-up will never end. It is given up once it has long run no new code.
+// Nothing shows that a start-up will never end. It is given up once it has long run no new code,
+// or has gone on for longer still.
 bool lt_start_up_may_finish(const lt_start_up *start_up, uint64_t threshold);
 
 #endif

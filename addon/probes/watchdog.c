@@ -211,11 +211,15 @@ static void withdraw_start_up(lt_watchdog *dog) {
   turn->awaits_printing = turn->is_reported = turn->is_held_back = false;
 }
 
-static void end_turn(lt_watchdog *dog, uint64_t now) {
+// Call it once the turn is over.
+static void settle_start_up(lt_watchdog *dog, uint64_t now) {
+  watched_turn *turn = &dog->turn;
   withdraw_start_up(dog);
+  if (!turn->is_held_back || !turn->awaits_printing) return;
   // Its stack came late, and showed that it was no start-up after all.
-  if (dog->turn.is_held_back && dog->turn.awaits_printing) print_if_allowed(dog, now, false);
-  dog->unprinted += dog->turn.awaits_printing;
+  turn->is_held_back = false;
+  dog->stall.time = turn->since + turn->stuck_for;
+  print_if_allowed(dog, now, false);
 }
 
 static void print_unless_starting(lt_watchdog *dog, uint64_t now) {
@@ -236,7 +240,8 @@ static void look(lt_watchdog *dog, uint64_t now, uint64_t waited) {
   watched_turn *turn = &dog->turn;
   uint64_t latest = LT_LOAD(tracer->journal.turn_start);
   if (latest != turn->start) {
-    end_turn(dog, now);
+    settle_start_up(dog, now);
+    dog->unprinted += turn->awaits_printing;
     *turn = (watched_turn){.start = latest, .since = latest};
   } else if (!is_stuck_in(tracer, latest) || is_paused_in_debugger(dog)) {
     turn->since = now;
@@ -244,6 +249,7 @@ static void look(lt_watchdog *dog, uint64_t now, uint64_t waited) {
   } else {
     turn->stuck_for += waited;
     turn->start_up.stood_still_for += waited;
+    turn->start_up.lasted += waited;
   }
   if (turn->stuck_for <= threshold(dog) / 2) turn->halfway = steps_in(tracer, turn->start);
   if (owes_report(dog)) report(dog);
@@ -321,7 +327,8 @@ void lt_watchdog_stop(lt_tracer *tracer) {
 
 void lt_watchdog_review(lt_tracer *tracer, bool is_exiting) {
   lt_watchdog *dog = tracer->watchdog;
-  if (dog != NULL && (is_exiting || !is_stuck_in(tracer, dog->turn.start))) withdraw_start_up(dog);
+  if (dog != NULL && (is_exiting || !is_stuck_in(tracer, dog->turn.start)))
+    settle_start_up(dog, lt_platform_time());
 }
 
 void lt_watchdog_lock(lt_tracer *tracer) {

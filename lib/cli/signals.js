@@ -7,12 +7,16 @@ const { spawn } = require('node:child_process');
 
 const NAMES = ['HUP', 'INT', 'QUIT', 'ABRT', 'USR1', 'USR2', 'ALRM', 'TERM', 'WINCH'];
 
+// Whoever signals a tree one process at a time may reach the witness last.
+const GRACE_MS = 50;
+
 // It echoes each name that it reads, followed by `too` if it got that signal too. A trap makes
 // `read` fail, just as the end of input does.
 const WITNESS = `
-  for name in ${NAMES.join(' ')}; do trap "got_$name=too interrupted=1" $name; done
+  for name in ${NAMES.join(' ')}; do trap "got_$name=\\$((got_$name + 1)) interrupted=1" $name; done
   while interrupted=; read -r name || [ "$interrupted" ]; do
-    [ "$name" ] && eval "echo $name \\$got_$name; got_$name="
+    [ "$name" ] || continue
+    if [ $((got_$name)) = 0 ]; then echo $name; else echo $name too; : $((got_$name -= 1)); fi
   done`;
 
 /**
@@ -37,7 +41,10 @@ function deliver(child, answer) {
  */
 function withSignals(startChild) {
   /** @param {NodeJS.Signals} signal */
-  function onSignal(signal) {
+  const onSignal = (signal) => setTimeout(ask, GRACE_MS, signal).unref();
+
+  /** @param {NodeJS.Signals} signal */
+  function ask(signal) {
     // Without a witness, twice is better than never.
     if (witness.stdin.writable) witness.stdin.write(`${signal.slice('SIG'.length)}\n`);
     else child.kill(signal);

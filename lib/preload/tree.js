@@ -19,6 +19,7 @@ const SEARCH_PATH = path.join(__dirname, 'search-path');
  * - `verdict`, of the self-test;
  * - `hasComplained`, if a parent has said that it is not recording.
  * @typedef {Record<string, string | undefined>} Facts
+ * @typedef {import('../hooks/internals').Internals} Internals
  */
 
 /** @returns {Facts} */
@@ -55,9 +56,14 @@ function withFacts(file, facts) {
  */
 const quoted = (word) => `"${word.replace(/["\\]/g, '\\$&')}"`;
 
-/** @param {string} word */
-const unquoted = (word) =>
-  word.replace(/"((?:\\.|[^"\\])*)"/gs, (_, inside) => inside.replace(/\\(.)/gs, '$1'));
+/**
+ * The arguments in a value of NODE_OPTIONS.
+ * @param {string} options
+ */
+const wordsOf = (options) =>
+  (options.match(WORD) || []).map((word) =>
+    word.replace(/"((?:\\.|[^"\\])*)"/gs, (_, inside) => inside.replace(/\\(.)/gs, '$1')),
+  );
 
 /**
  * @param {string} specifier
@@ -97,40 +103,61 @@ function anchored(words, entry, facts, spellings) {
   });
 }
 
-function extendSearchPath() {
-  const folders = (process.env.NODE_PATH || '').split(path.delimiter).filter(Boolean);
+/** @param {NodeJS.ProcessEnv} env */
+function extendSearchPath(env) {
+  const folders = (env.NODE_PATH || '').split(path.delimiter).filter(Boolean);
   if (!folders.includes(SEARCH_PATH))
-    process.env.NODE_PATH = [...folders, SEARCH_PATH].join(path.delimiter);
+    env.NODE_PATH = [...folders, SEARCH_PATH].join(path.delimiter);
 }
 
-// A worker takes its flags from Node's C++, where they cannot be changed. It does read NODE_PATH.
-function surviveChdir() {
+/**
+ * A worker takes its flags from Node's C++, where they cannot be changed. It does read NODE_PATH.
+ * @param {Internals} [internals]
+ */
+function surviveChdir(internals) {
   // A worker's `chdir` is a stub, and it does not hear of the main thread's.
-  if ('disabled' in process.chdir) return extendSearchPath();
+  let hasMoved = 'disabled' in process.chdir;
+  function onMove() {
+    hasMoved = true;
+    extendSearchPath(process.env);
+  }
   // A proxy with no trap adds no stack frame, and is asked for its trap at each call.
-  const handler = Object.defineProperty({}, 'apply', { get: () => void extendSearchPath() });
-  process.chdir = new Proxy(process.chdir, handler);
+  if (hasMoved) onMove();
+  else
+    process.chdir = new Proxy(process.chdir, Object.defineProperty({}, 'apply', { get: onMove }));
+
+  if (!internals) return;
+  // Node's own copy of a worker's `env` option is the second argument of the native class.
+  const binding = internals.binding('worker');
+  binding.Worker = new Proxy(binding.Worker, {
+    construct(Worker, args) {
+      if (hasMoved && args[1]) extendSearchPath(args[1]);
+      return new Worker(...args);
+    },
+  });
 }
 
 /**
  * @param {string} entry the file that is being preloaded
  * @param {Facts} [facts]
+ * @param {Internals} [internals] if this Node's may be touched
  */
-function handOn(entry, facts = {}) {
+function handOn(entry, facts = {}, internals) {
   /** @type {Set<string>} */
   const spellings = new Set();
   const { env, execArgv } = process;
   execArgv.splice(0, execArgv.length, ...anchored(execArgv, entry, facts, spellings));
 
   const options = env.NODE_OPTIONS || '';
-  const words = (options.match(WORD) || []).map(unquoted);
+  const words = wordsOf(options);
   const changed = anchored(words, entry, facts, spellings);
   let index = -1;
   const next = (/** @type {string} */ word) =>
     changed[++index] === words[index] ? word : quoted(changed[index]);
   if (options !== '') env.NODE_OPTIONS = options.replace(WORD, next);
 
-  if ([...spellings].some((specifier) => specifier.startsWith('looptrace/'))) surviveChdir();
+  if ([...spellings].some((specifier) => specifier.startsWith('looptrace/')))
+    surviveChdir(internals);
 }
 
-module.exports = { handOn, inherited, quoted, withFacts };
+module.exports = { handOn, inherited, quoted, withFacts, wordsOf };

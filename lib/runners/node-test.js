@@ -113,6 +113,6 @@ function attach(run) {
   });
 }
 
-require('../preload/tree').handOn(__filename);
 const run = startRun(RUNNER_FILES);
+require('../preload/tree').handOn(__filename, {}, run && require('../native').shared.internals);
 if (run) attach(run);

@@ -15,9 +15,9 @@ function refusal(reason) {
 }
 
 function isBundled() {
-  return (
-    typeof __filename !== 'string' || !__filename.split('\\').join('/').endsWith('/runtime/host.js')
-  );
+  // A bundler gives the bundle's name, a relative one or none.
+  const file = typeof __filename === 'string' ? __filename.split('\\').join('/') : '';
+  return !file.endsWith('/runtime/host.js') || !(file.startsWith('/') || file[1] === ':');
 }
 
 /** An error that says why nothing can be recorded here, if that is so. */

@@ -7,6 +7,8 @@ const { addonPath } = require('../native');
 
 const SELF_TEST = path.join(__dirname, 'self-test/main.js');
 const TIME_LIMIT = 60_000;
+// It overflows this on purpose, which must fit inside whatever `ulimit -s` allows.
+const STACK_KIB = 300;
 const CRASHES = ['SIGABRT', 'SIGBUS', 'SIGFPE', 'SIGILL', 'SIGSEGV', 'SIGTRAP'];
 
 /**
@@ -69,14 +71,18 @@ function prove() {
     return notRun(
       'run `looptrace doctor` once and allow reading the temporary folder, or give --allow-child-process',
     );
-  const result = spawnSync(process.execPath, ['--expose-gc', SELF_TEST], {
-    cwd: __dirname,
-    env: environment(),
-    stdio: ['ignore', 'ignore', 'ignore', 'pipe'],
-    encoding: 'utf8',
-    timeout: TIME_LIMIT,
-    killSignal: 'SIGKILL',
-  });
+  const result = spawnSync(
+    process.execPath,
+    ['--expose-gc', `--stack-size=${STACK_KIB}`, SELF_TEST],
+    {
+      cwd: __dirname,
+      env: environment(),
+      stdio: ['ignore', 'ignore', 'ignore', 'pipe'],
+      encoding: 'utf8',
+      timeout: TIME_LIMIT,
+      killSignal: 'SIGKILL',
+    },
+  );
   if (!result.output) return notRun(String(result.error?.message));
 
   /** @type {import('./self-test/main').Line[]} */

@@ -29,21 +29,23 @@ const esbuild = (format) => (entry, outfile) =>
     logLevel: 'silent',
   });
 
-async function webpack(entry, file) {
+const webpack = (node) => async (entry, file) => {
   const output = { path: path.dirname(file), filename: path.basename(file) };
   const stats = await promisify(require('webpack'))({
     entry,
     output,
+    node,
     target: 'node',
     mode: 'production',
   });
   return stats.toJson();
-}
+};
 
 for (const [name, bundle, file] of [
   ['esbuild', esbuild('cjs'), 'lib/index.js'],
   ['esbuild, as an ES module', esbuild('esm'), 'bundle.mjs'],
-  ['webpack', webpack, 'bundle.js'],
+  ['webpack', webpack({}), 'bundle.js'],
+  ['webpack, which keeps file names', webpack({ __filename: true }), 'bundle.js'],
 ]) {
   test(`bundled by ${name}`, async () => {
     const cwd = emptyProject();

@@ -1,0 +1,15 @@
+// When and how the recording in a ring's file ended, for choosing which files to remove.
+#ifndef LT_ENDED_H
+#define LT_ENDED_H
+
+#include <stdbool.h>
+
+typedef struct {
+  double time; // milliseconds since 1970
+  bool was_abrupt;
+} lt_end;
+
+// Returns false for a ring that is in use, a saved trace, a link, and anything that is no ring.
+bool lt_end_of_ring_file(const char *path, lt_end *end);
+
+#endif
