@@ -147,6 +147,13 @@ test('a request to terminate that arrives while a line is looked up still ends t
   assert.equal(evaluate(source), 1);
 });
 
+test('a collection queues no work', () => {
+  const { stdout } = assertUnchanged('gc(); console.log(process.getActiveResourcesInfo())', {
+    flags: ['--expose-gc'],
+  });
+  assert.equal(stdout, '[]\n');
+});
+
 test('no object of the program is kept alive', () => {
   const program = () => {
     const EventEmitter = require('node:events');

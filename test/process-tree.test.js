@@ -8,7 +8,15 @@ const fs = require('node:fs');
 const path = require('node:path');
 const { describe, test } = require('node:test');
 const { load } = require('..');
-const { CLI, REGISTER, node, scratch, startNode, traceFiles } = require('./support/run');
+const {
+  CLI,
+  REGISTER,
+  WORKER_FLAGS,
+  node,
+  scratch,
+  startNode,
+  traceFiles,
+} = require('./support/run');
 const { bodyOf } = require('./support/twins');
 
 const FAMILY = bodyOf(() => {
@@ -81,7 +89,7 @@ test('a worker with an `env` of its own starts after `chdir`', () => {
   const cwd = scratch({
     'app.js': `const { threadId, Worker } = require('node:worker_threads');
       if (threadId === 0) process.chdir('/');
-      if (threadId === 0) new Worker(__filename, { env: { OWN: '1' } }); else console.log('ran');`,
+      if (threadId === 0) new Worker(__filename, { env: { OWN: '1' }, execArgv: ${WORKER_FLAGS} }); else console.log('ran');`,
   });
   assert.equal(node(['-r', 'looptrace/register', 'app.js'], { cwd }).stdout, 'ran\n');
   assert.equal(traceFiles(`${cwd}/.looptrace`).length, 2);

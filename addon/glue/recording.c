@@ -115,18 +115,24 @@ static napi_value open_ring(napi_env env, napi_callback_info info) {
   if (error != 0) return lt_throw_errno(env, error);
 
   napi_value handle;
-  // Node leaks each external that is alive when its thread ends.
-  LT_CHECK(env, napi_create_object(env, &handle));
-  LT_CHECK(env, napi_wrap(env, handle, ring, NULL, NULL, NULL));
+  // A bare number. Node leaks an external that is alive when its thread ends, and may wake the loop
+  // when it collects a wrapped object.
+  LT_CHECK(env, napi_create_bigint_uint64(env, (uintptr_t)ring, &handle));
   return handle;
+}
+
+static lt_ring *to_ring(napi_env env, napi_value handle) {
+  uint64_t address = 0;
+  napi_get_value_bigint_uint64(env, handle, &address, &(bool){false});
+  return (lt_ring *)(uintptr_t)address;
 }
 
 static napi_value copy_ring(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 1);
   lt_tracer *tracer = lt_this_tracer;
-  void *ring, *bytes;
+  const lt_ring *ring = to_ring(env, argv[0]);
+  void *bytes;
   napi_value image;
-  LT_CHECK(env, napi_unwrap(env, argv[0], &ring));
   // Making the buffer may collect garbage, and the record of that may begin a chunk.
   size_t size;
   do {
@@ -142,9 +148,7 @@ static napi_value copy_ring(napi_env env, napi_callback_info info) {
 
 static napi_value close_ring(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 1);
-  void *ring;
-  LT_CHECK(env, napi_unwrap(env, argv[0], &ring));
-  lt_tracer_remove_ring(lt_this_tracer, ring);
+  lt_tracer_remove_ring(lt_this_tracer, to_ring(env, argv[0]));
   return NULL;
 }
 

@@ -91,9 +91,9 @@ void lt_gc_stop(lt_tracer *tracer);
 
 // watchdog.c. The lock guards the list of rings and their headers.
 int lt_watchdog_watch(lt_tracer *tracer, uint32_t stall_ms);
-void lt_watchdog_stop(lt_tracer *tracer);
+void lt_watchdog_stop(lt_tracer *tracer, bool is_exiting);
 // Takes back the report of a start-up that has finished. The caller holds the lock.
-void lt_watchdog_review(lt_tracer *tracer, bool is_exiting);
+void lt_watchdog_review(lt_tracer *tracer);
 void lt_watchdog_lock(lt_tracer *tracer);
 void lt_watchdog_unlock(lt_tracer *tracer);
 

@@ -81,14 +81,14 @@ void lt_tracer_remove_ring(lt_tracer *tracer, lt_ring *ring) {
   close_ring(tracer, ring, false);
   uint32_t stall_ms = shortest_stall(tracer);
   if (stall_ms == 0)
-    lt_watchdog_stop(tracer);
+    lt_watchdog_stop(tracer, false);
   else
     lt_watchdog_watch(tracer, stall_ms);
   if (tracer->journal.rings == NULL) stop_probes(tracer);
 }
 
 void lt_tracer_note_progress(lt_tracer *tracer, uint64_t now) {
-  lt_watchdog_review(tracer, false);
+  lt_watchdog_review(tracer);
   lt_queue queue = (lt_queue)lt_journal_slot(&tracer->journal, LT_SLOT_QUEUE);
   // The microtask that is running has not been counted yet; the tick has.
   uint64_t run = queue == LT_QUEUE_TICK ? lt_journal_slot(&tracer->journal, LT_SLOT_TICKS_RUN)
@@ -142,12 +142,9 @@ static void on_process_exit(void) {
   lt_tracer *tracer = lt_this_tracer;
   // A child of fork() has neither the rings nor the watchdog.
   if (tracer == NULL || getpid() != own_process) return;
-  lt_watchdog_lock(tracer);
-  lt_watchdog_review(tracer, true);
-  lt_watchdog_unlock(tracer);
+  lt_watchdog_stop(tracer, true);
   while (tracer->journal.rings != NULL)
     close_ring(tracer, tracer->journal.rings, tracer->has_uncaught_error);
-  lt_watchdog_stop(tracer);
 }
 
 static void watch_for_exit(void) {

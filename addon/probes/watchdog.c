@@ -311,7 +311,7 @@ free_dog:
 }
 
 // Interrupting an isolate that is gone would crash, so the thread is joined.
-void lt_watchdog_stop(lt_tracer *tracer) {
+void lt_watchdog_stop(lt_tracer *tracer, bool is_exiting) {
   lt_watchdog *dog = tracer->watchdog;
   if (dog == NULL) return;
   uv_mutex_lock(&dog->lock);
@@ -319,15 +319,18 @@ void lt_watchdog_stop(lt_tracer *tracer) {
   uv_cond_signal(&dog->wake);
   uv_mutex_unlock(&dog->lock);
   uv_thread_join(&dog->thread);
+  uv_mutex_lock(&dog->lock);
+  if (is_exiting) settle_start_up(dog, lt_platform_time());
+  uv_mutex_unlock(&dog->lock);
   uv_cond_destroy(&dog->wake);
   uv_mutex_destroy(&dog->lock);
   free(dog);
   tracer->watchdog = NULL;
 }
 
-void lt_watchdog_review(lt_tracer *tracer, bool is_exiting) {
+void lt_watchdog_review(lt_tracer *tracer) {
   lt_watchdog *dog = tracer->watchdog;
-  if (dog != NULL && (is_exiting || !is_stuck_in(tracer, dog->turn.start)))
+  if (dog != NULL && !is_stuck_in(tracer, dog->turn.start))
     settle_start_up(dog, lt_platform_time());
 }
 
