@@ -140,6 +140,7 @@ static napi_value copy_ring(napi_env env, napi_callback_info info) {
     LT_CHECK(env, napi_create_buffer(env, size, &bytes, &image));
   } while (size != lt_ring_image_size(ring));
   lt_watchdog_lock(tracer);
+  lt_watchdog_review(tracer);
   lt_tracer_note_progress(tracer, lt_clock_read(&tracer->journal.clock));
   lt_ring_copy_image(ring, bytes);
   lt_watchdog_unlock(tracer);

@@ -71,6 +71,7 @@ int lt_tracer_add_ring(lt_tracer *tracer, lt_ring *ring) {
 
 static void close_ring(lt_tracer *tracer, lt_ring *ring, bool has_crashed) {
   lt_watchdog_lock(tracer);
+  lt_watchdog_review(tracer);
   lt_tracer_note_progress(tracer, lt_clock_read(&tracer->journal.clock));
   lt_journal_remove_ring(&tracer->journal, ring);
   lt_watchdog_unlock(tracer);
@@ -88,7 +89,6 @@ void lt_tracer_remove_ring(lt_tracer *tracer, lt_ring *ring) {
 }
 
 void lt_tracer_note_progress(lt_tracer *tracer, uint64_t now) {
-  lt_watchdog_review(tracer);
   lt_queue queue = (lt_queue)lt_journal_slot(&tracer->journal, LT_SLOT_QUEUE);
   // The microtask that is running has not been counted yet; the tick has.
   uint64_t run = queue == LT_QUEUE_TICK ? lt_journal_slot(&tracer->journal, LT_SLOT_TICKS_RUN)

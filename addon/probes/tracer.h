@@ -131,9 +131,8 @@ int lt_tracer_add_ring(lt_tracer *tracer, lt_ring *ring);
 void lt_tracer_remove_ring(lt_tracer *tracer, lt_ring *ring);
 void lt_tracer_set_detail(lt_tracer *tracer, lt_detail detail);
 
-// Tells every ring's header that the thread still exists, how far the open drain has come, and
-// that a start-up which it holds as a stall has finished. It may be called from the watchdog's
-// thread; the caller holds the watchdog's lock.
+// Tells every ring's header that the thread still exists, and how far the open drain has come. It
+// may be called from the watchdog's thread; the caller holds the watchdog's lock.
 void lt_tracer_note_progress(lt_tracer *tracer, uint64_t now);
 
 static inline bool lt_tracer_follows_tasks(const lt_tracer *tracer) {

@@ -75,9 +75,9 @@ function leadsTo(specifier, entry) {
       ? require('url').fileURLToPath(specifier)
       : specifier;
     if (path.basename(file, '.js') !== path.basename(entry, '.js')) return false;
-    return (
-      path.resolve(file) === entry || require.resolve(file, { paths: [process.cwd()] }) === entry
-    );
+    if (path.resolve(file) === entry) return true;
+    const { createRequire } = Object(module).constructor;
+    return createRequire(path.resolve('[preload]')).resolve(file) === entry;
   } catch {
     return false;
   }
