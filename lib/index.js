@@ -10,7 +10,7 @@ const { obstacle } = require('./runtime/host');
  * @returns {typeof import('./marks')}
  */
 function marksWithoutAddon() {
-  /** @type {import('./addon').Untyped} */
+  /** @type {import('./runtime/addon').Untyped} */
   const Module = process.getBuiltinModule ? process.getBuiltinModule('module') : {};
   const preloaded = Object.values(Module._cache || {}).find(
     ({ id, exports }) => String(id).endsWith('/lib/recorder.js') && exports.startRecorder,
@@ -49,13 +49,13 @@ function record(fn, options) {
 
 /** @type {typeof import('.').load} */
 function load(path) {
-  return withAddon(() => require('./trace').loadTrace(path));
+  return withAddon(() => require('./trace/trace').loadTrace(path));
 }
 
 /** @type {typeof import('.').diff} */
 function diff(a, b) {
   return withAddon(() => {
-    const { imageOf } = require('./trace');
+    const { imageOf } = require('./trace/trace');
     return require('./report/diff').diff(imageOf(a), imageOf(b));
   });
 }

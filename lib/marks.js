@@ -1,7 +1,7 @@
 'use strict';
 // `mark` and `where`. They are called whether or not anything records, so they load little.
 
-const { native, shared, PHASES, QUEUES, Slot } = require('./native');
+const { native, shared, PHASES, QUEUES, Slot } = require('./runtime/native');
 
 const { slots } = shared;
 const { recording: RECORDING, iteration: ITERATION, phase: PHASE } = Slot;

@@ -1,7 +1,7 @@
 'use strict';
 // Checks options, from calls, the command line and the environment, in one place.
 
-const { native, DETAILS } = require('./native');
+const { native, DETAILS } = require('./runtime/native');
 
 /**
  * @typedef {object} Settings
@@ -172,7 +172,7 @@ function checkOptions(options = {}, rules) {
   if (typeof options !== 'object' || options === null || Array.isArray(options)) {
     throw badOption(`options must be an object, not ${show(options)}`);
   }
-  /** @type {import('./addon').Untyped} */
+  /** @type {import('./runtime/addon').Untyped} */
   const checked = {};
   for (const [name, value] of Object.entries(options)) {
     if (!Object.hasOwn(rules, name)) {

@@ -51,7 +51,7 @@ function record(fn, options) {
       startRecorder({ detail: 'stacks', ...settings }, 'tasks'),
     );
     // Node's own classes, because a test may have replaced the global timers with fakes.
-    const { Immediate, setUnrefTimeout } = reachInternals().require('internal/timers');
+    const { Immediate, setUnrefTimeout } = reachInternals().modules.timers;
     const owner = owners.newOwner();
     const work = followOneShotWork(owner);
     /** @type {{ thrown: unknown } | undefined} */

@@ -4,7 +4,7 @@
 const { hooksFor } = require('./hooks');
 const { reachInternals } = require('./hooks/internals');
 const keepingRegExpStatics = require('./hooks/regexp-statics');
-const { native, DETAILS } = require('./native');
+const { native, DETAILS } = require('./runtime/native');
 
 const DEFAULT_SIZE = 8 * 1024 * 1024;
 const LONGEST_PATH = 600;
@@ -23,7 +23,7 @@ class Recorder {
   #lastTrace;
 
   /**
-   * @param {import('./addon').RingHandle} ring
+   * @param {import('./runtime/addon').RingHandle} ring
    * @param {string | null} path
    * @param {() => void} releaseHooks
    */
@@ -38,7 +38,7 @@ class Recorder {
     if (this.#lastTrace !== undefined) return this.#lastTrace;
     if (!this.#isRecording) throw new Error('this recorder has been disposed of');
     const bytes = native.copyRing(this.#ring);
-    return keepingRegExpStatics(() => require('./trace').openTrace(bytes));
+    return keepingRegExpStatics(() => require('./trace/trace').openTrace(bytes));
   }
 
   stop() {
@@ -64,10 +64,10 @@ class Recorder {
  * With `-e`, and in a worker until its preloads have run, an argument stands where the script would.
  * @param {import('./hooks/internals').Internals} internals
  */
-function scriptOf({ process, threadId, require: internalRequire }) {
+function scriptOf({ process, threadId, modules }) {
   const hasNone =
     threadId === 0
-      ? internalRequire('internal/options').getOptionValue('[has_eval_string]')
+      ? modules.options.getOptionValue('[has_eval_string]')
       : Object(module).isPreloading;
   return hasNone ? '' : String(process.argv[1] ?? '');
 }
@@ -118,7 +118,7 @@ function startRecorder(settings, leastDetail = 'drains') {
   };
   return dir === undefined
     ? open(null)
-    : require('./files').withNewFile(dir, keep, internals, open);
+    : require('./files/rings').withNewFile(dir, keep, internals, open);
 }
 
 module.exports = { startRecorder };

@@ -5,7 +5,7 @@
 
 /** @type {import('./preload/tree').Facts | undefined} */
 let facts;
-/** @type {import('./addon').Shared | undefined} */
+/** @type {import('./runtime/addon').Shared | undefined} */
 let shared;
 let isFirstToComplain = () => require('worker_threads').isMainThread;
 
@@ -55,7 +55,7 @@ function startRecording() {
   const obstacle = require('./runtime/host').obstacle();
   if (obstacle) throw obstacle;
   const recording = require('./preload/recording');
-  ({ shared } = require('./native'));
+  ({ shared } = require('./runtime/native'));
   ({ isFirstToComplain } = recording);
   const path = recording.start(facts);
   if (path) attempt(() => say(`recording to ${path}`));

@@ -112,7 +112,7 @@ HOOK(schedule) {
   if (tracer == NULL) return NULL;
   lt_work work = work_in_slots(tracer);
   work.function = lt_names_function(tracer, lt_heap_object(argv[0]));
-  lt_pending_queue(tracer, &work, 0);
+  lt_waiting_queue(tracer, &work, 0);
   return NULL;
 }
 
@@ -121,14 +121,14 @@ HOOK(run_scheduled) {
   lt_tracer *tracer = tracer_of_tasks();
   if (tracer == NULL) return NULL;
   lt_work work = work_in_slots(tracer);
-  lt_pending_run_scheduled(tracer, &work, argv[0]);
+  lt_waiting_run_scheduled(tracer, &work, argv[0]);
   return NULL;
 }
 
 HOOK(cancel) {
   UNUSED_ARGUMENTS;
   lt_tracer *tracer = tracer_of_tasks();
-  if (tracer != NULL) lt_pending_cancel(tracer, slot(tracer, LT_SLOT_FIRST));
+  if (tracer != NULL) lt_waiting_cancel(tracer, slot(tracer, LT_SLOT_FIRST));
   return NULL;
 }
 
@@ -139,7 +139,7 @@ HOOK(begin_io) {
   if (tracer == NULL) return NULL;
   lt_work work = {.ticket = slot(tracer, LT_SLOT_FIRST),
                   .kind = (uint8_t)slot(tracer, LT_SLOT_SECOND)};
-  lt_pending_queue(tracer, &work, slot(tracer, LT_SLOT_THIRD));
+  lt_waiting_queue(tracer, &work, slot(tracer, LT_SLOT_THIRD));
   return NULL;
 }
 
@@ -150,7 +150,7 @@ HOOK(name_request) {
   if (tracer == NULL) return NULL;
   uint64_t ticket = slot(tracer, LT_SLOT_FIRST);
   uint16_t function = lt_names_completion(tracer, argv[0]);
-  lt_work *work = lt_work_table_find(&tracer->pending.waiting, ticket);
+  lt_work *work = lt_work_table_find(&tracer->waiting.table, ticket);
   if (work != NULL && function != 0) work->function = function;
   return NULL;
 }

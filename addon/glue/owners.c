@@ -92,7 +92,7 @@ static napi_value is_under_way(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 1);
   const lt_tracer *tracer = lt_this_tracer;
   const lt_work *work =
-      lt_work_table_find(&tracer->pending.waiting, (uint64_t)lt_to_number(env, argv[0]));
+      lt_work_table_find(&tracer->waiting.table, (uint64_t)lt_to_number(env, argv[0]));
   if (work == NULL) return lt_boolean(env, false);
   return lt_boolean(env, needs_request(work) ? tracer->loop->active_reqs.count > 0
                                              : !lt_kind_is_handle(work->kind));
@@ -103,8 +103,8 @@ static napi_value is_under_way(napi_env env, napi_callback_info info) {
 static napi_value waiting_for(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 2);
   lt_tracer *tracer = lt_this_tracer;
-  lt_pending_decide(tracer);
-  const lt_work_table *table = &tracer->pending.waiting;
+  lt_waiting_decide(tracer);
+  const lt_work_table *table = &tracer->waiting.table;
   double owner = lt_to_number(env, argv[0]);
   bool with_handles = lt_to_boolean(env, argv[1]);
   napi_value list;
@@ -123,14 +123,14 @@ static napi_value waiting_for(napi_env env, napi_callback_info info) {
 // onWorkDone(listener | null): called from the loop after I/O, or an owner's work, has ended.
 static napi_value on_work_done(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 1);
-  lt_pending *pending = &lt_this_tracer->pending;
+  lt_waiting *waiting = &lt_this_tracer->waiting;
   napi_valuetype type;
   LT_CHECK(env, napi_typeof(env, argv[0], &type));
-  if (pending->listener != NULL) napi_delete_reference(env, pending->listener);
-  pending->listener = NULL;
-  uv_timer_stop(&pending->notifier);
+  if (waiting->listener != NULL) napi_delete_reference(env, waiting->listener);
+  waiting->listener = NULL;
+  uv_timer_stop(&waiting->notifier);
   if (type == napi_function)
-    LT_CHECK(env, napi_create_reference(env, argv[0], 1, &pending->listener));
+    LT_CHECK(env, napi_create_reference(env, argv[0], 1, &waiting->listener));
   return NULL;
 }
 

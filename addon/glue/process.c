@@ -1,5 +1,5 @@
-// For lib/files.js, lib/preload/ and lib/runtime/: what threads and processes share. None of it
-// makes a private call, so it is safe on any Node.
+// For lib/files/rings.js, lib/preload/ and lib/runtime/: what threads and processes share. None of
+// it makes a private call, so it is safe on any Node.
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>

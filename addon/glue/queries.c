@@ -1,4 +1,4 @@
-// For lib/image.js: each of these reads a trace and returns rows.
+// For lib/trace/image.js: each of these reads a trace and returns rows.
 #include "../trace/diff.h"
 #include "../trace/fold.h"
 #include "../trace/suspects.h"

@@ -64,7 +64,7 @@ static void *memory_at(napi_env env, napi_value object, const char *key) {
   return lt_to_memory(env, property(env, object, key), NULL);
 }
 
-// connect(links): see Links in lib/addon.d.ts.
+// connect(links): see Links in lib/runtime/addon.d.ts.
 static napi_value connect_to_node(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 1);
   lt_tracer *tracer = lt_this_tracer;

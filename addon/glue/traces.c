@@ -1,4 +1,4 @@
-// For lib/image.js: opens a trace and says what it is.
+// For lib/trace/image.js: opens a trace and says what it is.
 #include "traces.h"
 
 #include <errno.h>

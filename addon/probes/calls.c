@@ -65,7 +65,7 @@ static void begin_scoped_call(lt_tracer *tracer) {
   if (tracer->calls.is_batch)
     lt_calls_want_before(tracer, true);
   else
-    lt_pending_run_io(tracer, async_id);
+    lt_waiting_run_io(tracer, async_id);
 }
 
 LT_HOT static void on_call_entered(v8_isolate *isolate) {

@@ -67,14 +67,14 @@ void lt_jobs_peek(lt_tracer *tracer, uint64_t position);
 void lt_jobs_run_reaction(lt_tracer *tracer, const lt_work *subscription, bool is_adoption);
 void lt_jobs_run_unannounced(lt_tracer *tracer);
 
-// pending.c: timers, immediates and I/O, from when they are queued until they run.
-void lt_pending_queue(lt_tracer *tracer, lt_work *work, uint64_t trigger);
+// waiting.c: timers, immediates and I/O, from when they are queued until they run.
+void lt_waiting_queue(lt_tracer *tracer, lt_work *work, uint64_t trigger);
 // Forgets the latest crypto job if it has run synchronously. Call it before the loop goes on.
-void lt_pending_decide(lt_tracer *tracer);
-void lt_pending_cancel(lt_tracer *tracer, uint64_t ticket);
-void lt_pending_run_scheduled(lt_tracer *tracer, const lt_work *seen, napi_value function);
-void lt_pending_run_io(lt_tracer *tracer, uint64_t ticket);
-void lt_pending_forget_all(lt_tracer *tracer);
+void lt_waiting_decide(lt_tracer *tracer);
+void lt_waiting_cancel(lt_tracer *tracer, uint64_t ticket);
+void lt_waiting_run_scheduled(lt_tracer *tracer, const lt_work *seen, napi_value function);
+void lt_waiting_run_io(lt_tracer *tracer, uint64_t ticket);
+void lt_waiting_forget_all(lt_tracer *tracer);
 
 // headroom.c: hooks on a stack that is nearly full. V8 wants 40 KiB of it to compile a function.
 enum { LT_HEADROOM = 64 * 1024 };
@@ -116,7 +116,7 @@ static inline uint64_t lt_jobs_last_position(const lt_microtasks *microtasks) {
 static inline void lt_jobs_attribute(lt_tracer *tracer) {
   if (!lt_tracer_follows_tasks(tracer)) return;
   if (tracer->headroom.is_paused) lt_headroom_resume_if_unwound(tracer);
-  if (tracer->pending.undecided != 0) lt_pending_decide(tracer);
+  if (tracer->waiting.undecided != 0) lt_waiting_decide(tracer);
   uint64_t last = lt_jobs_last_position(&tracer->microtasks);
   if (last > tracer->microtasks.attributed) lt_jobs_attribute_slowly(tracer, last);
 }

@@ -41,7 +41,7 @@ void lt_tracer_set_detail(lt_tracer *tracer, lt_detail detail) {
   lt_headroom_resume_hook(tracer);
   lt_work_queue_free(&tracer->ticks.queued);
   lt_work_queue_free(&tracer->microtasks.queued);
-  lt_pending_forget_all(tracer);
+  lt_waiting_forget_all(tracer);
   lt_calls_want_before(tracer, tracer->calls.is_batch && !followed_tasks);
   if (!followed_tasks) lt_jobs_start(tracer);
 }
@@ -115,7 +115,7 @@ static void on_handle_closed(uv_handle_t *handle) {
 // Node does not free the references of a thread that ends. Deleting NULL does nothing.
 static void delete_references(lt_tracer *tracer) {
   napi_delete_reference(tracer->env, tracer->links);
-  napi_delete_reference(tracer->env, tracer->pending.listener);
+  napi_delete_reference(tracer->env, tracer->waiting.listener);
   for (int i = 0; i < LT_SAMPLE_COUNT; i++)
     napi_delete_reference(tracer->env, tracer->heap.sample_handlers[i]);
 }
@@ -130,7 +130,7 @@ static void on_environment_cleanup(napi_async_cleanup_hook_handle handle, void *
   delete_references(tracer);
   lt_this_tracer = NULL;
   tracer->open_handles++;
-  uv_close((uv_handle_t *)&tracer->pending.notifier, on_handle_closed);
+  uv_close((uv_handle_t *)&tracer->waiting.notifier, on_handle_closed);
   lt_phases_close(tracer, on_handle_closed);
 }
 
@@ -166,8 +166,8 @@ lt_tracer *lt_tracer_new(napi_env env) {
   tracer->env = env;
   tracer->isolate = v8.current_isolate();
   tracer->microtasks.queue = v8.queue_of_context(v8.current_context(tracer->isolate));
-  uv_timer_init(tracer->loop, &tracer->pending.notifier);
-  tracer->pending.notifier.data = tracer;
+  uv_timer_init(tracer->loop, &tracer->waiting.notifier);
+  tracer->waiting.notifier.data = tracer;
   lt_phases_init(tracer);
   return lt_this_tracer = tracer;
 }

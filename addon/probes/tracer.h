@@ -7,7 +7,7 @@
 #include "../record/journal.h"
 #include "../record/work_queue.h"
 #include "../record/work_table.h"
-#include "../v8_heap.h"
+#include "../runtime/v8_heap.h"
 
 // Single numbers in the memory that Node's C++ shares with its JavaScript. They tell, for the price
 // of a load, what no API does.
@@ -71,14 +71,14 @@ typedef struct {
 } lt_microtasks;
 
 typedef struct {
-  lt_work_table waiting;
+  lt_work_table table;
   size_t io_count;
   lt_work last_request;
   uint64_t undecided;       // a crypto job that may turn out to be synchronous,
   unsigned requests_before; // and how many requests libuv had when it was made
   uv_timer_t notifier;
   napi_ref listener; // told when work that an owner may wait for is over
-} lt_pending;
+} lt_waiting;
 
 typedef struct {
   bool is_paused; // the async hook is off, because the stack is nearly full
@@ -98,7 +98,7 @@ typedef struct {
   lt_ticks ticks;
   lt_microtasks microtasks;
   lt_phases phases;
-  lt_pending pending;
+  lt_waiting waiting;
   lt_headroom headroom;
   uint64_t gc_start;
   bool has_uncaught_error; // Node is reporting one, or is about to exit for it

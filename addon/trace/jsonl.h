@@ -1,4 +1,4 @@
-// Writes the events of `trace.events()` as JSON, one a line. It mirrors lib/events.js.
+// Writes the events of `trace.events()` as JSON, one a line. It mirrors lib/trace/events.js.
 #ifndef LT_JSONL_H
 #define LT_JSONL_H
 

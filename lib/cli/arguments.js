@@ -50,7 +50,7 @@ function readArguments(args, flags, endAtOperand = false) {
   }
   const { tokens } = parseArgs({ args, options, strict: false, tokens: true });
 
-  /** @type {import('../addon').Untyped} */
+  /** @type {import('../runtime/addon').Untyped} */
   const values = {};
   const operands = [];
   for (const token of tokens) {

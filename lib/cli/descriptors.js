@@ -67,7 +67,7 @@ function inheritedDescriptors() {
 /**
  * @param {object} object
  * @param {string} name
- * @returns {import('../addon').Untyped}
+ * @returns {import('../runtime/addon').Untyped}
  */
 function bySymbol(object, name) {
   const symbol = Object.getOwnPropertySymbols(object).find(

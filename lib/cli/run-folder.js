@@ -3,9 +3,9 @@
 
 const fs = require('node:fs');
 const path = require('node:path');
-const { stamp } = require('../files');
-const { makeFolder, removeFolder, standInFor } = require('../folders');
-const { native } = require('../native');
+const { stamp } = require('../files/rings');
+const { makeFolder, removeFolder, standInFor } = require('../files/folders');
+const { native } = require('../runtime/native');
 const { filesUnder } = require('./traces');
 
 const RUN_FOLDER = /^run-\d{8}T\d{6}\.\d{3}Z-p\d+$/;

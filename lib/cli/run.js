@@ -2,8 +2,8 @@
 // looptrace [run] script.js, and looptrace [run] -- command
 
 const path = require('node:path');
-const { DEFAULT_KEEP } = require('../files');
-const { DEFAULT_FOLDER, removeFolder } = require('../folders');
+const { DEFAULT_KEEP } = require('../files/rings');
+const { DEFAULT_FOLDER, removeFolder } = require('../files/folders');
 const { badOption, settingsFromVariables, START_OPTIONS, VARIABLES } = require('../options');
 const { quoted, withFacts } = require('../preload/tree');
 const { readArguments, TIMELINE_FLAGS } = require('./arguments');

@@ -7,12 +7,14 @@ const tty = require('node:tty');
 const { badOption, oneOf, text } = require('../options');
 const { writeJsonLines, writePerfetto } = require('../report/exports');
 const { plural, safe, wantsColor } = require('../report/words');
-const { SLICE_OPTIONS } = require('../slice');
+const { SLICE_OPTIONS } = require('../trace/slice');
 const { expectOperands, readArguments, TIMELINE_FLAGS } = require('./arguments');
 const { withProgress } = require('./progress');
 const { slicesAt, titleOf, warn } = require('./traces');
 
-const native = /** @type {import('../report/outputs').Outputs} */ (require('../native').native);
+const native = /** @type {import('../report/outputs').Outputs} */ (
+  require('../runtime/native').native
+);
 
 /**
  * @typedef {import('./traces').Loaded} Loaded

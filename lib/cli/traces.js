@@ -4,7 +4,7 @@
 const fs = require('node:fs');
 const path = require('node:path');
 const { safe, shortPath } = require('../report/words');
-const { loadTrace } = require('../trace');
+const { loadTrace } = require('../trace/trace');
 
 /** @typedef {{ file: string, trace: import('..').Trace }} Loaded */
 

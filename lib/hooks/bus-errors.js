@@ -2,13 +2,13 @@
 // A listener for SIGBUS makes libuv take over that signal, and removing it restores the default.
 // Either would take the guard off the rings' files; see addon/record/guard.h.
 
-const { native } = require('../native');
+const { native } = require('../runtime/native');
 const { replaceFunction } = require('./patch');
 
 /** @type {import('.').MakePatch} */
-module.exports = ({ binding }) => {
-  const { prototype } = binding('signal_wrap').Signal;
-  const { SIGBUS } = binding('constants').os.signals;
+module.exports = ({ bindings }) => {
+  const { prototype } = bindings.signalWrap.Signal;
+  const { SIGBUS } = bindings.constants.os.signals;
 
   /** @this {object} */
   function close() {

@@ -1,7 +1,7 @@
 'use strict';
 // Timers, immediates and I/O: tells the addon when each is queued, cancelled and about to run.
 
-const { native, shared, numbered, Flag, KINDS, Slot } = require('../native');
+const { native, shared, numbered, Flag, KINDS, Slot } = require('../runtime/native');
 const followCompletions = require('./completions');
 const guestHook = require('./guest');
 const { allOf, overrideMethods, replaceFunction } = require('./patch');
@@ -11,7 +11,7 @@ const { first: FIRST, second: SECOND, third: THIRD, fourth: FOURTH } = Slot;
 const { beginIo, cancel, runScheduled, schedule } = native;
 const Kind = numbered(KINDS);
 
-/** @typedef {import('../addon').Untyped} Untyped */
+/** @typedef {import('../runtime/addon').Untyped} Untyped */
 
 /** @type {[RegExp, number][]} The first match names one of Node's native resources. */
 const IO_KINDS = [
@@ -33,11 +33,11 @@ const IO_KINDS = [
 
 /** @type {import('.').MakePatch} */
 module.exports = (internals) => {
-  const { Immediate, Timeout, immediateQueue, kRefed } = internals.require('internal/timers');
-  const asyncWrap = internals.binding('async_wrap');
-  const { async_id_symbol: asyncId } = internals.require('internal/timers');
+  const { Immediate, Timeout, immediateQueue, kRefed } = internals.modules.timers;
+  const asyncWrap = internals.bindings.asyncWrap;
+  const asyncId = internals.modules.timers.async_id_symbol;
   const { execution_async_resources: resources } = asyncWrap;
-  const timerLists = internals.require('internal/linkedlist');
+  const timerLists = internals.modules.timerLists;
   const completions = followCompletions();
   const providers = Object.keys(asyncWrap.Providers);
   const kindOfType = new Map(

@@ -13,7 +13,7 @@ const { captureStackTrace } = Error;
 module.exports = function callersOf(internals, fn) {
   /** @type {{ stack?: unknown }} */
   const holder = {};
-  const { overrideStackTrace } = internals.require('internal/errors');
+  const { overrideStackTrace } = internals.modules.errors;
   overrideStackTrace.set(
     holder,
     (/** @type {unknown} */ _, /** @type {unknown} */ frames) => frames,

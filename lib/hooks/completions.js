@@ -2,13 +2,13 @@
 // The user's function behind a request. Node hands a request its completion handler just after
 // making it, so a setter on the request's class sees that.
 
-const { native, shared, Slot } = require('../native');
+const { native, shared, Slot } = require('../runtime/native');
 const Returned = require('./returned');
 
 const { slots } = shared;
 const KEYS = ['oncomplete', 'ondone', 'context'];
 
-/** @typedef {import('../addon').Untyped} Untyped */
+/** @typedef {import('../runtime/addon').Untyped} Untyped */
 
 /**
  * `readFile` is several requests, and only the last one calls back.

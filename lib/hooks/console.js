@@ -3,7 +3,7 @@
 // the arguments a second time would run the user's getters twice.
 
 const { runInNewContext } = require('node:vm');
-const { native } = require('../native');
+const { native } = require('../runtime/native');
 const { frameless, replaceFunction } = require('./patch');
 
 // Made in a context of its own, so that its matches leave the program's `RegExp.$1` alone.
@@ -34,7 +34,7 @@ const writeMethodOf = (console) =>
 
 /** @type {import('.').MakePatch} */
 function followGlobalConsole(internals) {
-  const globalConsole = internals.require('internal/console/global');
+  const globalConsole = internals.modules.globalConsole;
   const write = writeMethodOf(globalConsole);
   if (write === undefined)
     throw internals.unsupported('its console writes in a way that is not known');

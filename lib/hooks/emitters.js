@@ -1,7 +1,7 @@
 'use strict';
 // Events that were emitted with no listener, and that the user's code subscribed to afterwards.
 
-const { native, shared, NOTES, Slot } = require('../native');
+const { native, shared, NOTES, Slot } = require('../runtime/native');
 const callersOf = require('./callers');
 const { allOf, frameless, nestable, replaceFunction } = require('./patch');
 
@@ -23,7 +23,7 @@ const CONTENT = new Set(['data', 'error', 'line', 'message']);
 const SUBSCRIBERS = ['on', 'addListener', 'prependListener'];
 
 /**
- * @typedef {import('../addon').Untyped} Untyped
+ * @typedef {import('../runtime/addon').Untyped} Untyped
  * @typedef {{ id: number, site: number, time: number }} Miss
  */
 
@@ -75,7 +75,7 @@ const isMissing = (receiver) => receiver === globalThis && !('emit' in receiver)
 
 /** @type {import('.').MakePatch} */
 module.exports = (internals) => {
-  const { prototype, errorMonitor } = internals.require('events');
+  const { prototype, errorMonitor } = internals.modules.events;
   /** @type {WeakMap<object, Map<unknown, Miss>>} */
   let missed = new WeakMap();
   /** @type {typeof missed | undefined} Those that have been subscribed to since, and not come again. */
@@ -112,7 +112,7 @@ module.exports = (internals) => {
   /**
    * For an 'error' that nobody handles, Node reads `prototype.emit` to find its own frame on the
    * stack, and prints what lies below. It has to find the real one.
-   * @param {import('../addon').AnyFunction} emit
+   * @param {import('../runtime/addon').AnyFunction} emit
    * @param {boolean} isMonitored whether listeners run first, and may read it too
    */
   function lendEmit(emit, isMonitored) {
@@ -149,7 +149,7 @@ module.exports = (internals) => {
     }),
   );
 
-  /** @param {import('../addon').AnyFunction} original */
+  /** @param {import('../runtime/addon').AnyFunction} original */
   const observeSubscriptions = (original) =>
     frameless(original, function observeSubscription(type) {
       if (isMissing(this)) return original.bind(undefined);
@@ -173,7 +173,7 @@ module.exports = (internals) => {
 
   // `on` and `addListener` are one function, and stay one.
   const standIns = new WeakMap();
-  /** @param {import('../addon').AnyFunction} original */
+  /** @param {import('../runtime/addon').AnyFunction} original */
   function standInFor(original) {
     if (!standIns.has(original)) standIns.set(original, observeSubscriptions(original));
     return standIns.get(original);

@@ -2,7 +2,7 @@
 // Joins Node's async hooks without being counted as one. `createHook().enable()` would put ids on
 // promises, a trampoline into stack traces, and `queueMicrotask` on a slower path.
 
-const { native, shared, Slot } = require('../native');
+const { native, shared, Slot } = require('../runtime/native');
 const { allOf, replaceFunction } = require('./patch');
 
 const { slots } = shared;
@@ -11,7 +11,7 @@ const { lastInit: LAST_INIT } = Slot;
 const GUESTS = Symbol.for('looptrace.guests');
 
 /**
- * @typedef {import('../addon').Untyped} Untyped
+ * @typedef {import('../runtime/addon').Untyped} Untyped
  * @typedef {{ add(hook: object): void, remove(hook: object): void }} Guests
  */
 
@@ -32,9 +32,9 @@ function redefineList(active, descriptor) {
  * @returns {Guests}
  */
 function makeGuestList(internals, active) {
-  const { async_hook_fields: fields, constants } = internals.binding('async_wrap');
-  const { init_symbol, before_symbol } = internals.require('internal/async_hooks').symbols;
-  const AsyncHook = internals.require('async_hooks').createHook({}).constructor;
+  const { async_hook_fields: fields, constants } = internals.bindings.asyncWrap;
+  const { init_symbol, before_symbol } = internals.modules.asyncHookState.symbols;
+  const AsyncHook = internals.modules.asyncHooks.createHook({}).constructor;
   /** @type {object[]} */
   let guests = [];
   /** @type {Untyped[]} */
@@ -70,7 +70,7 @@ function makeGuestList(internals, active) {
   }
 
   // Node switches promise hooks on and off by these counts, so it must see only the hosts' share.
-  /** @param {import('../addon').AnyFunction} original */
+  /** @param {import('../runtime/addon').AnyFunction} original */
   const withoutGuests = (original) =>
     /** @this {unknown} */
     function change() {
@@ -120,11 +120,11 @@ function makeGuestList(internals, active) {
 /**
  * `before` is called only while the addon asks for it; see `lt_calls_want_before`.
  * @param {import('./internals').Internals} internals
- * @param {{ init: import('../addon').AnyFunction, before: import('../addon').AnyFunction }} callbacks
+ * @param {{ init: import('../runtime/addon').AnyFunction, before: import('../runtime/addon').AnyFunction }} callbacks
  * @returns {import('./patch').Patch}
  */
 module.exports = function guestHook(internals, { init, before }) {
-  const { createHook, executionAsyncId } = internals.require('async_hooks');
+  const { createHook, executionAsyncId } = internals.modules.asyncHooks;
   const active = internals.findInClosure(executionAsyncId, 'its list of async hooks', (value) =>
     Object.hasOwn(value, 'call_depth'),
   );
@@ -138,7 +138,7 @@ module.exports = function guestHook(internals, { init, before }) {
   }
 
   // Node ends the process if a hook throws, and these can only when the stack is full.
-  /** @type {import('../addon').AnyFunction} */
+  /** @type {import('../runtime/addon').AnyFunction} */
   function onInit(id, type, trigger, resource) {
     try {
       slots[LAST_INIT] = id;

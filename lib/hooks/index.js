@@ -1,7 +1,7 @@
 'use strict';
 // Which hooks each detail needs. Recorders share them, and the last one to stop takes them off.
 
-const { native, shared } = require('../native');
+const { native, shared } = require('../runtime/native');
 
 /**
  * @typedef {import('./internals').Internals} Internals

@@ -1,10 +1,10 @@
 'use strict';
 // The one door into Node's internal JavaScript. No public API reports tick drains, and
 // `async_hooks` changes stack traces and promises, so the hooks attach to Node's own objects. They
-// are reached through the `require` that Node's internal modules close over.
+// are reached through the `require` that Node's internal modules close over, which stays in this file.
 
 const path = require('node:path');
-const { native, shared, Code } = require('../native');
+const { native, shared, Code } = require('../runtime/native');
 const { admitNode } = require('../runtime/gate');
 const { refusal: unsupported } = require('../runtime/host');
 
@@ -12,11 +12,34 @@ const { refusal: unsupported } = require('../runtime/host');
 const MARKERS = Symbol.for('looptrace.markers');
 const NO_SCOPES = new Uint32Array(new ArrayBuffer(4));
 
-/** @typedef {import('../addon').Untyped} Untyped */
+const MODULES = {
+  asyncHookState: 'internal/async_hooks',
+  asyncHooks: 'async_hooks',
+  errors: 'internal/errors',
+  events: 'events',
+  globalConsole: 'internal/console/global',
+  options: 'internal/options',
+  promiseHooks: 'internal/promise_hooks',
+  sourceMaps: 'internal/source_map/source_map_cache',
+  tests: 'internal/test_runner/test',
+  timerLists: 'internal/linkedlist',
+  timers: 'internal/timers',
+  url: 'internal/url',
+  vm: 'vm',
+};
+
+const BINDINGS = {
+  asyncWrap: 'async_wrap',
+  constants: 'constants',
+  signalWrap: 'signal_wrap',
+  worker: 'worker',
+};
+
+/** @typedef {import('../runtime/addon').Untyped} Untyped */
 /** @typedef {ReturnType<typeof connect>} Internals */
 
 /**
- * @param {import('../addon').AnyFunction} fn
+ * @param {import('../runtime/addon').AnyFunction} fn
  * @param {string} what
  * @param {(value: Untyped) => boolean} matches
  * @returns {Untyped}
@@ -25,6 +48,18 @@ function findInClosure(fn, what, matches) {
   const found = native.closureOf(fn).find(matches);
   if (found === undefined) throw unsupported(`${what} is not where it is expected`);
   return found;
+}
+
+/**
+ * Each is loaded when it is first asked for.
+ * @template {string} Name
+ * @param {Record<Name, string>} ids
+ * @param {(id: string) => Untyped} load
+ * @returns {Record<Name, Untyped>}
+ */
+function byName(ids, load) {
+  const getters = Object.entries(ids).map(([name, id]) => [name, { get: () => load(id) }]);
+  return Object.create(null, Object.fromEntries(getters));
 }
 
 /** Shows the addon functions whose relations are known, so that it can find their fields. */
@@ -115,8 +150,8 @@ function connect() {
   });
 
   const internals = {
-    require: internalRequire,
-    binding,
+    modules: byName(MODULES, internalRequire),
+    bindings: byName(BINDINGS, binding),
     findInClosure,
     unsupported,
     process: realProcess,
@@ -125,7 +160,7 @@ function connect() {
     awaiting,
     /** Asked before Node's source maps; a test runner that has its own adds one. */
     sourceMappers,
-    /** @type {import('../addon').Links['locate']} */
+    /** @type {import('../runtime/addon').Links['locate']} */
     locate: (file, line, column) => [file, line, column],
     /** @type {number} */
     threadId,

@@ -5,16 +5,16 @@ const keepingRegExpStatics = require('./regexp-statics');
 
 /**
  * @param {import('./internals').Internals} internals
- * @returns {import('../addon').Links['locate']}
+ * @returns {import('../runtime/addon').Links['locate']}
  */
 module.exports = (internals) => {
-  const { fileURLToPath } = internals.require('internal/url');
-  const { findSourceMap } = internals.require('internal/source_map/source_map_cache');
+  const { fileURLToPath } = internals.modules.url;
+  const { findSourceMap } = internals.modules.sourceMaps;
 
   /** @param {string} file */
   const asPath = (file) => (file.startsWith('file:///') ? fileURLToPath(file) : file);
 
-  /** @type {import('../addon').Links['locate']} */
+  /** @type {import('../runtime/addon').Links['locate']} */
   function locate(file, line, column) {
     for (const mapper of internals.sourceMappers) {
       const mapped = mapper(asPath(file), line, column);

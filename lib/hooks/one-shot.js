@@ -2,10 +2,10 @@
 // Whether an owner still has work under way that will end by itself. `record` waits for that.
 
 const { subscribe, unsubscribe } = require('node:diagnostics_channel');
-const { native } = require('../native');
+const { native } = require('../runtime/native');
 const { currentOwner, waitingFor } = require('./owners');
 
-/** @typedef {import('../addon').Untyped} Untyped */
+/** @typedef {import('../runtime/addon').Untyped} Untyped */
 
 /**
  * To the addon a response is just one more read on a lasting socket, so the requests are asked.

@@ -2,7 +2,7 @@
 // Ownership by cause. Work belongs to the owner of the code that queued it, and a promise reaction
 // to the owner of the code that subscribed. All of this needs a recorder that follows tasks.
 
-const { native, shared, Flag, KINDS, Slot } = require('../native');
+const { native, shared, Flag, KINDS, Slot } = require('../runtime/native');
 const { reachInternals } = require('./internals');
 
 /**
@@ -13,8 +13,8 @@ const { reachInternals } = require('./internals');
  * @property {number} delay
  * @property {boolean} isInherited Node queued it while carrying out what the site asked for
  * @property {number} runs for a stray, how often it ran
- * @property {import('../addon').Site | undefined} fn
- * @property {import('../addon').Site | undefined} site
+ * @property {import('../runtime/addon').Site | undefined} fn
+ * @property {import('../runtime/addon').Site | undefined} site
  */
 
 const EVERYONE = -1;
@@ -51,11 +51,11 @@ function runAs(owner, fn) {
  */
 const ownedBy = (owner, fn) =>
   new Proxy(fn, {
-    apply: /** @type {import('../addon').AnyFunction} */ (native.applyAs).bind(null, owner),
+    apply: /** @type {import('../runtime/addon').AnyFunction} */ (native.applyAs).bind(null, owner),
   });
 
 /**
- * @param {import('../addon').WaitingWork} work
+ * @param {import('../runtime/addon').WaitingWork} work
  * @returns {Waiting}
  */
 const describe = ({ asyncId, kind, owner, delay, flags, runs, fn, site }) => ({
@@ -79,7 +79,7 @@ const describe = ({ asyncId, kind, owner, delay, flags, runs, fn, site }) => ({
  */
 function unreferencedTimers(delays) {
   const internals = reachInternals();
-  const { timerListMap, async_id_symbol: asyncId } = internals.require('internal/timers');
+  const { timerListMap, async_id_symbol: asyncId } = internals.modules.timers;
   const ids = new Set();
   for (const delay of delays) {
     const list = timerListMap[delay];

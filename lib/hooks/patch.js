@@ -1,7 +1,7 @@
 'use strict';
 // Ways to put a hook on one of Node's objects, and to take it off again.
 
-const { native, shared, Slot } = require('../native');
+const { native, shared, Slot } = require('../runtime/native');
 
 const { slots } = shared;
 const { nesting: NESTING } = Slot;
@@ -10,8 +10,8 @@ const { apply, call } = Function.prototype;
 const DEEPEST_OBSERVED = 24;
 
 /**
- * @typedef {import('../addon').AnyFunction} AnyFunction
- * @typedef {import('../addon').Untyped} Untyped
+ * @typedef {import('../runtime/addon').AnyFunction} AnyFunction
+ * @typedef {import('../runtime/addon').Untyped} Untyped
  * @typedef {{ apply(): void, revert(): void }} Patch
  */
 

@@ -1,7 +1,7 @@
 'use strict';
 // Promise reactions: who subscribed, from which line, and who settled the promise.
 
-const { native, shared, Code, DETAILS, NOTES, Slot } = require('../native');
+const { native, shared, Code, DETAILS, NOTES, Slot } = require('../runtime/native');
 const callersOf = require('./callers');
 const { countAwait } = require('./owners');
 const { allOf, nestable, replaceFunction } = require('./patch');
@@ -173,7 +173,7 @@ module.exports = (internals) => {
     endReaction();
   }
 
-  const emitterPrototype = internals.require('events').prototype;
+  const emitterPrototype = internals.modules.events.prototype;
   const processPrototype = Object.getPrototypeOf(internals.process);
   const rejections = replaceFunction(processPrototype, 'emit', (emit) => {
     const isInherited = !Object.hasOwn(processPrototype, 'emit');
@@ -191,9 +191,7 @@ module.exports = (internals) => {
   const hooks = {
     apply() {
       awaiting.fill(0);
-      stopHooks = internals
-        .require('internal/promise_hooks')
-        .createHook({ init, settled, before, after });
+      stopHooks = internals.modules.promiseHooks.createHook({ init, settled, before, after });
     },
     revert: () => stopHooks(),
   };

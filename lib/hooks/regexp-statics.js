@@ -5,7 +5,7 @@
 const NAMES = ['$`', '$&', "$'", '$1', '$2', '$3', '$4', '$5', '$6', '$7', '$8', '$9', '$+'];
 const BLOCK = 256;
 const { exec } = RegExp.prototype;
-const Statics = /** @type {import('../addon').Untyped} */ (RegExp);
+const Statics = /** @type {import('../runtime/addon').Untyped} */ (RegExp);
 
 /** @returns {string[]} */
 const read = () => NAMES.map((name) => Statics[name]);

@@ -1,7 +1,7 @@
 'use strict';
-// Queues one promise job of each sort for the addon to study; see addon/v8_heap.h for their order.
+// Queues one promise job of each sort for the addon to study, in the order of runtime/v8_heap.h.
 
-const { native } = require('../native');
+const { native } = require('../runtime/native');
 
 // It runs in a context with a queue of its own, and no rejection is ever without a handler.
 const SAMPLES = `
@@ -33,14 +33,16 @@ const SAMPLES = `
 /** @param {import('./internals').Internals} internals */
 module.exports = function learnPromiseJobs(internals) {
   // Other promise hooks must not see the samples. Adding and removing a hook brings them back.
-  internals.binding('async_wrap').setPromiseHooks();
+  internals.bindings.asyncWrap.setPromiseHooks();
   try {
-    const hasLearnt = internals
-      .require('vm')
-      .runInNewContext(SAMPLES, { learn: native.learnJobs }, { microtaskMode: 'afterEvaluate' });
+    const hasLearnt = internals.modules.vm.runInNewContext(
+      SAMPLES,
+      { learn: native.learnJobs },
+      { microtaskMode: 'afterEvaluate' },
+    );
     if (!hasLearnt)
       throw internals.unsupported('its V8 lays out promise jobs in a way that is not known');
   } finally {
-    internals.require('internal/promise_hooks').onInit(() => {})();
+    internals.modules.promiseHooks.onInit(() => {})();
   }
 };

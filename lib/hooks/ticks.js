@@ -2,7 +2,7 @@
 // Ticks, seen at the queue itself. Node calls `shift` before each tick and once more to find the
 // queue empty, however `nextTick` was reached, and no frame of ours stays under the tick.
 
-const { native, shared, Code, Slot } = require('../native');
+const { native, shared, Code, Slot } = require('../runtime/native');
 const { overrideMethods } = require('./patch');
 
 const { slots } = shared;
@@ -13,7 +13,7 @@ const { TICKS_RUNNING: RUNNING, TICKS_EXHAUSTED: EXHAUSTED } = Code;
 
 /** @typedef {{ callback: unknown }} Tick */
 
-/** @param {import('../addon').Untyped} queue */
+/** @param {import('../runtime/addon').Untyped} queue */
 function lengthOf(queue) {
   let length = 0;
   for (let part = queue.tail; part !== null; part = part.next) {

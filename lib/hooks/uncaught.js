@@ -2,7 +2,7 @@
 // A tick that throws leaves its drain without a word. The first sign of it is that Node's C++ calls
 // `process._fatalException`, and `uncaughtException` listeners run inside that call.
 
-const { native } = require('../native');
+const { native } = require('../runtime/native');
 const { lookingLike, replaceFunction } = require('./patch');
 
 /** @type {import('.').MakePatch} */

@@ -2,8 +2,8 @@
 // The preload's recorder, with the settings and the folder that its process tree shares.
 
 const path = require('node:path');
-const { DEFAULT_FOLDER, unwatched } = require('../folders');
-const { native, shared, Topic } = require('../native');
+const { DEFAULT_FOLDER, unwatched } = require('../files/folders');
+const { native, shared, Topic } = require('../runtime/native');
 const { settingsFromVariables, VARIABLES } = require('../options');
 
 const DEFAULT_STALL = 1000;

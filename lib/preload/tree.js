@@ -128,7 +128,7 @@ function surviveChdir(internals) {
 
   if (!internals) return;
   // Node's own copy of a worker's `env` option is the second argument of the native class.
-  const binding = internals.binding('worker');
+  const binding = internals.bindings.worker;
   binding.Worker = new Proxy(binding.Worker, {
     construct(Worker, args) {
       if (hasMoved && args[1]) extendSearchPath(args[1]);

@@ -1,9 +1,9 @@
 'use strict';
 // What one row of the timeline says: a label on the left, and remarks on the right.
 
-const { Flag, TYPES } = require('../native');
-const { proverOf } = require('./order');
-const { stepsOf } = require('./steps');
+const { Flag, TYPES } = require('../runtime/native');
+const { proverOf } = require('../order/prover');
+const { stepsOf } = require('../trace/steps');
 const {
   duration,
   nameOf,
@@ -17,9 +17,9 @@ const {
 } = require('./words');
 
 /**
- * @typedef {import('../image').Row} Row
+ * @typedef {import('../trace/image').Row} Row
  * @typedef {{ label: string, remarks: (string | false | undefined)[] }} Caption
- * @typedef {{ image: import('../image').TraceImage, marksOfStep: Map<number, Row[]>, rival?: Row }} Context
+ * @typedef {{ image: import('../trace/image').TraceImage, marksOfStep: Map<number, Row[]>, rival?: Row }} Context
  * `rival` is the latest callback that another might have raced.
  */
 

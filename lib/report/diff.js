@@ -1,13 +1,13 @@
 'use strict';
 // Says where two runs first part, and whether the order there could have been otherwise.
 
-const { eventAt } = require('../events');
-const { WIDTH } = require('../image');
-const { native, Code } = require('../native');
+const { eventAt } = require('../trace/events');
+const { WIDTH } = require('../trace/image');
+const { native, Code } = require('../runtime/native');
 const { explain } = require('./why');
 const { phraseOf, placeOf, quote } = require('./words');
 
-/** @typedef {import('../image').TraceImage} TraceImage */
+/** @typedef {import('../trace/image').TraceImage} TraceImage */
 
 /**
  * @param {TraceImage} image

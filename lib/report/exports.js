@@ -1,11 +1,11 @@
 'use strict';
 // The formats that hold every event. The addon writes the events, a piece at a time.
 
-const { imageOf } = require('../trace');
+const { imageOf } = require('../trace/trace');
 const { defuse } = require('./json');
 const { shortPath } = require('./words');
 
-const native = /** @type {import('./outputs').Outputs} */ (require('../native').native);
+const native = /** @type {import('./outputs').Outputs} */ (require('../runtime/native').native);
 
 const PIECE_SIZE = 512 * 1024;
 

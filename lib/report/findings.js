@@ -1,14 +1,14 @@
 'use strict';
 // Decides which of a trace's suspects are worth a person's attention, and says what is wrong.
 
-const { locationOf } = require('../events');
-const { Flag, NOTES } = require('../native');
-const { stepsOf } = require('./steps');
+const { locationOf } = require('../trace/events');
+const { Flag, NOTES } = require('../runtime/native');
+const { stepsOf } = require('../trace/steps');
 const { duration, lineOf, nameOf, number, phraseOf, placeOf, plural, safe } = require('./words');
 
 /**
- * @typedef {import('../image').Row} Row
- * @typedef {import('../image').TraceImage} TraceImage
+ * @typedef {import('../trace/image').Row} Row
+ * @typedef {import('../trace/image').TraceImage} TraceImage
  * @typedef {import('..').Finding} Finding
  * @typedef {Pick<Finding, 'kind' | 'message'> & Partial<Finding>} Draft
  */

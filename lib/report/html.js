@@ -5,14 +5,14 @@ const { createHash } = require('node:crypto');
 const fs = require('node:fs');
 const path = require('node:path');
 const { deflateSync } = require('node:zlib');
-const { Flag, KINDS, PHASES } = require('../native');
-const { imageOf } = require('../trace');
+const { Flag, KINDS, PHASES } = require('../runtime/native');
+const { imageOf } = require('../trace/trace');
 const { defuse } = require('./json');
 const { NOUNS, lineOf, safe, shortPath } = require('./words');
 
-const native = /** @type {import('./outputs').Outputs} */ (require('../native').native);
+const native = /** @type {import('./outputs').Outputs} */ (require('../runtime/native').native);
 
-const PAGE = path.join(__dirname, 'page');
+const PAGE = path.join(__dirname, '../page');
 // Bytes of records. A browser opens a default ring at once, and the file can still be attached.
 const THREAD_BUDGET = 8 * 1024 * 1024;
 const PAGE_BUDGET = 4 * THREAD_BUDGET;
@@ -20,7 +20,7 @@ const PAGE_BUDGET = 4 * THREAD_BUDGET;
 /**
  * @param {import('..').Trace} trace
  * @param {number} budget
- * @returns {import('./page/data').Thread}
+ * @returns {import('../page/data').Thread}
  */
 function threadOf(trace, budget) {
   const image = imageOf(trace);
@@ -33,13 +33,13 @@ function threadOf(trace, budget) {
   /** @type {Uint8Array[]} */
   const parts = [];
   let size = 0;
-  /** @type {(bytes: Uint8Array) => import('./page/data').Range} */
+  /** @type {(bytes: Uint8Array) => import('../page/data').Range} */
   function keep(bytes) {
     parts.push(bytes);
     size += bytes.length;
     return [size - bytes.length, size];
   }
-  /** @type {(id: number) => import('./page/data').Site} */
+  /** @type {(id: number) => import('../page/data').Site} */
   function siteOf(id) {
     const site = native.siteOf(image.handle, id);
     return { name: safe(site.name), place: site.file && lineOf(site, cwd) };
@@ -127,7 +127,7 @@ const hashOf = (text) => `'sha256-${createHash('sha256').update(text).digest('ba
 /** @param {import('..').Trace[]} traces */
 function pageOf(traces) {
   const budget = budgetOf(traces);
-  /** @type {import('./page/data').PageData} */
+  /** @type {import('../page/data').PageData} */
   const data = {
     phases: PHASES,
     kinds: KINDS,

@@ -1,7 +1,7 @@
 // The functions of addon/glue/outputs.c. Nothing here is public.
 
 import type { DrainTiming } from '..';
-import type { Addon, TraceHandle } from '../addon';
+import type { Addon, TraceHandle } from '../runtime/addon';
 
 export interface Outputs extends Addon {
   summarize(trace: TraceHandle): {

@@ -1,12 +1,12 @@
 'use strict';
 // `trace.summary()`, and the same as a table with bars.
 
-const { eventAt } = require('../events');
-const { WIDTH } = require('../image');
+const { eventAt } = require('../trace/events');
+const { WIDTH } = require('../trace/image');
 const { findingsOf } = require('./findings');
 const { NOUNS, duration, lineOf, number, painter, plural, safe, shorten } = require('./words');
 
-const native = /** @type {import('./outputs').Outputs} */ (require('../native').native);
+const native = /** @type {import('./outputs').Outputs} */ (require('../runtime/native').native);
 
 /**
  * @typedef {import('..').Summary} Summary
@@ -32,7 +32,7 @@ const EIGHTHS = ['', ...'▏▎▍▌▋▊▉'];
 const FINDINGS_SHOWN = 20;
 
 /**
- * @param {import('../image').TraceImage} image
+ * @param {import('../trace/image').TraceImage} image
  * @returns {Summary}
  */
 function summaryOf(image) {

@@ -1,13 +1,13 @@
 'use strict';
 // Lays the folded rows of a trace out as text, with each finding where it happened.
 
-const { Flag } = require('../native');
+const { Flag } = require('../runtime/native');
 const { captionOf } = require('./captions');
 const { findingsOf } = require('./findings');
 const { NOUNS, number, painter, plural, safe, shorten } = require('./words');
 
 /**
- * @typedef {import('../image').Row} Row
+ * @typedef {import('../trace/image').Row} Row
  * @typedef {import('..').Finding} Finding
  * @typedef {Parameters<import('./words').Paint>[0]} Style
  * @typedef {(row: Row) => string | undefined} NoteOf
@@ -59,7 +59,7 @@ function repeatOf(row, parentTimes) {
 
 /**
  * @param {Row[]} rows
- * @param {import('../image').TraceImage} image
+ * @param {import('../trace/image').TraceImage} image
  * @param {boolean} isWhole whether labels keep their full length
  * @param {NoteOf} [noteOf]
  */
@@ -164,7 +164,7 @@ function withFindings(lines, findings) {
 }
 
 /**
- * @param {import('../image').TraceImage} image
+ * @param {import('../trace/image').TraceImage} image
  * @param {import('..').FormatOptions & { owner?: number, noteOf?: NoteOf, whenEmpty?: string, findings?: Finding[], damage?: string | null }} options
  *   For `owner` see addon/trace/fold.h. `noteOf` adds a remark to a row.
  */

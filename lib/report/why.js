@@ -1,18 +1,18 @@
 'use strict';
 // Puts into words why one point of a trace came before another.
 
-const { Flag } = require('../native');
+const { Flag } = require('../runtime/native');
 const { badOption } = require('../options');
-const { maySpanDeliveries } = require('./deliveries');
-const { findMark } = require('./labels');
-const { areOfOneHandle, isTimer, proverOf } = require('./order');
-const { stepsOf } = require('./steps');
+const { maySpanDeliveries } = require('../order/deliveries');
+const { findMark } = require('../trace/labels');
+const { areOfOneHandle, isTimer, proverOf } = require('../order/prover');
+const { stepsOf } = require('../trace/steps');
 const { NOUNS, number, phraseOf, placeOf, plural, quote, withArticle } = require('./words');
 
 /**
- * @typedef {import('../image').TraceImage} TraceImage
- * @typedef {import('./steps').Step} Step
- * @typedef {{ name: string, row: import('../image').Row }} Point a mark, a callback or a task
+ * @typedef {import('../trace/image').TraceImage} TraceImage
+ * @typedef {import('../trace/steps').Step} Step
+ * @typedef {{ name: string, row: import('../trace/image').Row }} Point a mark, a callback or a task
  * @typedef {{ links: { step: Step, times: number }[], skipped: number, length: number, origin: Step, racer?: Step, branch?: Step }} Chain
  * `links` lacks the `skipped` ones of its middle. `racer` is the callback whose timing is least sure,
  * and `branch` the step that `origin` queued.
@@ -24,7 +24,7 @@ const LATEST_LINKS = 3;
 const JOINS_CHECKED = 1000;
 const POOL_WORK = ['fs', 'dns', 'crypto'];
 
-/** @type {Record<Exclude<import('./order').Rule, 'one-gap'>, string>} */
+/** @type {Record<Exclude<import('../order/prover').Rule, 'one-gap'>, string>} */
 const RULES = {
   cause: 'Synchronous code runs to its end before anything that it queued.',
   'drains-first':

@@ -3,11 +3,11 @@
 
 const path = require('node:path');
 const { styleText } = require('node:util');
-const { Flag } = require('../native');
+const { Flag } = require('../runtime/native');
 
 /**
- * @typedef {import('../image').Row} Row
- * @typedef {import('../addon').Site} Site
+ * @typedef {import('../trace/image').Row} Row
+ * @typedef {import('../runtime/addon').Site} Site
  * @typedef {Pick<Row, 'kind' | 'fn' | 'site' | 'delay'> & { flags?: number }} Work
  * @typedef {(style: Parameters<typeof styleText>[0], text: string) => string} Paint
  */

@@ -2,9 +2,9 @@
 // `looptrace/assert`: assertions on the order of marks, whose failures say why it was otherwise.
 
 const { AssertionError } = require('node:assert');
-const { PHASES } = require('../native');
+const { PHASES } = require('../runtime/native');
 const { badOption, checkValue, oneOf, show } = require('../options');
-const { stepsOf } = require('../report/steps');
+const { stepsOf } = require('../trace/steps');
 const { explain } = require('../report/why');
 const { phraseOf, placeOf, plural, quote } = require('../report/words');
 const { findMarks } = require('./marks');

@@ -7,7 +7,7 @@ const { markLinesOf, writeMethodOf } = require('../hooks/console');
 /** @type {WeakSet<object>} */
 const followed = new WeakSet();
 
-/** @param {import('../addon').Untyped} console */
+/** @param {import('../runtime/addon').Untyped} console */
 function followConsole(console) {
   if (console === globalConsole || followed.has(console)) return;
   followed.add(console);

@@ -7,7 +7,7 @@ const { reachInternals } = require('../hooks/internals');
 const { currentOwner, waitingFor } = require('../hooks/owners');
 
 /**
- * @typedef {import('../addon').Untyped} Untyped
+ * @typedef {import('../runtime/addon').Untyped} Untyped
  * @typedef {import('../hooks/owners').Waiting} Waiting
  */
 

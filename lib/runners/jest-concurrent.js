@@ -3,7 +3,7 @@
 // its start, with no event, and replaces each with a function that returns the call's promise. The
 // test's turn, with its events and time limit, then only waits for that, and has no hooks.
 
-/** @typedef {import('../addon').Untyped} Untyped */
+/** @typedef {import('../runtime/addon').Untyped} Untyped */
 
 const { nextTick } = process;
 

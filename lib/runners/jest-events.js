@@ -7,7 +7,7 @@ const { hasFakeClock, say, startRun } = require('./start');
 const RUNNER_FILES = /\/node_modules\/(jest[^/]*|@jest\/[^/]+|expect|@sinonjs\/fake-timers)\//;
 
 /**
- * @typedef {import('../addon').Untyped} Untyped
+ * @typedef {import('../runtime/addon').Untyped} Untyped
  *
  * @typedef {object} Try an attempt whose result Jest has yet to give
  * @property {import('./run').Attempt} attempt

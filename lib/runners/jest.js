@@ -4,7 +4,7 @@
 
 const { isInSandbox, requireOutside } = require('./outside');
 
-/** @typedef {import('../addon').Untyped} Untyped */
+/** @typedef {import('../runtime/addon').Untyped} Untyped */
 
 /** @type {typeof import('./jest-events')} */
 const { handlerFor } = requireOutside('./jest-events.js');

@@ -1,7 +1,7 @@
 'use strict';
 // Puts leaks into words.
 
-const { Flag } = require('../native');
+const { Flag } = require('../runtime/native');
 const { lineOf, number, phraseOf, plural, safe, shorten, shortPath } = require('../report/words');
 
 const SHOWN_FOR_EACH_TEST = 4;

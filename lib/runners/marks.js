@@ -1,15 +1,15 @@
 'use strict';
 // The marks that an assertion is about.
 
-const { Column, Type, WIDTH } = require('../image');
-const { shared } = require('../native');
+const { Column, Type, WIDTH } = require('../trace/image');
+const { shared } = require('../runtime/native');
 const { badOption } = require('../options');
-const { imageOf } = require('../trace');
+const { imageOf } = require('../trace/trace');
 const { TestImage } = require('./test-image');
 
 /**
  * @typedef {object} Found
- * @property {import('../image').Row} row
+ * @property {import('../trace/image').Row} row
  * @property {number} order
  * @property {number | undefined} drain equal for marks of one drain
  */
@@ -24,7 +24,7 @@ function currentTest() {
       'no test is being recorded here: switch on the adapter for your test runner, or pass a trace or a recorder first',
     );
   }
-  /** @param {import('../image').Row} row */
+  /** @param {import('../trace/image').Row} row */
   function isOwn({ owner, start }) {
     if (owner === attempt?.owner) return true;
     const isOfSubtest = run?.tests.get(owner)?.name.startsWith(`${attempt?.test.name} > `);
@@ -34,7 +34,7 @@ function currentTest() {
 }
 
 /**
- * @param {import('../addon').Untyped} source a trace, a recorder, or nothing for the running test
+ * @param {import('../runtime/addon').Untyped} source a trace, a recorder, or nothing for the running test
  * @param {string[]} labels
  */
 function findMarks(source, labels) {

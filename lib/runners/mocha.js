@@ -6,7 +6,7 @@ const { hasFakeClock, say, startRun } = require('./start');
 const RUNNER_FILES = /\/node_modules\/(mocha|workerpool|@sinonjs\/fake-timers)\//;
 
 /**
- * @typedef {import('../addon').Untyped} Untyped
+ * @typedef {import('../runtime/addon').Untyped} Untyped
  * @typedef {import('./run').Run} Run
  */
 

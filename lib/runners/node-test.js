@@ -9,7 +9,7 @@ const RUNNER_FILES = /^node:internal\/test_runner\//;
 /** How long after the last test a process that is still alive counts as held open. */
 const HELD_OPEN = 1001;
 
-/** @typedef {import('../addon').Untyped} Untyped */
+/** @typedef {import('../runtime/addon').Untyped} Untyped */
 
 /**
  * @param {Untyped} test
@@ -22,8 +22,8 @@ function attach(run) {
   const { ownedBy } = require('../hooks/owners');
   const { frameless, replaceFunction } = require('../hooks/patch');
   const internals = require('../hooks/internals').reachInternals();
-  const { Test } = internals.require('internal/test_runner/test');
-  const { setUnrefTimeout } = internals.require('internal/timers');
+  const { Test } = internals.modules.tests;
+  const { setUnrefTimeout } = internals.modules.timers;
   const realSetTimeout = setTimeout;
   /** @type {WeakMap<object, import('./run').Attempt>} */
   const attempts = new WeakMap();
@@ -114,5 +114,9 @@ function attach(run) {
 }
 
 const run = startRun(RUNNER_FILES);
-require('../preload/tree').handOn(__filename, {}, run && require('../native').shared.internals);
+require('../preload/tree').handOn(
+  __filename,
+  {},
+  run && require('../runtime/native').shared.internals,
+);
 if (run) attach(run);

@@ -9,7 +9,7 @@ const realGlobal = runInThisContext('globalThis');
 const { process } = realGlobal;
 
 // A Node without `getBuiltinModule` cannot be traced, but `startRun` must be reached to say so.
-/** @type {import('../addon').Untyped} */
+/** @type {import('../runtime/addon').Untyped} */
 const Module =
   process.getBuiltinModule?.('module') ?? process.mainModule?.constructor ?? require('node:module');
 

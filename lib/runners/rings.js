@@ -2,7 +2,7 @@
 // Each test records into a ring of its own, so that its trace holds that test and no earlier one.
 // Every ring costs a write for each event, so past a few, concurrent tests share the newest.
 
-const { native } = require('../native');
+const { native } = require('../runtime/native');
 const { startRecorder } = require('../recorder');
 const { say } = require('./start');
 

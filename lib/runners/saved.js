@@ -4,7 +4,7 @@
 const { createHash } = require('node:crypto');
 const fs = require('node:fs');
 const path = require('node:path');
-const { DEFAULT_FOLDER, makeFolder } = require('../folders');
+const { DEFAULT_FOLDER, makeFolder } = require('../files/folders');
 
 const DEFAULT_KEEP = 200;
 const LONGEST_SLUG = 48;

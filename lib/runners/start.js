@@ -17,7 +17,7 @@ function say(text) {
  */
 function startRun(runnerFiles) {
   try {
-    const { shared } = require('../native');
+    const { shared } = require('../runtime/native');
     const { Run } = require('./run');
     if (!shared.testRun) shared.testRun = new Run(runnerFiles);
     return shared.testRun;

@@ -1,9 +1,9 @@
 'use strict';
 // A trace as one test should see it.
 
-const { Image, WHOLE } = require('../image');
-const { native, shared } = require('../native');
-const { imageOf } = require('../trace');
+const { Image, WHOLE } = require('../trace/image');
+const { native, shared } = require('../runtime/native');
+const { imageOf } = require('../trace/trace');
 
 /** The owner of the work of hooks and fixtures. */
 const NOBODY = 0;

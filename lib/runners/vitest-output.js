@@ -5,7 +5,7 @@
 
 const { say } = require('./start');
 
-/** @typedef {import('../addon').Untyped} Untyped */
+/** @typedef {import('../runtime/addon').Untyped} Untyped */
 
 // A forked worker cannot tell whether Vitest writes to a terminal, but in CI it never redraws.
 const mayRedraw = !process.env.CI;

@@ -9,7 +9,7 @@ const OWN_FRAME = /^\s+at .*\/lib\/runners\/vitest-runner\.js:\d/;
 const TIMED_OUT = /^(Test|Hook) timed out/;
 
 /**
- * @typedef {import('../addon').Untyped} Untyped
+ * @typedef {import('../runtime/addon').Untyped} Untyped
  * @typedef {import('./run').Attempt} Attempt
  *
  * @typedef {object} Try an attempt that has not been finished

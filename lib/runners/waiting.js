@@ -2,7 +2,7 @@
 // What a test that has timed out is still waiting for.
 
 const { waitingFor } = require('../hooks/owners');
-const { native } = require('../native');
+const { native } = require('../runtime/native');
 const { lineOf, number, phraseOf } = require('../report/words');
 const { activeHandles } = require('./handles');
 const { describeWork } = require('./leak-text');

@@ -2,7 +2,7 @@
 // Even a patch release of Node can change an internal, so that events vanish or a call crashes.
 // A build that the tests have not run on must first pass the self-test, in another process.
 
-const { native, shared } = require('../native');
+const { native, shared } = require('./native');
 const { refusal } = require('./host');
 
 /** The builds for Linux x64 with glibc that .ci/run tests. */

@@ -3,7 +3,7 @@
 
 const { spawnSync } = require('node:child_process');
 const path = require('node:path');
-const { addonPath } = require('../native');
+const { addonPath } = require('./native');
 
 const SELF_TEST = path.join(__dirname, 'self-test/main.js');
 const TIME_LIMIT = 60_000;

@@ -5,8 +5,8 @@
 const fs = require('node:fs');
 const path = require('node:path');
 const { version } = require('../../package.json');
-const { userFolder } = require('../folders');
-const { addonPath, native, Topic } = require('../native');
+const { userFolder } = require('../files/folders');
+const { addonPath, native, Topic } = require('./native');
 const { inherited } = require('../preload/tree');
 
 const REMEMBERED = 64;

@@ -7,7 +7,7 @@ const WORK_FILE = require.resolve('./work');
 const LOOP = ['timers', 'pending', 'idle', 'prepare', 'poll', 'check', 'close'];
 
 /**
- * @typedef {import('../../addon').Untyped} Event
+ * @typedef {import('../addon').Untyped} Event
  *
  * @typedef {object} Place
  * @property {string} phase

@@ -3,7 +3,7 @@
 // has a process to itself and reports as it goes, a line of JSON at a time.
 
 const fs = require('node:fs');
-const { native, shared } = require('../../native');
+const { native, shared } = require('../native');
 
 const REPORT_FD = 3;
 const LOAN = 64 * 1024;
@@ -20,7 +20,7 @@ const SMALL_RING = 1024 * 1024;
 /** @param {Line} line */
 const report = (line) => fs.writeSync(REPORT_FD, `${JSON.stringify(line)}\n`);
 
-/** @param {import('../../addon').Untyped} error */
+/** @param {import('../addon').Untyped} error */
 function giveUp({ code, message, reason = message }) {
   const line = String(reason).split('\n')[0];
   const isNodes = code === 'ERR_LOOPTRACE_UNSUPPORTED';

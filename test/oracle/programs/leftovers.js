@@ -5,7 +5,7 @@ const assert = require('node:assert/strict');
 const { createHook } = require('node:async_hooks');
 const EventEmitter = require('node:events');
 const { internalBinding } = require('internal/test/binding');
-const { shared } = require('../../../lib/native');
+const { shared } = require('../../../lib/runtime/native');
 const { sayEverywhere } = require('./spots');
 
 const { activeHandles, start } = globalThis.witness;

@@ -1,0 +1,60 @@
+#include "v8_abi.h"
+
+#include <string.h>
+#include <uv.h>
+
+#include "../record/platform.h"
+
+lt_v8_table v8;
+static const char *missing_symbol;
+
+static void find(void *field, const char *symbol, bool is_needed) {
+  void *address = lt_platform_symbol(symbol);
+  memcpy(field, &address, sizeof address);
+  if (address == NULL && is_needed && missing_symbol == NULL) missing_symbol = symbol;
+}
+
+static void find_all(void) {
+#define FIND_FUNCTION(field, result, parameters, symbol) find(&v8.field, symbol, true);
+#define FIND_LANDMARK(field, symbol) find(&v8.field, symbol, false);
+  LT_V8_FUNCTIONS(FIND_FUNCTION)
+  LT_LANDMARKS(FIND_LANDMARK)
+}
+
+const char *lt_v8_load(void) {
+  static uv_once_t once = UV_ONCE_INIT;
+  uv_once(&once, find_all);
+  return missing_symbol;
+}
+
+typedef struct {
+  v8_queue *queue;
+  intptr_t runs;
+} trial;
+
+static void run_trial_job(void *data) {
+  trial *t = data;
+  const v8_queue *queue = t->queue;
+  t->runs += queue->methods->is_running(queue) && queue->finished == t->runs &&
+             queue->first == t->runs + 1;
+}
+
+// A queue of our own is tried, so that the program's is not disturbed.
+bool lt_v8_queue_is_as_expected(v8_isolate *isolate) {
+  enum { EXPLICIT_POLICY = 0, JOBS = 3 };
+  v8_queue *queue = v8.new_queue(isolate, EXPLICIT_POLICY).words[0];
+  trial t = {queue, 0};
+  for (int i = 0; i < JOBS; i++)
+    queue->methods->enqueue_callback(queue, isolate, run_trial_job, &t);
+  bool matches = queue->size == JOBS && queue->capacity >= JOBS && queue->jobs != NULL;
+  if (matches) queue->methods->perform_checkpoint(queue, isolate);
+  matches = matches && t.runs == JOBS && queue->size == 0 && queue->finished == JOBS;
+  queue->methods->destroy_and_free(queue);
+  return matches;
+}
+
+napi_value lt_v8_script_of(v8_isolate *isolate, napi_value function) {
+  v8_large_result origin = v8.function_origin(function);
+  // On Node 20 a v8::ScriptOrigin begins with its isolate.
+  return origin.words[origin.words[0] == isolate];
+}

@@ -1,0 +1,185 @@
+// The addon's functions, as addon/glue/ exports them. Nothing here is public.
+
+export type RingHandle = { readonly ring: unique symbol };
+export type TraceHandle = { readonly trace: unique symbol };
+// biome-ignore lint/suspicious/noExplicitAny: Node's internals have no types.
+export type Untyped = any;
+export type AnyFunction = (this: Untyped, ...args: Untyped[]) => Untyped;
+
+export interface Site {
+  name: string;
+  file: string;
+  line: number;
+  column: number;
+  origin: 'none' | 'user' | 'dependency' | 'node' | 'looptrace';
+}
+
+/** Memory that the addon reads directly. Node's own numbers come as views of one element. */
+export interface Links {
+  slots: Float64Array;
+  awaiting: Int32Array;
+  markers: Float64Array;
+  stackedScopes: Uint32Array;
+  lazyScopes: Uint32Array;
+  initHooks: Uint32Array;
+  beforeHooks: Uint32Array;
+  asyncId: Float64Array;
+  lastAsyncId: Float64Array;
+  hasTick: Uint8Array;
+  hasRejection: Uint8Array;
+  loopStart: Float64Array;
+  loopExit: Float64Array;
+  threadId: number;
+  ownFolder: string;
+  projectFolder: string;
+  locate(file: string, line: number, column: number): [string, number, number];
+}
+
+export interface Stall {
+  message: string;
+  start: number;
+  time: number;
+  iteration: number;
+  stack: string;
+}
+
+export interface TraceFacts {
+  about: string;
+  detail: number;
+  /** Milliseconds on the monotonic clock that all processes share. */
+  timeOrigin: number;
+  start: number;
+  end: number;
+  dropped: number;
+  damaged: number;
+  missing: number;
+  firstChunk: number;
+  chunks: number;
+  stalls: Stall[];
+}
+
+export interface WaitingWork {
+  asyncId: number;
+  kind: number;
+  owner: number;
+  fn: number;
+  site: number;
+  delay: number;
+  flags: number;
+  /** For a stray: how often it ran, and the id of its first run. */
+  runs: number;
+  firstId: number;
+}
+
+/** What every copy of lib/ on this thread shares. */
+export interface Shared {
+  slots: Float64Array;
+  internals?: import('../hooks/internals').Internals;
+  hooks: Map<string, { users: number; patch: import('../hooks/patch').Patch }>;
+  /** How many recorders need each detail. */
+  details: number[];
+  isPreloaded?: boolean;
+  isSelfTest?: boolean;
+  lastOwner: number;
+  /** For each owner that asks: by site, how many of its `await`s have not resumed. */
+  awaitsByOwner: Map<number, Map<number, number>>;
+  /** The test adapters' state, for `looptrace/assert`. */
+  testRun?: Untyped;
+  workListeners: Set<() => void>;
+}
+
+export interface Addon {
+  constants: Record<
+    'details' | 'phases' | 'types' | 'kinds' | 'notes' | 'slots' | 'flags' | 'columns',
+    string
+  > & { codes: Record<string, number>; minRing: number; maxRing: number; hasGlibc: boolean };
+  shared?: Shared;
+
+  // recording.c
+  tryMicrotaskQueue(): void;
+  /** Bytes between the caller and V8's stack limit, once that has been moved down by `loan`. */
+  tryStackLimit(loan: number): number;
+  prepare(twin: AnyFunction, other: AnyFunction, sibling: AnyFunction, bound: AnyFunction): void;
+  closureOf(fn: AnyFunction): Untyped[];
+  connect(links: Links): void;
+  openRing(
+    size: number,
+    detail: number,
+    path: string | null,
+    about: string,
+    timeOrigin: number,
+    stall: number,
+    wantsConsole: boolean,
+  ): RingHandle;
+  copyRing(ring: RingHandle): Buffer;
+  closeRing(ring: RingHandle): void;
+  setDetail(detail: number): void;
+  mark(label: string): void;
+  markConsoleLine(line: string): void;
+  isInUnseenMicrotask(): boolean;
+
+  // process.c
+  isLive(path: string): boolean;
+  endOfRing(path: string): { time: number; wasAbrupt: boolean } | undefined;
+  tryLock(fd: number): boolean;
+  renewGuard(): void;
+  redirectNotices(path: string): void;
+  /** The first text, other than an empty one, that any thread of this process gave on the topic. */
+  firstInProcess(topic: number, text: string): string;
+  /** Sixteen hexadecimal digits. */
+  hash(text: string): string;
+
+  // hooks.c
+  beginTicks(): void;
+  settle(): void;
+  queueTick(): void;
+  runTick(callback: unknown): void;
+  subscribe(): void;
+  expectJob(): void;
+  runReaction(): void;
+  endReaction(): void;
+  schedule(callback: unknown): void;
+  runScheduled(callback: unknown): void;
+  cancel(): void;
+  beginIo(): void;
+  note(kind: number, text: string, earlierId: number, earlierSite: number, time: number): void;
+  learnJobs(handler: AnyFunction, awaiter: AnyFunction, generator: AnyFunction): boolean;
+  nameRequest(handler: unknown): void;
+  siteOfFunction(fn: unknown): Site | undefined;
+  isInAsyncHook(): boolean;
+
+  // frameless.c
+  frameless(observer: AnyFunction): AnyFunction;
+  observeErrors(handler: AnyFunction): AnyFunction;
+
+  // owners.c
+  setOwner(owner: number): number;
+  applyAs(owner: number, fn: AnyFunction, receiver: unknown, args: unknown[]): unknown;
+  endOwner(owner: number): void;
+  takeStrays(): WaitingWork[] | undefined;
+  waitingFor(owner: number, withHandles?: boolean): WaitingWork[];
+  isUnderWay(asyncId: number): boolean;
+  onWorkDone(listener: (() => void) | null): void;
+  liveSite(id: number): Site | undefined;
+
+  // traces.c
+  readFile(fd: number, image: Buffer): void;
+  openTrace(bytes: Buffer, from: number, to: number, first: number, last: number): TraceHandle;
+  describeTrace(trace: TraceHandle): TraceFacts;
+  hideOwners(trace: TraceHandle, flagsByOwner: Uint8Array): void;
+  siteOf(trace: TraceHandle, id: number): Site;
+
+  // queries.c
+  rowsOfChunk(trace: TraceHandle, chunk: number, types: number): Float64Array;
+  chunkOf(trace: TraceHandle, id: number): number;
+  lastMark(trace: TraceHandle, label: Buffer): Float64Array;
+  fold(
+    trace: TraceHandle,
+    limit: number,
+    showsAll: boolean,
+    owner: number,
+    pins: Float64Array,
+  ): Float64Array;
+  suspects(trace: TraceHandle): Float64Array;
+  diff(a: TraceHandle, b: TraceHandle): { a: Float64Array; b: Float64Array };
+}

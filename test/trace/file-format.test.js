@@ -1,0 +1,66 @@
+'use strict';
+// Files of every released format version open whole, and docs/file-format.md tells the truth.
+
+const assert = require('node:assert/strict');
+const fs = require('node:fs');
+const { test } = require('node:test');
+const { load } = require('../..');
+const { DETAILS } = require('../formats/fixtures');
+const { ROOT } = require('../support/run');
+
+const sample = (detail) => `${ROOT}/test/formats/v1-${detail}.looptrace`;
+const manual = fs.readFileSync(`${ROOT}/docs/file-format.md`, 'utf8');
+
+for (const detail of DETAILS) {
+  test(`a version 1 file at ${detail} detail opens whole`, () => {
+    const trace = load(sample(detail));
+    assert.deepEqual([trace.detail, trace.damage, trace.dropped], [detail, null, 0]);
+    assert.equal(trace.info.script, '/tmp/app/app.js');
+    assert.deepEqual(
+      Array.from(trace.marks(), ({ label, phase, queue }) => [label, phase, queue]),
+      [
+        ['script', 'main', null],
+        ['stat', 'poll', null],
+        ['tick', 'poll', 'tick'],
+        ['promise', 'poll', 'microtask'],
+        [`${'é'.repeat(512)}…`, 'check', 'microtask'],
+        ['stalled', 'timers', null],
+      ],
+    );
+    const events = [...trace.events()];
+    const open = events.filter(({ end }) => end === null).map(({ name }) => name);
+    assert.deepEqual(open, detail === 'tasks' ? ['timers', 'stall'] : ['main']);
+    assert(events.some(({ type, count }) => type === 'microtasks' && count === 100));
+    assert.match(
+      trace.findings().find(({ kind }) => kind === 'stall').stack,
+      /at stall \(.*app\.js:17/,
+    );
+    if (detail === 'drains') return;
+    const stall = events.find(({ name }) => name === 'stall');
+    assert.deepEqual([stall.kind, stall.delay, stall.location.line], ['timeout', 5, 16]);
+    assert.equal(stall.queuedAt?.line, detail === 'stacks' ? 16 : undefined);
+  });
+}
+
+test("the manual's checksums are those of a file", () => {
+  const [, code] = /```js\n(.*?)```/s.exec(manual);
+  const { word, bytes } = new Function(`${code}; return { word, bytes };`)();
+  const file = fs.readFileSync(sample('stacks'));
+  const at = (offset) => file.readBigUInt64LE(offset);
+  const part = (offset, length) => file.subarray(offset, offset + length);
+
+  const seed = word(word(at(32), BigInt(file[24])), BigInt(file.readUInt32LE(16)));
+  assert.equal(bytes(seed, part(104, 3992)), at(88));
+  assert.equal(bytes(0n, part(0, 96)) | 1n, at(96));
+  const stall = 4096 + 2048;
+  assert.equal(bytes(bytes(0n, part(stall + 8, 48)), part(stall + 64, 1984)), at(stall + 56));
+  const chunk = 16384;
+  const records = part(chunk + 24, 72 + file.readUInt16LE(chunk + 8));
+  assert.equal(bytes(word(at(chunk), at(chunk + 8)), records) | 1n, at(chunk + 16));
+});
+
+test("the manual's lists of names are the addon's", () => {
+  const { KINDS, NOTES, PHASES } = require('../../lib/runtime/native');
+  for (const [title, names] of Object.entries({ Phases: PHASES, Kinds: KINDS, Notes: NOTES }))
+    assert(manual.replace(/ +/g, ' ').includes(`| ${title} | \`${names.join('`, `')}\` |`), title);
+});
