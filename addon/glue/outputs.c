@@ -149,7 +149,7 @@ static napi_value lanes_object(napi_env env, const lt_trace *trace, const lt_lan
     if (lanes->uses_site[id])
       LT_CHECK(env, napi_set_element(env, sites, count++, lt_number(env, id)));
 
-  static const char *const keys[] = {"tick", "base", "since", "tables", "sites"};
+  static const char *const keys[] = {"unit", "base", "since", "tables", "sites"};
   const napi_value values[] = {
       milliseconds(env, 1 << LT_TIME_SHIFT),
       lt_number(env, lt_milliseconds(trace, lanes->base)),

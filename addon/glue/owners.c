@@ -42,11 +42,15 @@ static napi_value work_object(napi_env env, const lt_work *work) {
   static const char *const keys[] = {"asyncId", "kind",  "owner", "fn",     "site",
                                      "delay",   "flags", "runs",  "firstId"};
   const napi_value values[] = {
-      lt_number(env, (double)work->ticket), lt_number(env, work->kind),
-      lt_number(env, work->owner),          lt_number(env, work->function),
-      lt_number(env, work->site),           lt_number(env, work->delay),
-      lt_number(env, work->flags),          lt_number(env, (double)work->subscriber),
-      lt_number(env, (double)work->cause),
+      lt_number(env, (double)work->ticket),
+      lt_number(env, work->kind),
+      lt_number(env, work->owner),
+      lt_number(env, work->function),
+      lt_number(env, work->site),
+      lt_number(env, work->delay),
+      lt_number(env, work->flags),
+      lt_number(env, (double)work->runs),
+      lt_number(env, (double)work->first_run),
   };
   return lt_object(env, LT_COUNT(keys), keys, values);
 }
@@ -61,7 +65,7 @@ static napi_value end_owner(napi_env env, napi_callback_info info) {
 
 // Most strays are ticks of Node's streams, which nobody asks about.
 static bool is_of_interest(const lt_work *work) {
-  return work->kind >= LT_KIND_TIMEOUT ||
+  return lt_kind_is(work->kind, LT_HAS_TICKET) ||
          lt_sites_origin(&lt_this_tracer->journal.sites, work->function) == LT_ORIGIN_USER;
 }
 
@@ -81,10 +85,9 @@ static napi_value take_strays(napi_env env, napi_callback_info info) {
 }
 
 // A request that failed at once never calls back, and a zlib stream is a request only while it
-// works. Whose requests libuv has cannot be told, but whether it has any can.
-static bool needs_request(const lt_work *work) {
-  return work->kind == LT_KIND_ZLIB ||
-         (lt_kind_is_io(work->kind) && work->kind < LT_KIND_PROCESS && work->kind != LT_KIND_DNS);
+// works. libuv counts active requests but does not list them.
+static bool has_no_request(const lt_tracer *tracer, const lt_work *work) {
+  return lt_kind_is(work->kind, LT_IS_REQUEST) && tracer->loop->active_reqs.count == 0;
 }
 
 // isUnderWay(asyncId): whether the work has yet to end, and will end by itself.
@@ -93,9 +96,9 @@ static napi_value is_under_way(napi_env env, napi_callback_info info) {
   const lt_tracer *tracer = lt_this_tracer;
   const lt_work *work =
       lt_work_table_find(&tracer->waiting.table, (uint64_t)lt_to_number(env, argv[0]));
-  if (work == NULL) return lt_boolean(env, false);
-  return lt_boolean(env, needs_request(work) ? tracer->loop->active_reqs.count > 0
-                                             : !lt_kind_is_handle(work->kind));
+  if (work == NULL || has_no_request(tracer, work)) return lt_boolean(env, false);
+  return lt_boolean(env,
+                    lt_kind_is(work->kind, LT_IS_REQUEST) || !lt_kind_is(work->kind, LT_IS_HANDLE));
 }
 
 // waitingFor(owner, withHandles): its timers, immediates and requests that have not run. An owner
@@ -113,8 +116,8 @@ static napi_value waiting_for(napi_env env, napi_callback_info info) {
   for (size_t i = 0; i < table->capacity; i++) {
     const lt_work *work = &table->slots[i];
     if (work->ticket == 0 || (owner >= 0 && work->owner != owner)) continue;
-    if (lt_kind_is_handle(work->kind) && !with_handles) continue;
-    if (needs_request(work) && tracer->loop->active_reqs.count == 0) continue;
+    if (lt_kind_is(work->kind, LT_IS_HANDLE) && !with_handles) continue;
+    if (has_no_request(tracer, work)) continue;
     LT_CHECK(env, napi_set_element(env, list, count++, work_object(env, work)));
   }
   return list;

@@ -18,24 +18,25 @@ static void notify(uv_timer_t *handle) {
 
 // Only `record` listens. Its own immediates have no owner, and must not wake it again.
 static void tell_listener(lt_waiting *waiting, const lt_work *work) {
-  if (waiting->listener != NULL && (work->owner != 0 || lt_kind_is_io(work->kind)))
+  if (waiting->listener != NULL && (work->owner != 0 || lt_kind_is(work->kind, LT_IS_IO)))
     uv_timer_start(&waiting->notifier, notify, 0, 0);
 }
 
 static void forget(lt_tracer *tracer, lt_work *work) {
   lt_waiting *waiting = &tracer->waiting;
   tell_listener(waiting, work);
-  waiting->io_count -= lt_kind_is_io(work->kind);
+  waiting->io_count -= lt_kind_is(work->kind, LT_IS_IO);
   lt_work_table_remove(&waiting->table, work);
 }
 
 // A server or a child is still there however long it has been quiet, and a request while libuv has
 // any. They go only when there are more of their kind than there can be.
 static bool is_sweepable(const lt_tracer *tracer, const lt_work *work, const size_t *of_kind) {
-  if (work->ticket == 0 || !lt_kind_is_io(work->kind)) return false;
+  if (work->ticket == 0 || !lt_kind_is(work->kind, LT_IS_IO)) return false;
   if (work->kind == LT_KIND_ACCEPT || work->kind == LT_KIND_PROCESS)
     return of_kind[work->kind] > SPARE_IO / 4 + tracer->loop->active_handles;
-  return lt_kind_is_handle(work->kind) || of_kind[work->kind] > tracer->loop->active_reqs.count;
+  return lt_kind_is(work->kind, LT_IS_HANDLE) ||
+         of_kind[work->kind] > tracer->loop->active_reqs.count;
 }
 
 // Nothing tells when a handle without a close callback, or a request that failed at once, is gone.
@@ -67,7 +68,7 @@ static void sweep_io(lt_tracer *tracer) {
 
 // Node's housekeeping timers come and go with every request.
 static bool is_worth_announcing(const lt_tracer *tracer, const lt_work *work) {
-  if (lt_kind_is_handle(work->kind)) return false;
+  if (lt_kind_is(work->kind, LT_IS_HANDLE)) return false;
   return !(work->flags & LT_FLAG_UNREFERENCED) ||
          lt_sites_origin(&tracer->journal.sites, work->function) == LT_ORIGIN_USER;
 }
@@ -101,7 +102,7 @@ void lt_waiting_queue(lt_tracer *tracer, lt_work *work, uint64_t trigger) {
     lt_names_credit_caller(tracer, work);
   }
 
-  if (lt_kind_is_io(work->kind)) {
+  if (lt_kind_is(work->kind, LT_IS_IO)) {
     work->last_used = journal->last_id;
     sweep_io(tracer);
   }
@@ -111,7 +112,7 @@ void lt_waiting_queue(lt_tracer *tracer, lt_work *work, uint64_t trigger) {
   }
   size_t count = waiting->table.count;
   if (!lt_work_table_put(&waiting->table, work)) return;
-  if (lt_kind_is_io(work->kind)) waiting->io_count += waiting->table.count - count;
+  if (lt_kind_is(work->kind, LT_IS_IO)) waiting->io_count += waiting->table.count - count;
   if (!is_worth_announcing(tracer, work)) return;
   if (work->queued_at > journal->now) journal->now = work->queued_at;
   lt_journal_queued(journal, work);
@@ -149,9 +150,9 @@ LT_APART void lt_waiting_run_io(lt_tracer *tracer, uint64_t ticket) {
   lt_journal *journal = &tracer->journal;
   bool is_closing = journal->phase == LT_PHASE_CLOSE;
   lt_work *known = ticket ? lt_work_table_find(&waiting->table, ticket) : NULL;
-  if (known != NULL && !lt_kind_is_io(known->kind)) return;
+  if (known != NULL && !lt_kind_is(known->kind, LT_IS_IO)) return;
 
-  if (known != NULL && lt_kind_is_handle(known->kind) && !is_closing) {
+  if (known != NULL && lt_kind_is(known->kind, LT_IS_HANDLE) && !is_closing) {
     known->last_used = journal->last_id;
     tell_listener(waiting, known);
     // A handle's callbacks were not waiting since it was made.

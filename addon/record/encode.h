@@ -49,10 +49,10 @@ static inline uint8_t *lt_put_work(uint8_t *out, const lt_work *work, uint16_t s
   out = lt_put_number(out, work->owner);
   out = lt_put_earlier(out, work->cause, last_id);
   out = lt_put_earlier(out, work->queued_at >> LT_TIME_SHIFT, time);
-  if (work->kind >= LT_KIND_TIMEOUT) {
+  if (lt_kind_is(work->kind, LT_HAS_TICKET)) {
     out = lt_put_number(out, work->ticket);
     out = lt_put_number(out, work->delay);
-  } else if (work->kind >= LT_KIND_THEN) {
+  } else if (lt_kind_is(work->kind, LT_IS_REACTION)) {
     out = lt_put_earlier(out, work->subscriber, last_id);
     out = lt_put_earlier(out, work->settler, last_id);
   }

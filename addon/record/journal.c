@@ -174,7 +174,7 @@ LT_APART void lt_journal_describe_callback(lt_journal *journal, const lt_work *w
   EACH_RING (ring) {
     if (ring->detail != LT_DETAIL_DRAINS)
       write_work(journal, ring, LT_OP_DESCRIBE, work);
-    else if (work->kind < LT_KIND_TICK)
+    else if (!lt_kind_is(work->kind, LT_IS_TASK | LT_HAS_TICKET))
       write_work(journal, ring, LT_OP_DESCRIBE, &(lt_work){.kind = work->kind});
   }
   journal->top->work = *work;

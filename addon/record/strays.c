@@ -21,8 +21,7 @@ bool lt_strays_end_owner(lt_strays *strays, uint32_t owner) {
 // A server or a connection serves whoever uses it next, and housekeeping serves everyone. Neither
 // is the doing of the test that happened to start it, and nor is anything that they lead to.
 static bool is_shared(const lt_strays *strays, const lt_work *work) {
-  return lt_kind_is_handle(work->kind) || work->kind == LT_KIND_WRITE ||
-         work->kind == LT_KIND_SHUTDOWN || work->owner == strays->housekeeper;
+  return lt_kind_is(work->kind, LT_IS_SERVICE) || work->owner == strays->housekeeper;
 }
 
 LT_APART uint32_t lt_strays_note(lt_strays *strays, const lt_work *work, uint64_t id) {
@@ -30,7 +29,7 @@ LT_APART uint32_t lt_strays_note(lt_strays *strays, const lt_work *work, uint64_
   bool is_next_step = work->kind == LT_KIND_FS && work->cause != 0 &&
                       strays->recent_requests[work->cause % LT_RECENT_REQUESTS] == work->cause;
   if (work->kind == LT_KIND_FS) strays->recent_requests[id % LT_RECENT_REQUESTS] = id;
-  if (work->kind >= LT_KIND_TIMEOUT)
+  if (lt_kind_is(work->kind, LT_HAS_TICKET))
     strays->housekeeper = work->flags & LT_FLAG_UNREFERENCED ? work->owner : 0;
 
   if (work->owner >= strays->owners || !strays->has_ended[work->owner]) return work->owner;
@@ -43,10 +42,10 @@ LT_APART uint32_t lt_strays_note(lt_strays *strays, const lt_work *work, uint64_
   stray.ticket = lt_hash_word(lt_hash_word(0, stray.owner), place) | 1;
   lt_work *known = lt_work_table_find(&strays->seen, stray.ticket);
   if (known != NULL) {
-    known->subscriber++;
+    known->runs++;
   } else {
-    stray.subscriber = 1;
-    stray.cause = id;
+    stray.runs = 1;
+    stray.first_run = id;
     lt_work_table_put(&strays->seen, &stray);
   }
   return work->owner;

@@ -10,8 +10,7 @@ enum { LT_RECENT_REQUESTS = 256 };
 typedef struct {
   bool *has_ended; // by owner
   size_t owners;
-  // One entry for each owner, kind, function and line. Its `subscriber` counts the runs, and its
-  // `cause` is the id of the first.
+  // One entry for each owner, kind, function and line.
   lt_work_table seen;
   uint32_t housekeeper; // the owner of the latest callback, if that was an unreferenced timer
   uint64_t recent_requests[LT_RECENT_REQUESTS]; // ids of `fs` callbacks

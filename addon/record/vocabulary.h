@@ -3,6 +3,7 @@
 #ifndef LT_VOCABULARY_H
 #define LT_VOCABULARY_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "inlining.h"
@@ -41,37 +42,52 @@
   X(TURN, "turn")                                                                                  \
   X(OMITTED, "omitted")
 
-// What a callback or task is. FS to PROCESS complete once; ZLIB to IO belong to a lasting handle.
+// What is true of a kind. Code asks for a trait, and never for a range or a list of kinds.
+#define LT_TRAITS(X)                                                                               \
+  X(TASK, 1)            /* runs from the tick queue or the microtask queue */                      \
+  X(REACTION, 2)        /* a promise job, which has a subscriber and a settler */                  \
+  X(PLUMBING, 4)        /* a promise job that runs no function of the program's */                 \
+  X(SCHEDULED, 8)       /* a timer or an immediate */                                              \
+  X(TIMER, 16)          /* has a delay */                                                          \
+  X(IO, 32)             /* comes from outside the thread */                                        \
+  X(HANDLE, 64)         /* may call back many times */                                             \
+  X(REQUEST, 128)       /* libuv counts it as a request while it is under way */                   \
+  X(POOL, 256)          /* takes as long as it takes, whatever the program does meanwhile */       \
+  X(SERVICE, 512)       /* serves whoever uses the connection or stream next */                    \
+  X(BEFORE_CHECK, 1024) /* always runs between a timers pass and the next check phase */
+
+// What a callback or task is, and its traits.
 #define LT_KINDS(X)                                                                                \
-  X(UNKNOWN, "unknown")                                                                            \
-  X(SCRIPT, "script")                                                                              \
-  X(UNCAUGHT, "uncaughtException")                                                                 \
-  X(REJECTIONS, "rejections")                                                                      \
-  X(TICK, "tick")                                                                                  \
-  X(MICROTASK, "microtask")                                                                        \
-  X(THEN, "then")                                                                                  \
-  X(AWAIT, "await")                                                                                \
-  X(ADOPT, "adopt")                                                                                \
-  X(ALL, "all")                                                                                    \
-  X(RACE, "race")                                                                                  \
-  X(TIMEOUT, "timeout")                                                                            \
-  X(INTERVAL, "interval")                                                                          \
-  X(IMMEDIATE, "immediate")                                                                        \
-  X(FS, "fs")                                                                                      \
-  X(DNS, "dns")                                                                                    \
-  X(CRYPTO, "crypto")                                                                              \
-  X(CONNECT, "connect")                                                                            \
-  X(WRITE, "write")                                                                                \
-  X(SHUTDOWN, "shutdown")                                                                          \
-  X(PROCESS, "process")                                                                            \
-  X(ZLIB, "zlib")                                                                                  \
-  X(READ, "read")                                                                                  \
-  X(ACCEPT, "accept")                                                                              \
-  X(HTTP, "http")                                                                                  \
-  X(SIGNAL, "signal")                                                                              \
-  X(MESSAGE, "message")                                                                            \
-  X(CLOSE, "close")                                                                                \
-  X(IO, "io")
+  X(UNKNOWN, "unknown", 0)                                                                         \
+  X(SCRIPT, "script", 0)                                                                           \
+  X(UNCAUGHT, "uncaughtException", 0)                                                              \
+  X(REJECTIONS, "rejections", 0)                                                                   \
+  X(TICK, "tick", LT_IS_TASK)                                                                      \
+  X(MICROTASK, "microtask", LT_IS_TASK)                                                            \
+  X(THEN, "then", LT_IS_TASK | LT_IS_REACTION)                                                     \
+  X(AWAIT, "await", LT_IS_TASK | LT_IS_REACTION)                                                   \
+  X(ADOPT, "adopt", LT_IS_TASK | LT_IS_REACTION | LT_IS_PLUMBING)                                  \
+  X(ALL, "all", LT_IS_TASK | LT_IS_REACTION | LT_IS_PLUMBING)                                      \
+  X(RACE, "race", LT_IS_TASK | LT_IS_REACTION | LT_IS_PLUMBING)                                    \
+  X(TIMEOUT, "timeout", LT_IS_SCHEDULED | LT_IS_TIMER)                                             \
+  X(INTERVAL, "interval", LT_IS_SCHEDULED | LT_IS_TIMER)                                           \
+  X(IMMEDIATE, "immediate", LT_IS_SCHEDULED)                                                       \
+  X(FS, "fs", LT_IS_IO | LT_IS_REQUEST | LT_IS_POOL | LT_IS_BEFORE_CHECK)                          \
+  X(DNS, "dns", LT_IS_IO | LT_IS_POOL | LT_IS_BEFORE_CHECK)                                        \
+  X(CRYPTO, "crypto", LT_IS_IO | LT_IS_REQUEST | LT_IS_POOL | LT_IS_BEFORE_CHECK)                  \
+  X(CONNECT, "connect", LT_IS_IO | LT_IS_REQUEST | LT_IS_BEFORE_CHECK)                             \
+  X(WRITE, "write", LT_IS_IO | LT_IS_REQUEST | LT_IS_SERVICE)                                      \
+  X(SHUTDOWN, "shutdown", LT_IS_IO | LT_IS_REQUEST | LT_IS_SERVICE)                                \
+  X(PROCESS, "process", LT_IS_IO)                                                                  \
+  X(ZLIB, "zlib",                                                                                  \
+    LT_IS_IO | LT_IS_HANDLE | LT_IS_REQUEST | LT_IS_POOL | LT_IS_SERVICE | LT_IS_BEFORE_CHECK)     \
+  X(READ, "read", LT_IS_IO | LT_IS_HANDLE | LT_IS_SERVICE | LT_IS_BEFORE_CHECK)                    \
+  X(ACCEPT, "accept", LT_IS_IO | LT_IS_HANDLE | LT_IS_SERVICE | LT_IS_BEFORE_CHECK)                \
+  X(HTTP, "http", LT_IS_IO | LT_IS_HANDLE | LT_IS_SERVICE | LT_IS_BEFORE_CHECK)                    \
+  X(SIGNAL, "signal", LT_IS_IO | LT_IS_HANDLE | LT_IS_SERVICE | LT_IS_BEFORE_CHECK)                \
+  X(MESSAGE, "message", LT_IS_IO | LT_IS_HANDLE | LT_IS_SERVICE)                                   \
+  X(CLOSE, "close", LT_IS_IO | LT_IS_HANDLE | LT_IS_SERVICE)                                       \
+  X(IO, "io", LT_IS_IO | LT_IS_HANDLE | LT_IS_SERVICE)
 
 // Whose code a site is in.
 #define LT_ORIGINS(X)                                                                              \
@@ -103,7 +119,10 @@
 #define LT_PHASE_ENUM(id, name) LT_PHASE_##id,
 #define LT_QUEUE_ENUM(id, name) LT_QUEUE_##id,
 #define LT_TYPE_ENUM(id, name) LT_TYPE_##id,
-#define LT_KIND_ENUM(id, name) LT_KIND_##id,
+#define LT_KIND_ENUM(id, name, traits) LT_KIND_##id,
+#define LT_KIND_TRAITS(id, name, traits) (traits),
+#define LT_KIND_NAME(id, name, traits) name,
+#define LT_TRAIT_ENUM(id, bit) LT_IS_##id = (bit),
 #define LT_ORIGIN_ENUM(id, name) LT_ORIGIN_##id,
 #define LT_NOTE_ENUM(id, name) LT_NOTE_##id,
 #define LT_FLAG_ENUM(id, bit) LT_FLAG_##id = (bit),
@@ -117,13 +136,23 @@ typedef enum { LT_KINDS(LT_KIND_ENUM) LT_KIND_COUNT } lt_kind;
 typedef enum { LT_ORIGINS(LT_ORIGIN_ENUM) LT_ORIGIN_COUNT } lt_origin;
 typedef enum { LT_NOTES(LT_NOTE_ENUM) LT_NOTE_COUNT } lt_note;
 enum { LT_FLAGS(LT_FLAG_ENUM) };
+enum { LT_TRAITS(LT_TRAIT_ENUM) };
+
+// A callback that was queued has a ticket: its async id.
+enum { LT_HAS_TICKET = LT_IS_SCHEDULED | LT_IS_IO };
 
 // A piece of work, from when it is queued until it has run. Callbacks and tasks are numbered from
 // 1 in the order in which they start; 0 stands for "not known" in every field.
 typedef struct {
-  uint64_t ticket;     // ties the run to its QUEUED record
-  uint64_t cause;      // the callback or task that queued it
-  uint64_t subscriber; // for a promise reaction, who called `then` or awaited,
+  uint64_t ticket; // ties the run to its QUEUED record
+  union {
+    uint64_t cause;     // the callback or task that queued it
+    uint64_t first_run; // for a stray
+  };
+  union {
+    uint64_t subscriber; // for a promise reaction, who called `then` or awaited,
+    uint64_t runs;       // for a stray
+  };
   union {
     uint64_t settler;   // and who settled the promise; the later of the two is the cause
     uint64_t last_used; // for waiting I/O, the latest id when it last did something
@@ -140,16 +169,10 @@ typedef struct {
   uint8_t flags;
 } lt_work;
 
-static inline int lt_kind_is_timer(unsigned kind) {
-  return kind == LT_KIND_TIMEOUT || kind == LT_KIND_INTERVAL;
-}
-
-static inline int lt_kind_is_io(unsigned kind) {
-  return kind >= LT_KIND_FS;
-}
-
-static inline int lt_kind_is_handle(unsigned kind) {
-  return kind >= LT_KIND_ZLIB;
+// Whether the kind has any of these traits.
+static inline bool lt_kind_is(unsigned kind, unsigned traits) {
+  static const uint16_t traits_of[] = {LT_KINDS(LT_KIND_TRAITS)};
+  return traits_of[kind] & traits;
 }
 
 #endif

@@ -34,7 +34,8 @@ LT_RARELY void lt_writer_define_sites(lt_journal *journal, lt_ring *ring, uint16
 static lt_work restated_work(const lt_journal *journal, const lt_ring *ring, const lt_span *span) {
   lt_work work = span->work;
   if (ring->detail == LT_DETAIL_DRAINS)
-    return (lt_work){.kind = work.kind < LT_KIND_TICK ? work.kind : LT_KIND_UNKNOWN};
+    return (lt_work){.kind = !lt_kind_is(work.kind, LT_IS_TASK | LT_HAS_TICKET) ? work.kind
+                                                                                : LT_KIND_UNKNOWN};
   work.site = lt_writer_site_for(ring, work.site);
   size_t size = size_of_site(journal, work.function) + size_of_site(journal, work.site);
   if ((size_t)(ring->cursor - ring->chunk->records) + size > ring->chunk_size / 4)

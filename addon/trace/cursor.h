@@ -64,10 +64,10 @@ static inline void lt_get_work(lt_cursor *in, lt_work *work, uint64_t last_id, u
   work->owner = (uint32_t)lt_get_number(in);
   work->cause = lt_get_earlier(in, last_id);
   work->queued_at = lt_get_earlier(in, time) << LT_TIME_SHIFT;
-  if (work->kind >= LT_KIND_TIMEOUT) {
+  if (lt_kind_is(work->kind, LT_HAS_TICKET)) {
     work->ticket = lt_get_number(in);
     work->delay = (uint32_t)lt_get_number(in);
-  } else if (work->kind >= LT_KIND_THEN) {
+  } else if (lt_kind_is(work->kind, LT_IS_REACTION)) {
     work->subscriber = lt_get_earlier(in, last_id);
     work->settler = lt_get_earlier(in, last_id);
   }

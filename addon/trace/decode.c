@@ -130,7 +130,7 @@ static void read_mark(decoder *d) {
 // A note, or the news that work was queued.
 LT_APART static void read_work_point(decoder *d, lt_type type) {
   lt_event *event = lt_spans_next(&d->spans, type);
-  if (type == LT_TYPE_NOTE) event->amount = lt_get_below(&d->in, LT_NOTE_COUNT);
+  if (type == LT_TYPE_NOTE) event->note = lt_get_below(&d->in, LT_NOTE_COUNT);
   lt_get_work(&d->in, &event->work, d->spans.last_id, d->time);
   if (type == LT_TYPE_NOTE) event->text = lt_get_text(&d->in, &event->text_length);
   if (!d->in.failed) lt_spans_point(&d->spans, event);
@@ -147,7 +147,7 @@ static void note_throw(lt_spans *spans, bool aborts_drain, bool queues_are_empty
   lt_spans_split_repeat(spans);
   lt_event *top = lt_spans_top(spans);
   if (lt_event_runs_code(top)) top->flags |= LT_FLAG_THREW;
-  if (top->type == LT_TYPE_CALLBACK) top->amount = queues_are_empty;
+  if (top->type == LT_TYPE_CALLBACK) top->queues_were_empty = queues_are_empty;
   top -= top->type == LT_TYPE_TASK;
   if (aborts_drain && lt_event_is_drain(top)) top->flags |= LT_FLAG_THREW;
 }
@@ -167,7 +167,7 @@ LT_APART static void read_two_numbers(decoder *d, lt_rare_op op, uint64_t earlie
     lt_event *pause = lt_spans_next(spans, LT_TYPE_GC);
     uint64_t start = first < d->time ? (d->time - first) << LT_TIME_SHIFT : 0;
     pause->start = start > earliest && start <= pause->end ? start : earliest;
-    pause->amount = second != 0;
+    pause->is_major = second != 0;
     lt_spans_point(spans, pause);
   } else {
     lt_event *cancellation = lt_spans_next(spans, LT_TYPE_CANCELLED);
@@ -316,7 +316,7 @@ static void read_record(decoder *d) {
     break;
   }
   case LT_OP_SLEPT:
-    spans->open[0].amount += lt_get_number(&d->in) << LT_TIME_SHIFT;
+    spans->open[0].slept += lt_get_number(&d->in) << LT_TIME_SHIFT;
     break;
   case LT_OP_QUEUED:
     read_work_point(d, LT_TYPE_QUEUED);

@@ -38,9 +38,7 @@ static uint64_t key_of(const side *s, const lt_event *event) {
   if (!has_site && lt_trace_origin(s->trace, work->function) != LT_ORIGIN_USER) return NOT_COMPARED;
   // How often a handle calls back depends on how its data happened to arrive, and Node writes,
   // shuts down and closes on its own schedule.
-  if (lt_kind_is_handle(work->kind) || work->kind == LT_KIND_WRITE ||
-      work->kind == LT_KIND_SHUTDOWN)
-    return NOT_COMPARED;
+  if (lt_kind_is(work->kind, LT_IS_SERVICE)) return NOT_COMPARED;
   lt_site function = lt_trace_site(s->trace, work->function);
   uint64_t key = lt_hash_bytes(function.line, function.name, function.name_length);
   if (work->function == 0) key = work->kind;
@@ -74,9 +72,9 @@ static void pick_step(lt_sink *sink, lt_event *event) {
   for (int copy = !is_near; copy <= (index == s->counterpart); copy++) {
     lt_row *row = lt_rows_add(s->rows, s->trace, event);
     if (row == NULL) return;
-    row->times = copy ? LT_DIFF_COUNTERPART : role;
-    row->busy = (double)index;
-    if (index == s->at) row->marks = (double)s->taken;
+    row->role = copy ? LT_DIFF_COUNTERPART : role;
+    row->position = (double)index;
+    if (index == s->at) row->agreed = (double)s->taken;
   }
 }
 

@@ -4,8 +4,7 @@
 
 #include "rows.h"
 
-// What a row is to the difference, given in its `times`. Its `busy` gives its place in the order,
-// and for the step that differs, `marks` is how many of its repeats still agreed.
+// A row's `role` in the difference.
 enum { LT_DIFF_BEFORE, LT_DIFF_HERE, LT_DIFF_AFTER, LT_DIFF_COUNTERPART };
 
 // Adds to each trace's rows the steps around the difference and, as the counterpart, the later step

@@ -14,23 +14,20 @@ bool lt_work_is_internal(const lt_trace *trace, const lt_work *work) {
   case LT_KIND_HTTP:
     return false;
   case LT_KIND_REJECTIONS:
-  case LT_KIND_ADOPT:
-  case LT_KIND_ALL:
-  case LT_KIND_RACE:
     return true;
   default:
-    break;
+    if (lt_kind_is(work->kind, LT_IS_PLUMBING)) return true;
   }
 
   lt_origin function = lt_trace_origin(trace, work->function);
   if (function == LT_ORIGIN_USER) return false;
   if (function == LT_ORIGIN_OWN) return true;
   // console.log alone queues ticks, so Node's tasks stay Node's whichever line led to them.
-  if (work->kind < LT_KIND_TIMEOUT && (function == LT_ORIGIN_NODE || work->function == 0))
+  if (lt_kind_is(work->kind, LT_IS_TASK) && (function == LT_ORIGIN_NODE || work->function == 0))
     return true;
   if (trace->detail != LT_DETAIL_STACKS) return function == LT_ORIGIN_NODE;
   if (function == LT_ORIGIN_NODE && (work->flags & LT_FLAG_UNREFERENCED)) return true;
-  if ((work->flags & LT_FLAG_INHERITED) && !lt_kind_is_io(work->kind)) return true;
+  if ((work->flags & LT_FLAG_INHERITED) && !lt_kind_is(work->kind, LT_IS_IO)) return true;
   return lt_trace_origin(trace, work->site) != LT_ORIGIN_USER;
 }
 

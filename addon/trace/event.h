@@ -17,11 +17,20 @@ typedef struct {
   uint64_t iteration;
   uint64_t id;          // of a callback or task; for a point, of the one that it is in
   uint64_t callback_id; // the latest callback, whose drains these are
-  // A drain's tasks, a task's steps, a gap's ticks, or how many events were dropped.
-  uint64_t count;
-  // Nanoseconds asleep in poll, a gap's microtasks, a note's lt_note, or 1 for a major collection
-  // and for a callback that threw with both queues empty.
-  uint64_t amount;
+  union {
+    uint64_t count;        // a drain's tasks, a task's steps, or how many events were dropped
+    uint64_t ticks;        // of a gap
+    uint64_t omitted_type; // what an OMITTED row stands for
+  };
+  union {
+    uint64_t slept;             // nanoseconds, for poll
+    uint64_t microtasks;        // of a gap
+    uint64_t note;              // an lt_note
+    uint64_t is_major;          // for a collection
+    uint64_t queues_were_empty; // for a callback that threw
+    uint64_t last_iteration;    // for a folded range of them
+    uint64_t particular;        // whichever of these the type has
+  };
   size_t cookie; // the sink's own, kept from `open` to `close`
   lt_work work;
 } lt_event;

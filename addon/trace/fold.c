@@ -88,7 +88,7 @@ static void open_group(folder *f, lt_event *group, lt_type type, const lt_event 
   close_group(f, group);
   *group =
       (lt_event){.type = type, .phase = first->phase, .start = first->start, .end = first->end};
-  group->iteration = group->amount = first->iteration;
+  group->iteration = group->last_iteration = first->iteration;
   lt_outline_open(&f->outline);
 }
 

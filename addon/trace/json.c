@@ -2,7 +2,7 @@
 
 const char *const lt_type_names[] = {LT_TYPES(LT_NAME)};
 const char *const lt_phase_names[] = {LT_PHASES(LT_NAME)};
-const char *const lt_kind_names[] = {LT_KINDS(LT_NAME)};
+const char *const lt_kind_names[] = {LT_KINDS(LT_KIND_NAME)};
 
 char *lt_json_integer(char *out, uint64_t number) {
   char digits[20];

@@ -54,7 +54,7 @@ static char *put_location(char *out, const char *key, const lt_site *site) {
 
 static char *put_name(char *out, const lt_event *event, const lt_site *function) {
   if (event->type == LT_TYPE_PHASE) return lt_json_word(out, lt_phase_names[event->phase]);
-  if (event->type == LT_TYPE_GC) return lt_json_word(out, event->amount ? "major" : "minor");
+  if (event->type == LT_TYPE_GC) return lt_json_word(out, event->is_major ? "major" : "minor");
   if (lt_event_is_drain(event)) return lt_json_word(out, lt_type_names[event->type]);
   if (event->type == LT_TYPE_MARK) return lt_json_label(out, event);
   return lt_json_text(out, function->name, function->name_length);
@@ -72,7 +72,7 @@ static char *put_work(char *out, const lt_event *event, const lt_site *function,
   if (work->subscriber) LT_PUT_INTEGER("subscriber", work->subscriber);
   if (work->settler) LT_PUT_INTEGER("settler", work->settler);
   if (work->queued_at) out = put_time(LT_PUT(",\"wait\":"), event->start - work->queued_at);
-  if (lt_kind_is_timer(work->kind)) {
+  if (lt_kind_is(work->kind, LT_IS_TIMER)) {
     uint64_t due = work->queued_at + (uint64_t)work->delay * MILLISECOND;
     LT_PUT_INTEGER("delay", work->delay);
     if (work->queued_at)
@@ -101,7 +101,7 @@ static char *put_event(char *out, const lt_trace *trace, const lt_event *event) 
   if (lt_event_is_drain(event))
     LT_PUT_INTEGER("count", event->count);
   else if (event->type == LT_TYPE_PHASE && event->phase == LT_PHASE_POLL && has_ended)
-    out = put_time(LT_PUT(",\"slept\":"), event->amount);
+    out = put_time(LT_PUT(",\"slept\":"), event->slept);
   else if (event->type == LT_TYPE_MARK)
     out = put_location(out, ",\"queuedAt\":", &site);
   else if (has_work)

@@ -67,11 +67,11 @@ static void add_row(packer *p, const lt_event *event, uint64_t order) {
   p->lanes->uses_site[event->work.function] = p->lanes->uses_site[event->work.site] = true;
   if (lane != LT_LANE_CALLBACK) put(table, LT_FIELD_COUNT, event->count);
   if (lt_event_runs_code(event) && p->trace->detail != LT_DETAIL_DRAINS) put_work(table, event);
-  if (lane == LT_LANE_GC) put(table, LT_FIELD_AMOUNT, event->amount);
+  if (lane == LT_LANE_GC) put(table, LT_FIELD_AMOUNT, event->is_major);
   if (lane == LT_LANE_PHASE) {
     put(table, LT_FIELD_PHASE, event->phase);
     put(table, LT_FIELD_ITERATION, event->iteration);
-    put(table, LT_FIELD_AMOUNT, event->amount >> LT_TIME_SHIFT);
+    put(table, LT_FIELD_AMOUNT, event->slept >> LT_TIME_SHIFT);
   }
   if (lane == LT_LANE_MARK) {
     put(table, LT_FIELD_TEXT_LENGTH, event->text_length);

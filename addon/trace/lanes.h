@@ -16,7 +16,7 @@
   X(MARK, "mark")
 
 // `order` numbers events parents first, and `size` counts those inside, so the two give the tree.
-// Times are ticks of the trace's clock, from `base`. The columns up to `id` hold the rise since the
+// Times are units of the trace's clock, from `base`. The columns up to `id` hold the rise since the
 // row before. `wait`, `cause`, `subscriber` and `settler` are a distance back, plus one, or 0.
 // `text` is plain bytes: the labels, one after another.
 #define LT_FIELDS(X)                                                                               \

@@ -23,8 +23,9 @@ static void absorb(lt_node *node, const lt_node *repeat) {
   node->event.flags |= repeat->event.flags;
   // Timers of several delays have none to show.
   if (node->event.work.delay != repeat->event.work.delay) node->event.work.delay = 0;
-  if (node->event.type == LT_TYPE_PHASE) node->event.amount += repeat->event.amount;
-  if (node->event.type == LT_TYPE_ITERATION) node->event.amount = repeat->event.amount;
+  if (node->event.type == LT_TYPE_PHASE) node->event.slept += repeat->event.slept;
+  if (node->event.type == LT_TYPE_ITERATION)
+    node->event.last_iteration = repeat->event.last_iteration;
 }
 
 // Merges the last children into those before them, if the two stretches read alike.
@@ -61,14 +62,13 @@ static bool is_pinned(const lt_fold_options *options, const lt_node *node) {
   return false;
 }
 
-// An OMITTED row's `count` is the type of what it stands for, and `amount` the last iteration.
 static void omit(lt_node *omitted, const lt_node *node, bool is_first) {
   bool has_range = node->event.type == LT_TYPE_ITERATION || node->event.type == LT_TYPE_OMITTED;
   lt_node sum = is_first ? (lt_node){.event = node->event, .size = 1} : *omitted;
-  if (sum.event.type != LT_TYPE_OMITTED) sum.event.count = sum.event.type;
+  if (sum.event.type != LT_TYPE_OMITTED) sum.event.omitted_type = sum.event.type;
   sum.event.type = LT_TYPE_OMITTED;
   sum.event.end = node->event.end;
-  sum.event.amount = has_range ? node->event.amount : node->event.iteration;
+  sum.event.last_iteration = has_range ? node->event.last_iteration : node->event.iteration;
   sum.shape = sum.event.start;
   sum.times += node->times;
   sum.marks += node->marks;

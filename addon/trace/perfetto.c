@@ -82,7 +82,8 @@ static char *put_place(char *out, const char *key, const site_text *site) {
 
 static char *put_name(exporter *e, char *out, const lt_event *event) {
   if (event->type == LT_TYPE_PHASE) return lt_json_word(out, lt_phase_names[event->phase]);
-  if (event->type == LT_TYPE_GC) return lt_json_word(out, event->amount ? "major GC" : "minor GC");
+  if (event->type == LT_TYPE_GC)
+    return lt_json_word(out, event->is_major ? "major GC" : "minor GC");
   if (event->type == LT_TYPE_MARK) return lt_json_label(out, event);
   if (!lt_event_runs_code(event)) return lt_json_word(out, lt_type_names[event->type]);
   const site_text *function = text_of_site(e, event->work.function);
@@ -100,7 +101,7 @@ static char *put_work(exporter *e, char *out, const lt_event *event) {
   if (work->cause != 0) LT_PUT_INTEGER("cause", work->cause);
   if (work->queued_at != 0 && work->queued_at <= event->start)
     PUT_MILLISECONDS("wait", event->start - work->queued_at);
-  if (lt_kind_is_timer(work->kind)) LT_PUT_INTEGER("delay", work->delay);
+  if (lt_kind_is(work->kind, LT_IS_TIMER)) LT_PUT_INTEGER("delay", work->delay);
   if (event->flags & LT_FLAG_INTERNAL) LT_PUT(",\"internal\":true");
   return put_place(out, ",\"location\":\"", text_of_site(e, work->function));
 }
@@ -111,7 +112,7 @@ static char *put_arguments(exporter *e, char *out, const lt_event *event) {
   if (event->type == LT_TYPE_PHASE) {
     LT_PUT_INTEGER("iteration", event->iteration);
     if (event->phase == LT_PHASE_POLL && !(event->flags & (LT_FLAG_OPEN | LT_FLAG_END_LOST)))
-      PUT_MILLISECONDS("slept", event->amount);
+      PUT_MILLISECONDS("slept", event->slept);
   } else if (lt_event_runs_code(event)) {
     out = put_work(e, out, event);
   } else if (lt_event_is_drain(event) || event->type == LT_TYPE_DROPPED) {

@@ -25,7 +25,7 @@ static void fill(lt_row *row, const lt_trace *trace, const lt_event *event) {
       .end = lt_milliseconds(trace, event->end),
       .iteration = as_double(event->iteration),
       .count = as_double(event->count),
-      .amount = as_double(event->amount),
+      .particular = as_double(event->particular),
       .id = as_double(event->id),
       .callback = as_double(event->callback_id),
       .text = event->text ? (double)((const uint8_t *)event->text - trace->bytes) : 0,

@@ -4,18 +4,27 @@
 
 #include "event.h"
 
-// Times are milliseconds since the trace's time origin. `text` is an offset into its bytes.
+// Times are milliseconds since the trace's time origin. `text` is an offset into its bytes. Names
+// that share a column belong to different types of event (see lt_event) or to different queries.
 // clang-format off
-#define LT_COLUMNS(X) \
-  X(type) X(depth) X(phase) X(queue) X(flags) X(start) X(end) X(iteration) X(count) X(amount) \
-  X(id) X(callback) X(text) X(textLength) X(kind) X(fn) X(site) X(owner) X(cause) \
-  X(subscriber) X(settler) X(queuedAt) X(delay) X(pattern) X(times) X(busy) X(marks) \
-  X(ticket)
+#define LT_COLUMNS(ONE, SHARED) \
+  ONE(type) ONE(depth) ONE(phase) ONE(queue) ONE(flags) ONE(start) ONE(end) ONE(iteration) \
+  SHARED(count, ticks, omittedType) \
+  SHARED(particular, slept, microtasks, note, isMajor, queuesWereEmpty, lastIteration) \
+  ONE(id) ONE(callback) ONE(text) ONE(textLength) ONE(kind) ONE(fn) ONE(site) ONE(owner) \
+  ONE(cause) ONE(subscriber) ONE(settler) ONE(queuedAt) ONE(delay) ONE(pattern) ONE(ticket) \
+  SHARED(times, role, holder) /* fold.h, diff.h, suspects.h */ \
+  SHARED(busy, position)      /* fold.h; a step's place in the order that diff.h compares */ \
+  SHARED(marks, agreed)       /* fold.h; how many repeats of the differing step were alike */
 // clang-format on
 
-#define LT_COLUMN_FIELD(name) double name;
+#define LT_OWN_COLUMN(name) double name;
+#define LT_SHARED_COLUMN(...)                                                                      \
+  union {                                                                                          \
+    double __VA_ARGS__;                                                                            \
+  };
 typedef struct {
-  LT_COLUMNS(LT_COLUMN_FIELD)
+  LT_COLUMNS(LT_OWN_COLUMN, LT_SHARED_COLUMN)
 } lt_row;
 
 typedef struct {

@@ -72,8 +72,8 @@ static void close_phase(tally *t, const lt_event *phase, uint64_t duration) {
   if (phase->phase == LT_PHASE_POLL) {
     // libuv's figure is written when a poll ends. Until then, it slept whenever it ran nothing.
     uint64_t sleep = duration > t->phase_work ? duration - t->phase_work : 0;
-    if (!(phase->flags & (LT_FLAG_OPEN | LT_FLAG_END_LOST)) && phase->amount < sleep)
-      sleep = phase->amount;
+    if (!(phase->flags & (LT_FLAG_OPEN | LT_FLAG_END_LOST)) && phase->slept < sleep)
+      sleep = phase->slept;
     add_time(t, LT_TIMED_SLEEP, sleep);
     add_time(t, LT_TIMED_WORK, duration - sleep);
   }

@@ -64,15 +64,15 @@ static void add_victim(scanner *s, holder *h, const lt_event *victim) {
   if (h->victims == VICTIMS_EACH) return;
   h->victims++;
   lt_row *row = add(s, victim, 1);
-  if (row != NULL) row->times = (double)h->row;
+  if (row != NULL) row->holder = (double)h->row;
 }
 
 static void blame_holders(scanner *s, const lt_event *event) {
   const lt_work *work = &event->work;
   // Without `tasks` detail all that is known is that a timer ran at the first chance.
   bool may_be_timer = s->trace->detail == LT_DETAIL_DRAINS && event->phase == LT_PHASE_TIMERS;
-  bool is_scheduled = work->kind >= LT_KIND_TIMEOUT && work->kind <= LT_KIND_IMMEDIATE &&
-                      work->queued_at != 0 && !(event->flags & LT_FLAG_INTERNAL);
+  bool is_scheduled = lt_kind_is(work->kind, LT_IS_SCHEDULED) && work->queued_at != 0 &&
+                      !(event->flags & LT_FLAG_INTERNAL);
   if (!may_be_timer && !is_scheduled) return;
 
   uint64_t due = work->queued_at + (uint64_t)work->delay * MILLISECOND;
@@ -123,10 +123,10 @@ static uint64_t chain_length(uint64_t total, uint64_t longest_drain) {
 
 static void on_gap(lt_sink *sink, lt_event *gap) {
   scanner *s = (scanner *)sink;
-  gap->count = chain_length(gap->count, s->longest_drain[LT_QUEUE_TICK]);
-  gap->amount = chain_length(gap->amount, s->longest_drain[LT_QUEUE_MICROTASK]);
+  gap->ticks = chain_length(gap->ticks, s->longest_drain[LT_QUEUE_TICK]);
+  gap->microtasks = chain_length(gap->microtasks, s->longest_drain[LT_QUEUE_MICROTASK]);
   s->longest_drain[LT_QUEUE_TICK] = s->longest_drain[LT_QUEUE_MICROTASK] = 0;
-  uint64_t steps = gap->count + gap->amount;
+  uint64_t steps = gap->ticks + gap->microtasks;
   if (steps >= HUGE_CHAIN_STEPS || (steps >= CHAIN_STEPS && lt_event_duration(gap) >= DELAY_NS)) {
     const candidate *busiest = s->candidates;
     for (unsigned i = 1; i < s->candidate_count; i++)

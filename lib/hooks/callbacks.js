@@ -10,6 +10,8 @@ const { slots } = shared;
 const { first: FIRST, second: SECOND, third: THIRD, fourth: FOURTH } = Slot;
 const { beginIo, cancel, runScheduled, schedule } = native;
 const Kind = numbered(KINDS);
+// Their handlers are the program's own functions, or wrap one.
+const POOL_REQUESTS = [Kind.fs, Kind.dns, Kind.crypto];
 
 /** @typedef {import('../runtime/addon').Untyped} Untyped */
 
@@ -86,7 +88,7 @@ module.exports = (internals) => {
     slots[SECOND] = kind;
     slots[THIRD] = trigger;
     beginIo();
-    if (kind <= Kind.crypto) completions.watch(resource);
+    if (POOL_REQUESTS.includes(kind)) completions.watch(resource);
   }
 
   /** @param {number} id */

@@ -15,7 +15,7 @@ const { stepsOf } = require('../trace/steps');
 
 const DELIVERING = new Set(['read', 'http', 'message', 'zlib', 'io']);
 
-/** @param {import('../trace/image').Row} row */
+/** @param {import('../trace/row').Row} row */
 const codeOf = ({ kind, fn, site }) =>
   [kind, ...[fn, site].map((at) => `${at?.file}:${at?.line}:${at?.column}`)].join();
 

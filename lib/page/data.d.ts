@@ -28,8 +28,8 @@ export interface Thread {
   start: number;
   end: number;
   iterations: number;
-  /** The tables count time in steps of `tick`, from `base`. */
-  tick: number;
+  /** The tables count time in steps of `unit`, from `base`. */
+  unit: number;
   base: number;
   /** Where the tables begin if they hold only the end of the trace, or else 0. */
   since: number;

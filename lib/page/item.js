@@ -18,8 +18,8 @@ class Item {
     this.lane = table.lane;
     this.isDrain = this.lane in TASKS_OF;
     this.runsCode = ['callback', 'tick', 'microtask'].includes(this.lane);
-    this.start = table.thread.base + this.get('start') * table.thread.tick;
-    this.duration = this.get('duration') * table.thread.tick;
+    this.start = table.thread.base + this.get('start') * table.thread.unit;
+    this.duration = this.get('duration') * table.thread.unit;
     this.end = this.start + this.duration;
   }
 
@@ -60,12 +60,12 @@ class Item {
   }
 
   get slept() {
-    return this.lane === 'phase' ? this.get('amount') * this.table.thread.tick : 0;
+    return this.lane === 'phase' ? this.get('amount') * this.table.thread.unit : 0;
   }
 
   get queuedAt() {
     const wait = this.get('wait');
-    return wait === 0 ? undefined : this.start - (wait - 1) * this.table.thread.tick;
+    return wait === 0 ? undefined : this.start - (wait - 1) * this.table.thread.unit;
   }
 
   /**

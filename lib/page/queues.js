@@ -24,7 +24,7 @@ const LISTED = 6;
 function pointOf(recording, item) {
   const order = item.runsCode ? item.lastOrder : item.order;
   const last = recording.neighbour(recording.codeTables, order + 1, -1);
-  const time = (item.runsCode ? item.end : item.start) + recording.thread.tick / 2;
+  const time = (item.runsCode ? item.end : item.start) + recording.thread.unit / 2;
   const next = last ? undefined : recording.neighbour(recording.codeTables, order, 1);
   return {
     order,
@@ -43,8 +43,8 @@ function queuedBy(item, { time, lastId }) {
   const { queuedAt, count } = item;
   const cause = item.link('cause');
   if (queuedAt !== undefined && queuedAt > time) return 0;
-  // Within one tick of the clock, order cannot be told from time.
-  const isEarlier = queuedAt !== undefined && queuedAt < time - item.table.thread.tick;
+  // Within one unit of the clock, order cannot be told from time.
+  const isEarlier = queuedAt !== undefined && queuedAt < time - item.table.thread.unit;
   if (cause === 0) return isEarlier ? 1 : undefined;
   if (cause > lastId) return 0;
   return item.get('isChain') ? Math.min(count, lastId - cause + 1) : count;

@@ -90,17 +90,17 @@ class Recording {
    * @param {Table[]} [tables]
    */
   spanFitting(start, end, tables = [...this.codeTables, ...this.lanes('ticks', 'microtasks')]) {
-    const { base, tick } = this.thread;
+    const { base, unit } = this.thread;
     /** @param {Item} span */
     const misfit = (span) =>
-      Math.round((Math.abs(span.start - start) + Math.abs(span.end - end)) / tick);
+      Math.round((Math.abs(span.start - start) + Math.abs(span.end - end)) / unit);
     return tables
       .flatMap((table) =>
         [start, (start + end) / 2].flatMap((time) =>
-          itemAt(table, table.rowsUpTo('start', (time - base) / tick + 0.5) - 1),
+          itemAt(table, table.rowsUpTo('start', (time - base) / unit + 0.5) - 1),
         ),
       )
-      .filter((span) => span.end + tick >= start)
+      .filter((span) => span.end + unit >= start)
       .sort((a, b) => misfit(a) - misfit(b))
       .at(0);
   }

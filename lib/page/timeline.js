@@ -131,8 +131,8 @@ class Timeline {
    * @param {number} x
    */
   #ticksAt(x) {
-    const { base, tick } = this.#view.recording.thread;
-    return (this.#timeAt(x) - base) / tick;
+    const { base, unit } = this.#view.recording.thread;
+    return (this.#timeAt(x) - base) / unit;
   }
 
   /** @param {MouseEvent} pointer */
@@ -226,7 +226,7 @@ class Timeline {
   #drawSpans(surface, track) {
     const { pen, color } = surface;
     const { table } = track;
-    const { base, tick } = table.thread;
+    const { base, unit } = table.thread;
     const [starts, durations] = [table.column('start'), table.column('duration')];
     const shade = color(colorNameOf(table.lane));
     /** @param {number} ticks */
@@ -236,10 +236,10 @@ class Timeline {
     const busyBefore = (row) =>
       table.sumBefore('duration', row) -
       (table.lane === 'phase' ? table.sumBefore('amount', row) : 0);
-    const pixel = this.#view.span / this.#width / tick;
+    const pixel = this.#view.span / this.#width / unit;
 
     for (let row = endedBy(this.#ticksAt(0)); starts[row] <= this.#ticksAt(this.#width); ) {
-      const x = Math.floor(this.#xOf(base + starts[row] * tick));
+      const x = Math.floor(this.#xOf(base + starts[row] * unit));
       const next = endedBy(this.#ticksAt(x + LEAST_WIDTH));
       if (next <= row + 1) {
         this.#drawSpan(surface, track, new Item(table, row++));

@@ -82,7 +82,7 @@ class View {
     if (item === undefined) return;
     this.select(item);
     const subject = item.lane === 'mark' ? (this.recording.ancestorsOf(item).at(-1) ?? item) : item;
-    const size = Math.max(subject.duration, this.recording.thread.tick);
+    const size = Math.max(subject.duration, this.recording.thread.unit);
     const isInSight = item.start >= this.from && item.end <= this.to;
     if (isInSight && size >= this.span * LEAST_SHARE) return;
     const turn = this.recording.turnOf(item);

@@ -2,6 +2,7 @@
 // What one row of the timeline says: a label on the left, and remarks on the right.
 
 const { Flag, TYPES } = require('../runtime/native');
+const { Trait, is } = require('../trace/kinds');
 const { proverOf } = require('../order/prover');
 const { stepsOf } = require('../trace/steps');
 const {
@@ -17,7 +18,7 @@ const {
 } = require('./words');
 
 /**
- * @typedef {import('../trace/image').Row} Row
+ * @typedef {import('../trace/row').Row} Row
  * @typedef {{ label: string, remarks: (string | false | undefined)[] }} Caption
  * @typedef {{ image: import('../trace/image').TraceImage, marksOfStep: Map<number, Row[]>, rival?: Row }} Context
  * `rival` is the latest callback that another might have raced.
@@ -105,7 +106,7 @@ function callback(row, context) {
   const { cwd, script } = context.image.info;
   if (row.kind === 'script')
     return { label: `script  ${shortPath(script, cwd)}`.trim(), remarks: [timing(row)] };
-  const isTimer = row.kind === 'timeout' || row.kind === 'interval';
+  const isTimer = is(row, Trait.TIMER);
   const late =
     isTimer && row.queuedAt !== 0 && row.times === 1 ? row.start - row.queuedAt - row.delay : 0;
   const source = sourceOf(row, cwd);
@@ -179,21 +180,21 @@ function phase(row) {
   if (row.phase !== 'poll') return { label: row.phase, remarks: [] };
   if (row.flags & (Flag.OPEN | Flag.END_LOST | Flag.PARTIAL)) return { label: 'poll', remarks: [] };
   const sleep =
-    row.amount === 0
+    row.slept === 0
       ? 'did not sleep'
-      : `slept ${duration(row.amount / 1e6)}${row.times > 1 ? ' in all' : ''}`;
+      : `slept ${duration(row.slept / 1e6)}${row.times > 1 ? ' in all' : ''}`;
   return { label: `poll    ${sleep}`, remarks: [] };
 }
 
 /** @param {Row} row */
-const iterationRange = ({ iteration, amount: last }) =>
+const iterationRange = ({ iteration, lastIteration: last }) =>
   last > iteration
     ? `iterations ${number(iteration)} to ${number(last)}`
     : `iteration ${number(iteration)}`;
 
 /** @param {Row} row @returns {Caption} */
 function omitted(row) {
-  const type = TYPES[row.count];
+  const type = TYPES[row.omittedType];
   const noun =
     { iteration: 'iteration', phase: 'phase', turn: 'callback', task: 'task', mark: 'mark' }[
       type

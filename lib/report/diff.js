@@ -17,11 +17,11 @@ function sideOf(image, cells) {
   const steps = image
     .rowsOf(cells)
     .map((row, index) => ({
-      role: row.times,
-      order: row.busy,
+      role: row.role,
+      order: row.position,
       name: row.type === 'mark' ? quote(row.text) : phraseOf(row, image.info.cwd),
       // In a run of like steps, the first that differs.
-      row: { ...row, id: row.id + row.marks },
+      row: { ...row, id: row.id + row.agreed },
       event: eventAt(image, cells, index * WIDTH),
     }))
     .sort((a, b) => a.order - b.order);

@@ -7,7 +7,7 @@ const { stepsOf } = require('../trace/steps');
 const { duration, lineOf, nameOf, number, phraseOf, placeOf, plural, safe } = require('./words');
 
 /**
- * @typedef {import('../trace/image').Row} Row
+ * @typedef {import('../trace/row').Row} Row
  * @typedef {import('../trace/image').TraceImage} TraceImage
  * @typedef {import('..').Finding} Finding
  * @typedef {Pick<Finding, 'kind' | 'message'> & Partial<Finding>} Draft
@@ -61,7 +61,7 @@ const userLocation = ({ fn, site }) => locationOf(fn?.origin === 'user' ? fn : (
  * @returns {Draft | undefined}
  */
 function starvation(gap, victims, cwd) {
-  const { count: ticks, amount: microtasks, site } = gap;
+  const { ticks, microtasks, site } = gap;
   const count = ticks + microtasks;
   if (victims.length === 0 && gap.end - gap.start < LONE_CHAIN_MS && count < LONE_CHAIN_STEPS)
     return;
@@ -152,7 +152,7 @@ function distance(earlier, later) {
  */
 function fromNote(note, image) {
   const { cwd } = image.info;
-  const kind = /** @type {Finding['kind']} */ (NOTES[note.amount]);
+  const kind = /** @type {Finding['kind']} */ (NOTES[note.note]);
   const location = locationOf(note.fn);
   const here = note.fn ? ` at ${lineOf(note.fn, cwd)}` : '';
   if (kind === 'pending-await') {
@@ -195,9 +195,9 @@ function standingNotes(suspects) {
   /** @param {string} kind @param {Row} note */
   const keyOf = (kind, { cause, queuedAt, text }) => `${kind} ${cause} ${queuedAt} ${text}`;
   const notes = suspects.filter(({ type }) => type === 'note');
-  const takenBack = new Set(notes.map((note) => keyOf(TAKES_BACK[NOTES[note.amount]], note)));
+  const takenBack = new Set(notes.map((note) => keyOf(TAKES_BACK[NOTES[note.note]], note)));
   return (/** @type {Row} */ note) =>
-    NOTES[note.amount] !== 'event-came-again' && !takenBack.has(keyOf(NOTES[note.amount], note));
+    NOTES[note.note] !== 'event-came-again' && !takenBack.has(keyOf(NOTES[note.note], note));
 }
 
 /**
@@ -239,7 +239,7 @@ function findingsOf(image) {
   /** @type {Map<number, Row[]>} */
   const victims = new Map();
   for (const row of suspects.filter(({ depth }) => depth === 1)) {
-    victims.set(row.times, [...(victims.get(row.times) ?? []), row]);
+    victims.set(row.holder, [...(victims.get(row.holder) ?? []), row]);
   }
 
   /** @type {Map<string, Finding>} */
@@ -276,7 +276,7 @@ function findingsOf(image) {
     if (row.type === 'callback' || row.type === 'task') add(row, blocking(row, held, cwd));
     if (
       row.flags & Flag.THREW &&
-      (row.type === 'ticks' || (row.type === 'callback' && row.amount === 0))
+      (row.type === 'ticks' || (row.type === 'callback' && !row.queuesWereEmpty))
     )
       add(row, abortedDrain(row, suspects[index - 1], cwd));
   }

@@ -33,7 +33,7 @@ export interface Outputs extends Addon {
     trace: TraceHandle,
     maxSize: number,
   ): {
-    tick: number;
+    unit: number;
     base: number;
     since: number;
     tables: { lane: string; rows: number; columns: Record<string, Buffer> }[];

@@ -7,7 +7,7 @@ const { findingsOf } = require('./findings');
 const { NOUNS, number, painter, plural, safe, shorten } = require('./words');
 
 /**
- * @typedef {import('../trace/image').Row} Row
+ * @typedef {import('../trace/row').Row} Row
  * @typedef {import('..').Finding} Finding
  * @typedef {Parameters<import('./words').Paint>[0]} Style
  * @typedef {(row: Row) => string | undefined} NoteOf

@@ -12,7 +12,7 @@ const { NOUNS, number, phraseOf, placeOf, plural, quote, withArticle } = require
 /**
  * @typedef {import('../trace/image').TraceImage} TraceImage
  * @typedef {import('../trace/steps').Step} Step
- * @typedef {{ name: string, row: import('../trace/image').Row }} Point a mark, a callback or a task
+ * @typedef {{ name: string, row: import('../trace/row').Row }} Point a mark, a callback or a task
  * @typedef {{ links: { step: Step, times: number }[], skipped: number, length: number, origin: Step, racer?: Step, branch?: Step }} Chain
  * `links` lacks the `skipped` ones of its middle. `racer` is the callback whose timing is least sure,
  * and `branch` the step that `origin` queued.

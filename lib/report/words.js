@@ -4,9 +4,10 @@
 const path = require('node:path');
 const { styleText } = require('node:util');
 const { Flag } = require('../runtime/native');
+const { Trait, is } = require('../trace/kinds');
 
 /**
- * @typedef {import('../trace/image').Row} Row
+ * @typedef {import('../trace/row').Row} Row
  * @typedef {import('../runtime/addon').Site} Site
  * @typedef {Pick<Row, 'kind' | 'fn' | 'site' | 'delay'> & { flags?: number }} Work
  * @typedef {(style: Parameters<typeof styleText>[0], text: string) => string} Paint
@@ -129,9 +130,7 @@ function sourceOf({ kind, fn, site, flags = 0 }, cwd) {
   if (site === undefined || (flags & Flag.INHERITED && fn?.origin === 'user')) {
     return fn?.file && fn.origin !== 'node' ? `defined at ${lineOf(fn, cwd)}` : '';
   }
-  const isHandle = ['read', 'accept', 'http', 'signal', 'message', 'close', 'zlib', 'io'].includes(
-    kind,
-  );
+  const isHandle = is({ kind }, Trait.HANDLE);
   if (flags & Flag.INHERITED) return `from ${lineOf(site, cwd)}`;
   return `${kind === 'await' ? 'awaited' : isHandle ? 'opened' : 'queued'} at ${lineOf(site, cwd)}`;
 }
@@ -143,7 +142,7 @@ function sourceOf({ kind, fn, site, flags = 0 }, cwd) {
  */
 function phraseOf(work, cwd) {
   if (isModuleBody(work)) return 'the top level of an ES module';
-  const isTimer = work.kind === 'timeout' || work.kind === 'interval';
+  const isTimer = is(work, Trait.TIMER);
   const noun = `${isTimer ? `${number(work.delay)} ms ` : ''}${NOUNS[work.kind]}`;
   const name = nameOf(work);
   const source = sourceOf(work, cwd);

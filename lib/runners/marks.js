@@ -9,7 +9,7 @@ const { TestImage } = require('./test-image');
 
 /**
  * @typedef {object} Found
- * @property {import('../trace/image').Row} row
+ * @property {import('../trace/row').Row} row
  * @property {number} order
  * @property {number | undefined} drain equal for marks of one drain
  */
@@ -24,7 +24,7 @@ function currentTest() {
       'no test is being recorded here: switch on the adapter for your test runner, or pass a trace or a recorder first',
     );
   }
-  /** @param {import('../trace/image').Row} row */
+  /** @param {import('../trace/row').Row} row */
   function isOwn({ owner, start }) {
     if (owner === attempt?.owner) return true;
     const isOfSubtest = run?.tests.get(owner)?.name.startsWith(`${attempt?.test.name} > `);

@@ -90,7 +90,16 @@ export interface Shared {
 
 export interface Addon {
   constants: Record<
-    'details' | 'phases' | 'types' | 'kinds' | 'notes' | 'slots' | 'flags' | 'columns',
+    | 'details'
+    | 'phases'
+    | 'types'
+    | 'kinds'
+    | 'notes'
+    | 'slots'
+    | 'flags'
+    | 'columns'
+    | 'traits'
+    | 'traitsOfKinds',
     string
   > & { codes: Record<string, number>; minRing: number; maxRing: number; hasGlibc: boolean };
   shared?: Shared;

@@ -40,21 +40,24 @@ const words = (list) => list.trim().split(' ');
  */
 const numbered = (names) => Object.fromEntries(names.map((name, index) => [name, index]));
 
+/**
+ * @param {string} list as in `OPEN=1 CUT=2`
+ * @returns {Record<string, number>}
+ */
+function bitsOf(list) {
+  const entries = words(list).map((entry) => entry.split('='));
+  return Object.fromEntries(entries.map(([name, bit]) => [name, Number(bit)]));
+}
+
 const DETAILS = /** @type {import('..').Detail[]} */ (words(native.constants.details));
 const PHASES = /** @type {import('..').Phase[]} */ (words(native.constants.phases));
 const KINDS = /** @type {import('..').Kind[]} */ (words(native.constants.kinds));
 const TYPES = words(native.constants.types);
 const NOTES = words(native.constants.notes);
-const COLUMNS = words(native.constants.columns);
 /** @type {import('..').Place['queue'][]} */
 const QUEUES = [null, 'tick', 'microtask'];
 const Slot = numbered(words(native.constants.slots));
-/** @type {Record<string, number>} */
-const Flag = {};
-for (const entry of words(native.constants.flags)) {
-  const [name, bit] = entry.split('=');
-  Flag[name] = Number(bit);
-}
+const Flag = bitsOf(native.constants.flags);
 
 // Jest evaluates this file again for each test file, while the addon and its hooks live on.
 native.shared ??= {
@@ -68,10 +71,10 @@ native.shared ??= {
 
 module.exports = {
   addonPath,
+  bitsOf,
   native,
   shared: native.shared,
   numbered,
-  COLUMNS,
   DETAILS,
   KINDS,
   NOTES,

@@ -4,9 +4,10 @@
 
 const { Column, Type, WIDTH } = require('./image');
 const { Flag, KINDS, PHASES, QUEUES, TYPES } = require('../runtime/native');
+const { Trait, is } = require('./kinds');
 
 const { type: TYPE, depth: DEPTH, phase: PHASE, flags: FLAGS, start: START, end: END } = Column;
-const { iteration: ITERATION, count: COUNT, amount: AMOUNT, kind: KIND } = Column;
+const { iteration: ITERATION, count: COUNT, slept: SLEPT, kind: KIND } = Column;
 const {
   phase: IS_PHASE,
   ticks: IS_TICKS,
@@ -57,7 +58,7 @@ function addWork(image, event, cells, at) {
   if (cells[at + Column.subscriber]) event.subscriber = cells[at + Column.subscriber];
   if (cells[at + Column.settler]) event.settler = cells[at + Column.settler];
   if (queuedAt) event.wait = toNanosecond(event.start - queuedAt);
-  if (event.kind === 'timeout' || event.kind === 'interval') {
+  if (is(event, Trait.TIMER)) {
     event.delay = cells[at + Column.delay];
     if (queuedAt) event.late = toNanosecond(Math.max(event.start - queuedAt - event.delay, 0));
   }
@@ -97,12 +98,12 @@ function eventAt(image, cells, at) {
     event = { type, name: '', depth, start, end, iteration };
     if (code === IS_PHASE) {
       event.name = PHASES[cells[at + PHASE]];
-      if (cells[at + PHASE] === POLL && end !== null) event.slept = cells[at + AMOUNT] / 1e6;
+      if (cells[at + PHASE] === POLL && end !== null) event.slept = cells[at + SLEPT] / 1e6;
     } else if (code === IS_MARK) {
       event.name = image.textAt(cells, at);
       if (cells[at + Column.site]) event.queuedAt = locationOf(image.site(cells[at + Column.site]));
     } else if (code === IS_GC) {
-      event.name = cells[at + AMOUNT] ? 'major' : 'minor';
+      event.name = cells[at + Column.isMajor] ? 'major' : 'minor';
     } else if (image.detail !== 'drains') {
       addWork(image, event, cells, at);
     } else if (cells[at + KIND] !== 0) {

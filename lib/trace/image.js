@@ -1,56 +1,11 @@
 'use strict';
 // A trace's bytes and the addon's queries over them. Reports work on this; users get a Trace.
 
-const {
-  native,
-  numbered,
-  COLUMNS,
-  DETAILS,
-  Flag,
-  KINDS,
-  PHASES,
-  QUEUES,
-  TYPES,
-} = require('../runtime/native');
+const { native, numbered, DETAILS, Flag, TYPES } = require('../runtime/native');
+const { Column, Row, WIDTH } = require('./row');
 
-const Column = numbered(COLUMNS);
 const Type = numbered(TYPES);
-const WIDTH = COLUMNS.length;
 const NO_PINS = new Float64Array(0);
-
-/**
- * An event as addon/trace/rows.h gives it, with numbers turned into names. addon/trace/event.h says
- * what `count` and `amount` mean for each type. An id or a time of 0 is not known.
- * @typedef {object} Row
- * @property {string} type
- * @property {number} depth
- * @property {import('..').Phase} phase
- * @property {import('..').Place['queue']} queue
- * @property {number} flags
- * @property {number} start
- * @property {number} end
- * @property {number} iteration
- * @property {number} count
- * @property {number} amount
- * @property {number} id
- * @property {number} callback
- * @property {string} text
- * @property {number} offset where the text lies in the bytes
- * @property {import('..').Kind} kind
- * @property {import('../runtime/addon').Site | undefined} fn
- * @property {import('../runtime/addon').Site | undefined} site
- * @property {number} owner
- * @property {number} cause
- * @property {number} subscriber
- * @property {number} settler
- * @property {number} queuedAt
- * @property {number} delay
- * @property {number} pattern
- * @property {number} times
- * @property {number} busy
- * @property {number} marks
- * @property {number} ticket the async id of a timer, an immediate, a request or a handle
- */
 
 /** @typedef {{ from: number, to: number, firstIteration: number, lastIteration: number }} Window */
 
@@ -120,39 +75,9 @@ class Image {
   /**
    * @param {Float64Array} cells
    * @param {number} at
-   * @returns {Row}
    */
   rowAt(cells, at) {
-    return {
-      type: TYPES[cells[at + Column.type]],
-      depth: cells[at + Column.depth],
-      phase: PHASES[cells[at + Column.phase]],
-      queue: QUEUES[cells[at + Column.queue]],
-      flags: cells[at + Column.flags],
-      start: cells[at + Column.start],
-      end: cells[at + Column.end],
-      iteration: cells[at + Column.iteration],
-      count: cells[at + Column.count],
-      amount: cells[at + Column.amount],
-      id: cells[at + Column.id],
-      callback: cells[at + Column.callback],
-      text: cells[at + Column.text] === 0 ? '' : this.textAt(cells, at),
-      offset: cells[at + Column.text],
-      kind: KINDS[cells[at + Column.kind]],
-      fn: this.site(cells[at + Column.fn]),
-      site: this.site(cells[at + Column.site]),
-      owner: cells[at + Column.owner],
-      cause: cells[at + Column.cause],
-      subscriber: cells[at + Column.subscriber],
-      settler: cells[at + Column.settler],
-      queuedAt: cells[at + Column.queuedAt],
-      delay: cells[at + Column.delay],
-      pattern: cells[at + Column.pattern],
-      times: cells[at + Column.times],
-      busy: cells[at + Column.busy],
-      marks: cells[at + Column.marks],
-      ticket: cells[at + Column.ticket],
-    };
+    return new Row(this, cells, at);
   }
 
   /** @param {Float64Array} cells */

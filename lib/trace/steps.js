@@ -8,7 +8,7 @@ const CACHED_CHUNKS = 8;
 
 /**
  * One callback or task. `run` is the id of the first of the like steps that it was recorded with.
- * @typedef {import('./image').Row & { run: number }} Step
+ * @typedef {import('./row').Row & { run: number }} Step
  */
 
 /**
@@ -17,7 +17,7 @@ const CACHED_CHUNKS = 8;
  * @typedef {{ ids: number[], areOfOneCall: boolean }} Inputs
  */
 
-/** @param {import('./image').Row} row */
+/** @param {import('./row').Row} row */
 const lineOf = ({ site }) => `${site?.file}:${site?.line}:${site?.column}`;
 
 /** @param {Step} job */
