@@ -1,5 +1,5 @@
 // Gives JavaScript the names and limits that C defines, so that each is written once.
-#include "../probes/tracer.h"
+#include "../probes/scopes.h"
 #include "../trace/diff.h"
 #include "../trace/rows.h"
 #include "glue.h"
@@ -16,9 +16,10 @@
 #define COLUMN_ENTRY(...) #__VA_ARGS__ ";"
 
 #define CODES(X)                                                                                   \
-  X(MAX_SITES), X(SITE_IS_TOP), X(SITE_IS_ADOPTION), X(TICKS_RUNNING), X(TICKS_EXHAUSTED),         \
-      X(CAUSE_ADVANCES), X(SUBSCRIBER_ADVANCES), X(SETTLER_ADVANCES), X(DIFF_BEFORE),              \
-      X(DIFF_HERE), X(DIFF_AFTER), X(DIFF_COUNTERPART)
+  X(MAX_SITES), X(SITE_IS_TOP), X(SITE_IS_ADOPTION), X(SITE_BEGINS_ADOPTION), X(TICKS_RUNNING),    \
+      X(TICKS_EXHAUSTED), X(CAUSE_ADVANCES), X(SUBSCRIBER_ADVANCES), X(SETTLER_ADVANCES),          \
+      X(DIFF_BEFORE), X(DIFF_HERE), X(DIFF_AFTER), X(DIFF_COUNTERPART), X(FACT_LOCATED),           \
+      X(FACT_HANDS_ON), X(FACT_BY_NODE), X(FACT_OPENS), X(FACT_BATCHES)
 #define CODE_NAME(id) #id
 #define CODE_VALUE(id) lt_number(env, LT_##id)
 
@@ -38,9 +39,10 @@ static napi_value traits_of_kinds(napi_env env) {
 
 // One string a list: start-up pays for every N-API call.
 bool lt_export_constants(napi_env env, napi_value exports) {
-  static const char *const keys[] = {"details", "phases",   "types",   "kinds",        "notes",
-                                     "slots",   "flags",    "columns", "codes",        "minRing",
-                                     "maxRing", "hasGlibc", "traits",  "traitsOfKinds"};
+  static const char *const keys[] = {"details",   "phases",   "types",   "kinds",         "notes",
+                                     "slots",     "flags",    "columns", "codes",         "minRing",
+                                     "maxRing",   "hasGlibc", "traits",  "traitsOfKinds", "vias",
+                                     "relations", "emitters"};
   const napi_value values[] = {
       lt_string(env, LT_DETAILS(NAME_ENTRY), NAPI_AUTO_LENGTH),
       lt_string(env, LT_PHASES(NAME_ENTRY), NAPI_AUTO_LENGTH),
@@ -56,6 +58,9 @@ bool lt_export_constants(napi_env env, napi_value exports) {
       lt_boolean(env, HAS_GLIBC),
       lt_string(env, LT_TRAITS(FLAG_ENTRY), NAPI_AUTO_LENGTH),
       traits_of_kinds(env),
+      lt_string(env, LT_VIAS(NAME_ENTRY), NAPI_AUTO_LENGTH),
+      lt_string(env, LT_RELATIONS(NAME_ENTRY), NAPI_AUTO_LENGTH),
+      lt_string(env, LT_EMITTERS(NAME_ENTRY), NAPI_AUTO_LENGTH),
   };
   napi_value constants = lt_object(env, LT_COUNT(keys), keys, values);
   return napi_set_named_property(env, exports, "constants", constants) == napi_ok;

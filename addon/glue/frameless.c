@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "../probes/probes.h"
+#include "../probes/scopes.h"
 #include "glue.h"
 
 enum { FEW_ARGUMENTS = 8 };
@@ -38,19 +39,24 @@ static napi_value enter(napi_env env, napi_callback_info info, stand_in_body *bo
   return result;
 }
 
-static void count_nesting(int change) {
-  lt_journal *journal = lt_this_tracer ? &lt_this_tracer->journal : NULL;
-  if (journal != NULL)
-    lt_journal_set_slot(journal, LT_SLOT_NESTING,
-                        lt_journal_slot(journal, LT_SLOT_NESTING) + change);
+static void count_nesting(lt_journal *journal, int change) {
+  lt_journal_set_slot(journal, LT_SLOT_NESTING, lt_journal_slot(journal, LT_SLOT_NESTING) + change);
+}
+
+static napi_value observe_and_call(napi_value observer, const call *c) {
+  napi_value target = forward(observer, c);
+  return target ? forward(target, c) : NULL;
 }
 
 static napi_value call_through_observer(napi_env env, napi_value observer, const call *c) {
   (void)env;
-  count_nesting(1);
-  napi_value target = forward(observer, c);
-  napi_value result = target ? forward(target, c) : NULL;
-  count_nesting(-1);
+  lt_tracer *tracer = lt_this_tracer;
+  if (tracer == NULL) return observe_and_call(observer, c);
+  unsigned scopes = lt_scopes_depth(tracer);
+  count_nesting(&tracer->journal, 1);
+  napi_value result = observe_and_call(observer, c);
+  count_nesting(&tracer->journal, -1);
+  lt_scopes_unwind(tracer, scopes);
   return result;
 }
 

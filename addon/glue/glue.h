@@ -23,7 +23,12 @@
   { name, NULL, callback, NULL, NULL, NULL, napi_enumerable, NULL }
 
 // How lib/hooks/promises.js and the addon pack a site with its flags into one number.
-enum { LT_SITE_BITS = 16, LT_SITE_IS_TOP = 1 << 24, LT_SITE_IS_ADOPTION = 1 << 25 };
+enum {
+  LT_SITE_BITS = 16,
+  LT_SITE_IS_TOP = 1 << 24,
+  LT_SITE_IS_ADOPTION = 1 << 25,
+  LT_SITE_BEGINS_ADOPTION = 1 << 26
+};
 
 // These throw and return NULL.
 napi_value lt_throw_last_error(napi_env env);
@@ -49,6 +54,7 @@ bool lt_export_constants(napi_env env, napi_value exports);
 bool lt_export_recording(napi_env env, napi_value exports);
 bool lt_export_process(napi_env env, napi_value exports);
 bool lt_export_hooks(napi_env env, napi_value exports);
+bool lt_export_facts(napi_env env, napi_value exports);
 bool lt_export_frameless(napi_env env, napi_value exports);
 bool lt_export_owners(napi_env env, napi_value exports);
 bool lt_export_traces(napi_env env, napi_value exports);

@@ -1,8 +1,8 @@
 // For lib/hooks/. Those that run for every task take their numbers from the shared slots. A hook
 // that could not be taken out may call at any time, so each checks that it is still wanted.
 
-#include "../probes/names.h"
 #include "../probes/probes.h"
+#include "../probes/scopes.h"
 #include "glue.h"
 
 static lt_tracer *tracer_of_tasks(void) {
@@ -44,19 +44,56 @@ HOOK(run_tick) {
   return NULL;
 }
 
-// Leaves the packed site in FIRST and the time in SECOND.
+static void put_act(lt_tracer *tracer, lt_act act) {
+  lt_journal_set_slot(&tracer->journal, LT_SLOT_SCOPE, act.scope);
+  lt_journal_set_slot(&tracer->journal, LT_SLOT_EXECUTOR, act.executor);
+  lt_journal_set_slot(&tracer->journal, LT_SLOT_VIA, act.via);
+}
+
+static lt_act act_in_slots(const lt_tracer *tracer) {
+  return (lt_act){(uint32_t)slot(tracer, LT_SLOT_SCOPE), (uint32_t)slot(tracer, LT_SLOT_EXECUTOR),
+                  (uint8_t)slot(tracer, LT_SLOT_VIA)};
+}
+
+// Leaves the site in FIRST, the act, and in PROMISE the number of one that is settled by hand.
+HOOK(make_promise) {
+  UNUSED_ARGUMENTS;
+  lt_tracer *tracer = tracer_of_tasks();
+  if (tracer == NULL) return NULL;
+  uint16_t site;
+  lt_act act;
+  lt_journal_set_slot(&tracer->journal, LT_SLOT_PROMISE,
+                      lt_scopes_make_promise(tracer, &site, &act));
+  lt_journal_set_slot(&tracer->journal, LT_SLOT_FIRST, site);
+  put_act(tracer, act);
+  return NULL;
+}
+
+// The promise and the act are in the slots.
+HOOK(settle_at_once) {
+  UNUSED_ARGUMENTS;
+  lt_tracer *tracer = tracer_of_tasks();
+  if (tracer == NULL) return NULL;
+  lt_journal_fact(&tracer->journal, (lt_fact){.relation = LT_RELATION_SETTLED,
+                                              .object = slot(tracer, LT_SLOT_PROMISE),
+                                              .act = act_in_slots(tracer)});
+  return NULL;
+}
+
+// Leaves the packed site in FIRST, the time in SECOND, and the act.
 HOOK(subscribe) {
   UNUSED_ARGUMENTS;
   lt_tracer *tracer = tracer_of_tasks();
   if (tracer == NULL) return NULL;
   lt_work work = {0};
-  lt_caller caller = lt_names_credit_caller(tracer, &work);
+  lt_caller caller = lt_scopes_credit(tracer, &work);
   bool is_users =
       caller.is_top && lt_sites_origin(&tracer->journal.sites, caller.site) == LT_ORIGIN_USER;
   lt_journal_set_slot(&tracer->journal, LT_SLOT_FIRST,
                       work.site | (uint32_t)work.flags << LT_SITE_BITS |
                           (is_users ? LT_SITE_IS_TOP : 0));
   lt_journal_set_slot(&tracer->journal, LT_SLOT_SECOND, work.queued_at);
+  put_act(tracer, work.act);
   lt_jobs_expect(tracer, work.queued_at);
   return NULL;
 }
@@ -75,6 +112,7 @@ static lt_tracer *tracer_of_job(void) {
   return slot(tracer, LT_SLOT_UNSURE) && lt_microtasks_run_unseen(tracer) ? NULL : tracer;
 }
 
+// For a job that begins an adoption, leaves a flag in FIRST and the job's cause in THIRD.
 HOOK(run_reaction) {
   UNUSED_ARGUMENTS;
   lt_tracer *tracer = tracer_of_job();
@@ -86,9 +124,14 @@ HOOK(run_reaction) {
       .subscriber = slot(tracer, LT_SLOT_SECOND),
       .settler = slot(tracer, LT_SLOT_THIRD),
       .owner = (uint32_t)slot(tracer, LT_SLOT_FOURTH),
+      .promise = (uint32_t)slot(tracer, LT_SLOT_PROMISE),
+      .act = act_in_slots(tracer),
   };
-  lt_jobs_run_reaction(tracer, &subscription, packed & LT_SITE_IS_ADOPTION);
-  return NULL;
+  if (lt_jobs_run_reaction(tracer, &subscription, packed & LT_SITE_IS_ADOPTION)) {
+    lt_journal_set_slot(&tracer->journal, LT_SLOT_FIRST, LT_SITE_BEGINS_ADOPTION);
+    lt_journal_set_slot(&tracer->journal, LT_SLOT_THIRD, tracer->journal.top->work.cause);
+  }
+  return lt_jobs_take_target(tracer);
 }
 
 HOOK(end_reaction) {
@@ -199,6 +242,8 @@ bool lt_export_hooks(napi_env env, napi_value exports) {
       LT_FUNCTION("queueTick", queue_tick),
       LT_FUNCTION("runTick", run_tick),
       LT_FUNCTION("subscribe", subscribe),
+      LT_FUNCTION("makePromise", make_promise),
+      LT_FUNCTION("settleAtOnce", settle_at_once),
       LT_FUNCTION("expectJob", expect_job),
       LT_FUNCTION("runReaction", run_reaction),
       LT_FUNCTION("endReaction", end_reaction),

@@ -2,8 +2,8 @@
 #include <errno.h>
 #include <stdio.h>
 
-#include "../probes/names.h"
 #include "../probes/probes.h"
+#include "../probes/scopes.h"
 #include "glue.h"
 
 static const char UNSUPPORTED[] = "ERR_LOOPTRACE_UNSUPPORTED";
@@ -173,7 +173,7 @@ LT_HOT static napi_value mark_with(napi_env env, napi_callback_info info, uint8_
   }
   lt_calls_settle(tracer);
   if (lt_microtasks_run_unseen(tracer)) mark.flags |= LT_FLAG_PRIVATE_QUEUE;
-  if (tracer->detail == LT_DETAIL_STACKS) mark.site = lt_names_caller(tracer).site;
+  if (tracer->detail == LT_DETAIL_STACKS) lt_scopes_locate_mark(tracer, &mark);
   lt_journal_read_clock(&tracer->journal);
   lt_journal_mark(&tracer->journal, &mark);
   return NULL;

@@ -111,7 +111,7 @@ static napi_value describe_trace(napi_env env, napi_callback_info info) {
   lt_trace_extent(trace, &start, &end);
   static const char *const keys[] = {"about",      "detail",  "timeOrigin", "start",
                                      "end",        "dropped", "damaged",    "missing",
-                                     "firstChunk", "chunks",  "stalls"};
+                                     "firstChunk", "chunks",  "stalls",     "version"};
   const napi_value values[] = {
       lt_string(env, about,
                 trace->header_is_damaged ? 0 : strnlen(about, sizeof trace->header->about)),
@@ -125,6 +125,7 @@ static napi_value describe_trace(napi_env env, napi_callback_info info) {
       lt_number(env, trace->first_chunk),
       lt_number(env, trace->chunk_count),
       stalls_of(env, trace),
+      lt_number(env, trace->header->version),
   };
   return lt_object(env, LT_COUNT(keys), keys, values);
 }

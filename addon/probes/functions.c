@@ -113,7 +113,7 @@ uint16_t lt_names_completion(lt_tracer *tracer, napi_value handler) {
   return lt_sites_origin(sites, site) == LT_ORIGIN_NODE ? 0 : site;
 }
 
-void lt_names_handler(lt_tracer *tracer, v8_object handler, lt_work *work) {
+v8_object lt_names_handler(lt_tracer *tracer, v8_object handler, lt_work *work) {
   lt_cached_site entry = look_up(tracer, &handler);
   work->kind = LT_KIND_THEN;
   work->function = entry.site;
@@ -124,7 +124,10 @@ void lt_names_handler(lt_tracer *tracer, v8_object handler, lt_work *work) {
     work->function = lt_names_function(tracer, lt_heap_first_captured(&tracer->heap, handler));
   } else if (entry.role == ROLE_COLLECTS) {
     work->kind = LT_KIND_ALL;
+    return lt_heap_collected_promise(&tracer->heap, handler);
   } else if (entry.role == ROLE_RESOLVES) {
     work->kind = LT_KIND_RACE;
+    return lt_heap_first_captured(&tracer->heap, handler);
   }
+  return 0;
 }

@@ -1,7 +1,7 @@
 // Single microtasks. The queue is first-in first-out and counts what it has run, so the position of
 // a job says exactly who queued it. Promise hooks add who subscribed, and announce each reaction.
-#include "names.h"
 #include "probes.h"
+#include "scopes.h"
 
 void lt_jobs_start(lt_tracer *tracer) {
   lt_microtasks *microtasks = &tracer->microtasks;
@@ -56,6 +56,27 @@ void lt_jobs_run_unannounced(lt_tracer *tracer) {
   lt_journal_set_slot(&tracer->journal, LT_SLOT_UNSURE, true);
 }
 
+// A collection may come before the job begins, so the promise needs a reference.
+static void hold_target(lt_tracer *tracer, v8_object promise) {
+  napi_handle_scope scope;
+  napi_ref *target = &tracer->microtasks.next_target;
+  if (*target != NULL) napi_delete_reference(tracer->env, *target);
+  *target = NULL;
+  if (promise == 0 || napi_open_handle_scope(tracer->env, &scope) != napi_ok) return;
+  napi_create_reference(tracer->env, lt_heap_handle(tracer->env, promise), 1, target);
+  napi_close_handle_scope(tracer->env, scope);
+}
+
+napi_value lt_jobs_take_target(lt_tracer *tracer) {
+  lt_microtasks *microtasks = &tracer->microtasks;
+  napi_value promise = NULL;
+  if (microtasks->next_target == NULL) return NULL;
+  if (microtasks->peeked == microtasks->running)
+    napi_get_reference_value(tracer->env, microtasks->next_target, &promise);
+  hold_target(tracer, 0);
+  return promise;
+}
+
 // The job is read while the queue still holds it, since that keeps the pointer good.
 LT_APART void lt_jobs_peek(lt_tracer *tracer, uint64_t position) {
   lt_microtasks *microtasks = &tracer->microtasks;
@@ -64,7 +85,8 @@ LT_APART void lt_jobs_peek(lt_tracer *tracer, uint64_t position) {
   microtasks->peeked = position;
   microtasks->next.kind = LT_KIND_ADOPT;
   microtasks->next.function = 0;
-  if (job.handler != 0) lt_names_handler(tracer, job.handler, &microtasks->next);
+  v8_object target = job.handler ? lt_names_handler(tracer, job.handler, &microtasks->next) : 0;
+  hold_target(tracer, job.is_announced ? target : 0);
   if (job.is_announced) return;
 
   if (position > lt_jobs_position(tracer)) lt_jobs_attribute(tracer);
@@ -77,7 +99,7 @@ LT_APART void lt_jobs_peek(lt_tracer *tracer, uint64_t position) {
   lt_journal_set_slot(&tracer->journal, LT_SLOT_UNANNOUNCED, true);
 }
 
-void lt_jobs_run_reaction(lt_tracer *tracer, const lt_work *subscription, bool is_adoption) {
+bool lt_jobs_run_reaction(lt_tracer *tracer, const lt_work *subscription, bool is_adoption) {
   lt_microtasks *microtasks = &tracer->microtasks;
   uint64_t position = lt_jobs_position(tracer);
   if (microtasks->running + 1 != position && tracer->journal.top->type == LT_TYPE_TASK &&
@@ -89,8 +111,11 @@ void lt_jobs_run_reaction(lt_tracer *tracer, const lt_work *subscription, bool i
   bool was_peeked = microtasks->peeked == position;
   work.kind = was_peeked ? microtasks->next.kind : LT_KIND_THEN;
   work.function = was_peeked ? microtasks->next.function : 0;
-  if (work.kind == LT_KIND_ADOPT) {
+  work.promise = subscription->promise;
+  bool begins_adoption = work.kind == LT_KIND_ADOPT;
+  if (begins_adoption) {
     work.subscriber = work.settler = work.cause;
+    if (work.cause == subscription->subscriber) work.act = subscription->act;
   } else {
     if (work.kind == LT_KIND_RACE && is_adoption) work.kind = LT_KIND_ADOPT;
     work.subscriber = subscription->subscriber;
@@ -98,8 +123,10 @@ void lt_jobs_run_reaction(lt_tracer *tracer, const lt_work *subscription, bool i
     work.site = subscription->site;
     work.flags = subscription->flags;
     work.owner = subscription->owner;
+    work.act = subscription->act;
   }
   begin(tracer, position, &work);
+  return begins_adoption;
 }
 
 // No hook runs around a `queueMicrotask` callback, so a native job goes before and after it. They
@@ -131,7 +158,7 @@ void lt_jobs_enqueue(lt_tracer *tracer, const v8_queue_methods *methods, napi_va
   lt_microtasks *microtasks = &tracer->microtasks;
   v8_queue *queue = microtasks->queue;
   lt_work work = {.kind = LT_KIND_MICROTASK};
-  lt_names_credit_caller(tracer, &work);
+  lt_scopes_credit(tracer, &work);
   work.function = lt_names_microtask(tracer, function);
   lt_jobs_attribute(tracer);
 

@@ -11,15 +11,47 @@ typedef struct {
   uint64_t key;
   uint32_t epoch;
   uint16_t site;
-  uint8_t role; // of a function, an lt_role; of a stack, whether the site is its top frame
+  uint8_t role; // see functions.c
 } lt_cached_site;
+
+// How the promise that is being made will be settled.
+typedef enum { LT_PROMISE_OTHER, LT_PROMISE_CONSTRUCTED, LT_PROMISE_DEFERRED } lt_promise_sort;
+
+// What a stack says of the code at its top.
+typedef struct {
+  uint32_t path;      // tells the user's line and its callers from others
+  uint32_t relay;     // likewise for the code that called the user's back; 0 if the loop did
+  uint16_t site;      // the nearest line of the user's, or else of a dependency's
+  uint8_t via;        // whose code lies above that line,
+  uint8_t relay_via;  // and whose is the relay
+  uint8_t executors;  // how many promise executors are running
+  uint8_t promise;    // an lt_promise_sort
+  bool is_top;        // no frame lies between the site and the addon
+  bool is_dispatched; // it is a listener, or a write's callback
+} lt_caller;
+
+typedef struct {
+  uint64_t key;
+  uint32_t epoch;
+  lt_caller caller;
+} lt_cached_caller;
+
+// Places in V8's builtins that show on a stack, in the order of lib/hooks/samples.js.
+typedef enum {
+  LT_BUILTIN_CONSTRUCTS,
+  LT_BUILTIN_EXECUTES,
+  LT_BUILTIN_CONSTRUCTS_SUBCLASS,
+  LT_BUILTIN_DEFERS, // Promise.withResolvers
+  LT_BUILTIN_COUNT,
+} lt_builtin;
 
 struct lt_names {
   uint32_t epoch;
   napi_ref locate; // (file, line, column) => [file, line, column], through source maps
   char own_folder[LT_MAX_PATH], project_folder[LT_MAX_PATH];
   lt_cached_site functions[LT_FUNCTION_CACHE];
-  lt_cached_site stacks[LT_STACK_CACHE];
+  const void *builtins[LT_BUILTIN_COUNT];
+  lt_cached_caller stacks[LT_STACK_CACHE];
   lt_cached_site positions[LT_STACK_CACHE]; // by text, so they outlast collections
 };
 
@@ -39,19 +71,17 @@ uint16_t lt_names_function(lt_tracer *tracer, v8_object function);
 uint16_t lt_names_microtask(lt_tracer *tracer, napi_value function);
 // The program's function that a request's handler is, or wraps; 0 if it is Node's alone.
 uint16_t lt_names_completion(lt_tracer *tracer, napi_value handler);
-// Sets the kind and the function of a promise reaction.
-void lt_names_handler(lt_tracer *tracer, v8_object handler, lt_work *work);
+// Sets the kind and the function of a promise reaction. Returns the promise that it helps to settle
+// if it is plumbing, or else 0.
+v8_object lt_names_handler(lt_tracer *tracer, v8_object handler, lt_work *work);
+
+// callers.c
+// Below `stacks` detail it says nothing.
+lt_caller lt_names_caller(lt_tracer *tracer);
+// The builtin has called the function that is calling the addon.
+bool lt_names_learn_builtin(lt_tracer *tracer, lt_builtin builtin);
 
 // stacks.c
-typedef struct {
-  uint16_t site;
-  bool is_top; // no frame of Node's or a dependency's lies between it and the addon
-} lt_caller;
-
-// The nearest line of the user's on the stack, or else of a dependency's. Needs `stacks` detail.
-lt_caller lt_names_caller(lt_tracer *tracer);
-// Sets the cause, owner, time and site of work that the running code is queueing.
-lt_caller lt_names_credit_caller(lt_tracer *tracer, lt_work *work);
 // Whether any JavaScript other than looptrace's is on the stack.
 bool lt_names_has_caller(lt_tracer *tracer);
 // Whether the stack shows Node running a tick, calling async hooks, or loading a module.

@@ -64,7 +64,10 @@ void lt_jobs_expect(lt_tracer *tracer, uint64_t now);
 void lt_jobs_enqueue(lt_tracer *tracer, const v8_queue_methods *methods, napi_value function);
 // Looks at the job at the front of the queue, which has this position.
 void lt_jobs_peek(lt_tracer *tracer, uint64_t position);
-void lt_jobs_run_reaction(lt_tracer *tracer, const lt_work *subscription, bool is_adoption);
+// Returns whether the job is the one that makes a promise follow another.
+bool lt_jobs_run_reaction(lt_tracer *tracer, const lt_work *subscription, bool is_adoption);
+// The promise that the job which has just begun helps to settle, if it is plumbing.
+napi_value lt_jobs_take_target(lt_tracer *tracer);
 void lt_jobs_run_unannounced(lt_tracer *tracer);
 
 // waiting.c: timers, immediates and I/O, from when they are queued until they run.
@@ -74,6 +77,8 @@ void lt_waiting_decide(lt_tracer *tracer);
 void lt_waiting_cancel(lt_tracer *tracer, uint64_t ticket);
 void lt_waiting_run_scheduled(lt_tracer *tracer, const lt_work *seen, napi_value function);
 void lt_waiting_run_io(lt_tracer *tracer, uint64_t ticket);
+// The open callback began before anyone followed tasks, and turns out to be of this kind.
+void lt_waiting_adopt_running(lt_tracer *tracer, lt_kind kind);
 void lt_waiting_forget_all(lt_tracer *tracer);
 
 // headroom.c: hooks on a stack that is nearly full. V8 wants 40 KiB of it to compile a function.

@@ -1,7 +1,7 @@
 // The native half of lib/hooks/ticks.js, which counts ticks and calls here when a drain begins. A
 // drain's end needs no call, because a microtask checkpoint follows it at once.
-#include "names.h"
 #include "probes.h"
+#include "scopes.h"
 
 static uint64_t ticks_run(const lt_tracer *tracer) {
   return lt_journal_slot(&tracer->journal, LT_SLOT_TICKS_RUN);
@@ -60,7 +60,7 @@ LT_RARELY void lt_ticks_abort(lt_tracer *tracer) {
 
 void lt_ticks_queue(lt_tracer *tracer) {
   lt_work tick = {.kind = LT_KIND_TICK};
-  lt_names_credit_caller(tracer, &tick);
+  lt_scopes_credit(tracer, &tick);
   tick.ticket = lt_journal_slot(&tracer->journal, LT_SLOT_TICKS_QUEUED);
   lt_work *entry = lt_work_queue_add(&tracer->ticks.queued);
   if (entry != NULL) *entry = tick;

@@ -115,6 +115,7 @@ static void on_handle_closed(uv_handle_t *handle) {
 // Node does not free the references of a thread that ends. Deleting NULL does nothing.
 static void delete_references(lt_tracer *tracer) {
   napi_delete_reference(tracer->env, tracer->links);
+  napi_delete_reference(tracer->env, tracer->microtasks.next_target);
   napi_delete_reference(tracer->env, tracer->waiting.listener);
   for (int i = 0; i < LT_SAMPLE_COUNT; i++)
     napi_delete_reference(tracer->env, tracer->heap.sample_handlers[i]);

@@ -68,6 +68,7 @@ typedef struct {
   uint64_t running;    // the position of the open task
   uint64_t peeked;     // the position that `next` describes
   lt_work next;
+  napi_ref next_target; // the promise that it helps to settle, if it is plumbing
 } lt_microtasks;
 
 typedef struct {
@@ -84,6 +85,39 @@ typedef struct {
   bool is_paused; // the async hook is off, because the stack is nearly full
   intptr_t lent;  // how far V8's stack limit has been moved for that
 } lt_headroom;
+
+enum {
+  LT_MAX_SCOPES = 32,
+  LT_MAX_EXECUTORS = 8,
+  LT_REMEMBERED_PATHS = 8,
+  LT_REMEMBERED_RELAYS = 4
+};
+
+typedef struct {
+  uint32_t relay, id;
+} lt_relay;
+
+typedef struct {
+  uint64_t step;
+  uint32_t id;
+  bool is_batch;
+  unsigned path_count, relay_count;
+  uint32_t paths[LT_REMEMBERED_PATHS];
+  lt_relay relays[LT_REMEMBERED_RELAYS];
+} lt_open_scope;
+
+typedef struct {
+  uint64_t step;
+  uint32_t promise, holders;
+} lt_executor;
+
+// Owned by scopes.c.
+typedef struct {
+  uint32_t last_id;
+  unsigned depth;
+  lt_open_scope open[LT_MAX_SCOPES];       // the first stands for the callback or task itself
+  lt_executor executors[LT_MAX_EXECUTORS]; // by depth, the latest promise that was made there
+} lt_scopes;
 
 typedef struct lt_names lt_names;
 typedef struct lt_watchdog lt_watchdog;
@@ -118,6 +152,7 @@ typedef struct {
   uint32_t thread_id;
   napi_async_cleanup_hook_handle cleanup;
   unsigned open_handles;
+  lt_scopes scopes;
 } lt_tracer;
 
 // V8's call and checkpoint hooks carry no data, so the thread has to find its tracer.

@@ -1,6 +1,6 @@
 // Timers, immediates and I/O, kept by async id from when they are queued until they have run.
-#include "names.h"
 #include "probes.h"
+#include "scopes.h"
 
 enum { SPARE_IO = 8192 };
 
@@ -99,7 +99,7 @@ void lt_waiting_queue(lt_tracer *tracer, lt_work *work, uint64_t trigger) {
     work->owner = parent ? parent->owner : 0;
     work->flags |= LT_FLAG_INHERITED;
   } else {
-    lt_names_credit_caller(tracer, work);
+    lt_scopes_credit(tracer, work);
   }
 
   if (lt_kind_is(work->kind, LT_IS_IO)) {
@@ -110,6 +110,13 @@ void lt_waiting_queue(lt_tracer *tracer, lt_work *work, uint64_t trigger) {
     waiting->undecided = work->ticket;
     waiting->requests_before = tracer->loop->active_reqs.count;
   }
+  const lt_work *earlier = lt_kind_is(work->kind, LT_IS_TIMER)
+                               ? lt_work_table_find(&waiting->table, work->ticket)
+                               : NULL;
+  if (earlier != NULL && is_worth_announcing(tracer, work))
+    lt_journal_fact(journal, (lt_fact){.relation = LT_RELATION_REFRESHED,
+                                       .object = work->ticket,
+                                       .other = earlier->cause});
   size_t count = waiting->table.count;
   if (!lt_work_table_put(&waiting->table, work)) return;
   if (lt_kind_is(work->kind, LT_IS_IO)) waiting->io_count += waiting->table.count - count;
@@ -175,6 +182,12 @@ LT_APART void lt_waiting_run_io(lt_tracer *tracer, uint64_t ticket) {
     finished->queued_at = 0;
   }
   lt_journal_describe_callback(journal, finished);
+}
+
+void lt_waiting_adopt_running(lt_tracer *tracer, lt_kind kind) {
+  const lt_span *top = tracer->journal.top;
+  if (top->type == LT_TYPE_CALLBACK && top->work.kind == LT_KIND_UNKNOWN)
+    lt_journal_describe_callback(&tracer->journal, &(lt_work){.kind = kind});
 }
 
 void lt_waiting_forget_all(lt_tracer *tracer) {

@@ -12,7 +12,7 @@ enum {
   LT_MAX_VARINT = 10,
   // Room for a repeat that must be written out first, an operation and four numbers.
   LT_SMALL_RECORD = 8 * LT_MAX_VARINT,
-  LT_WORK_RECORD = LT_SMALL_RECORD + 9 * LT_MAX_VARINT,
+  LT_WORK_RECORD = LT_SMALL_RECORD + 11 * LT_MAX_VARINT,
 };
 
 static inline uint8_t *lt_put_number(uint8_t *out, uint64_t number) {
@@ -43,7 +43,12 @@ static inline uint8_t *lt_put_earlier(uint8_t *out, uint64_t value, uint64_t now
 static inline uint8_t *lt_put_work(uint8_t *out, const lt_work *work, uint16_t site,
                                    uint64_t last_id, uint64_t time) {
   *out++ = work->kind;
-  *out++ = work->flags;
+  *out++ =
+      (uint8_t)(work->flags | work->act.via << LT_VIA_SHIFT | (work->act.scope ? LT_HAS_SCOPE : 0) |
+                (work->act.executor ? LT_HAS_EXECUTOR : 0) | (work->promise ? LT_HAS_PROMISE : 0));
+  if (work->act.scope != 0) out = lt_put_number(out, work->act.scope);
+  if (work->act.executor != 0) out = lt_put_number(out, work->act.executor);
+  if (work->promise != 0) out = lt_put_number(out, work->promise);
   out = lt_put_number(out, work->function);
   out = lt_put_number(out, site);
   out = lt_put_number(out, work->owner);
@@ -57,6 +62,19 @@ static inline uint8_t *lt_put_work(uint8_t *out, const lt_work *work, uint16_t s
     out = lt_put_earlier(out, work->settler, last_id);
   }
   return out;
+}
+
+static inline uint8_t *lt_put_fact(uint8_t *out, const lt_fact *fact) {
+  *out++ = fact->relation;
+  *out++ = fact->act.via;
+  out = lt_put_number(out, fact->object);
+  out = lt_put_number(out, fact->other);
+  out = lt_put_number(out, fact->act.scope);
+  out = lt_put_number(out, fact->act.executor);
+  out = lt_put_number(out, fact->opens);
+  out = lt_put_number(out, fact->owner);
+  out = lt_put_number(out, fact->function);
+  return lt_put_number(out, fact->site);
 }
 
 static inline size_t lt_site_record_size(const lt_site *site) {

@@ -14,7 +14,7 @@
 #define LT_IN_FLUX UINT64_C(0x9e3779b97f4a7c15)
 
 enum {
-  LT_FORMAT_VERSION = 1,
+  LT_FORMAT_VERSION = 2,
   LT_HEADER_SIZE = 16384,
   LT_MIN_CHUNK_SIZE = 4096,
   LT_MAX_CHUNK_SIZE = 32768,
@@ -118,8 +118,12 @@ typedef enum {
   LT_RARE_NOTE,
   LT_RARE_CANCELLED,
   LT_RARE_TICKS_INSIDE, // a tick drain that the open callback asked for
+  LT_RARE_FACT,
   LT_RARE_COUNT,
 } lt_rare_op;
+
+// The rest of the byte that holds work's flags. Version 1 left it 0, and so reads as version 2.
+enum { LT_VIA_SHIFT = 2, LT_HAS_SCOPE = 16, LT_HAS_EXECUTOR = 32, LT_HAS_PROMISE = 64 };
 
 // How each step of a repeat derives its cause, subscriber and settler from the step before.
 enum { LT_CAUSE_ADVANCES = 1, LT_SUBSCRIBER_ADVANCES = 2, LT_SETTLER_ADVANCES = 4 };

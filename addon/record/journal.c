@@ -226,8 +226,9 @@ static inline int repeat_pattern(const lt_work *last, const lt_work *next) {
   uint64_t subscriber = next->subscriber - last->subscriber;
   uint64_t settler = next->settler - last->settler;
   if (next->function != last->function || next->site != last->site || next->kind != last->kind ||
-      next->owner != last->owner || next->flags != last->flags ||
-      (cause | subscriber | settler) > 1)
+      next->owner != last->owner || next->flags != last->flags || next->promise != last->promise ||
+      next->act.scope != last->act.scope || next->act.executor != last->act.executor ||
+      next->act.via != last->act.via || (cause | subscriber | settler) > 1)
     return -1;
   return (int)(cause * LT_CAUSE_ADVANCES + subscriber * LT_SUBSCRIBER_ADVANCES +
                settler * LT_SETTLER_ADVANCES);
@@ -274,10 +275,15 @@ static uint8_t *put_mark(const lt_journal *journal, const lt_ring *ring, uint8_t
                          const lt_mark *mark) {
   bool detailed = ring->detail != LT_DETAIL_DRAINS;
   *out++ = (uint8_t)(journal->now >> (LT_TIME_SHIFT - 8));
-  *out++ = mark->flags | (detailed ? LT_FLAG_DETAILED : 0);
+  bool scoped = detailed && (mark->act.scope != 0 || mark->act.via != LT_VIA_NONE);
+  *out++ = mark->flags | (detailed ? LT_FLAG_DETAILED : 0) | (scoped ? LT_FLAG_SCOPED : 0);
   if (detailed) {
     out = lt_put_number(out, lt_journal_slot(journal, LT_SLOT_OWNER));
     out = lt_put_number(out, lt_writer_site_for(ring, mark->site));
+  }
+  if (scoped) {
+    out = lt_put_number(out, mark->act.scope);
+    *out++ = mark->act.via;
   }
   return lt_put_text(out, mark->text, mark->length);
 }
@@ -301,6 +307,16 @@ void lt_journal_gc(lt_journal *journal, uint64_t start, bool is_major) {
 void lt_journal_queued(lt_journal *journal, const lt_work *work) {
   EACH_RING (ring) {
     if (ring->detail != LT_DETAIL_DRAINS) write_work(journal, ring, LT_OP_QUEUED, work);
+  }
+}
+
+LT_APART void lt_journal_fact(lt_journal *journal, lt_fact fact) {
+  fact.owner = (uint32_t)lt_journal_slot(journal, LT_SLOT_OWNER);
+  EACH_RING (ring) {
+    if (ring->detail == LT_DETAIL_DRAINS) continue;
+    lt_writer_need_sites(journal, ring, fact.function, fact.site, LT_WORK_RECORD);
+    uint8_t *out = lt_writer_begin_rare(journal, ring, LT_RARE_FACT, LT_WORK_RECORD);
+    lt_writer_commit(ring, lt_put_fact(out, &fact), 0);
   }
 }
 

@@ -21,12 +21,17 @@
   X(TICKS_QUEUED, "ticksQueued")                                                                   \
   X(TICKS_RUN, "ticksRun")                                                                         \
   X(TICK_STATE, "tickState")                                                                       \
-  X(LAST_INIT, "lastInit") /* the latest id that the async hook was told of */                     \
-  X(NESTING, "nesting")    /* how many stand-ins are on the stack */                               \
-  X(FIRST, "first")        /* arguments of the calls on hot paths, which N-API would box */        \
+  X(LAST_INIT, "lastInit")     /* the latest id that the async hook was told of */                 \
+  X(NESTING, "nesting")        /* how many stand-ins are on the stack */                           \
+  X(LAST_OBJECT, "lastObject") /* promises and emitters are numbered together */                   \
+  X(FIRST, "first")            /* arguments of the calls on hot paths, which N-API would box */    \
   X(SECOND, "second")                                                                              \
   X(THIRD, "third")                                                                                \
-  X(FOURTH, "fourth")
+  X(FOURTH, "fourth")                                                                              \
+  X(SCOPE, "scope") /* with these three, an act crosses between C and JavaScript */                \
+  X(EXECUTOR, "executor")                                                                          \
+  X(VIA, "via")                                                                                    \
+  X(PROMISE, "promise")
 
 #define LT_SLOT_ENUM(id, name) LT_SLOT_##id,
 enum { LT_SLOTS(LT_SLOT_ENUM) LT_SLOT_COUNT };
@@ -44,6 +49,7 @@ typedef struct {
   size_t length;
   uint8_t flags;
   uint16_t site;
+  lt_act act;
 } lt_mark;
 
 typedef struct {
@@ -124,6 +130,7 @@ void lt_journal_threw(lt_journal *journal, bool aborts_drain, bool queues_are_em
 void lt_journal_mark(lt_journal *journal, const lt_mark *mark);
 void lt_journal_gc(lt_journal *journal, uint64_t start, bool is_major);
 void lt_journal_queued(lt_journal *journal, const lt_work *work);
+void lt_journal_fact(lt_journal *journal, lt_fact fact);
 void lt_journal_cancelled(lt_journal *journal, uint64_t ticket);
 
 // A note is about two points: the present one, in `mark`, and an earlier one, in `earlier`.

@@ -24,7 +24,7 @@
 
 #define LT_QUEUES(X) X(NONE, "") X(TICK, "tick") X(MICROTASK, "microtask")
 
-// The types up to MARK are public events. The others serve findings and folding.
+// The types up to MARK are public events. The others serve findings, folding and `why`.
 #define LT_TYPES(X)                                                                                \
   X(PHASE, "phase")                                                                                \
   X(CALLBACK, "callback")                                                                          \
@@ -40,7 +40,8 @@
   X(GAP, "gap")                                                                                    \
   X(ITERATION, "iteration")                                                                        \
   X(TURN, "turn")                                                                                  \
-  X(OMITTED, "omitted")
+  X(OMITTED, "omitted")                                                                            \
+  X(FACT, "fact")
 
 // What is true of a kind. Code asks for a trait, and never for a range or a list of kinds.
 #define LT_TRAITS(X)                                                                               \
@@ -100,6 +101,29 @@
   X(EVENT_CAME_AGAIN, "event-came-again")                                                          \
   X(UNHANDLED, "unhandled-rejection")
 
+// Whose code stood between the program and something that it did. That code has state of its own,
+// and might have done the same thing sooner or later.
+#define LT_VIAS(X) X(NONE, "none") X(LIBRARY, "library") X(NODE, "node") X(PIPELINE, "pipeline")
+
+// What a fact says. docs/file-format.md gives the meaning of its fields for each.
+#define LT_RELATIONS(X)                                                                            \
+  X(EMITTED, "emitted")                                                                            \
+  X(CALLED_BACK, "calledBack")                                                                     \
+  X(RELAYED, "relayed") X(REPEATED, "repeated") X(NESTED, "nested") X(SHARED, "shared")            \
+      X(RESOLVED, "resolved") X(SETTLED, "settled") X(BORROWED, "borrowed")                        \
+          X(FOLLOWED, "followed") X(COUNTED, "counted") X(SUBSCRIBED, "subscribed")                \
+              X(WROTE, "wrote") X(ENDED, "ended") X(PIPE_OF, "pipeOf") X(PARSES, "parses")         \
+                  X(DIALLED, "dialled") X(ACCEPTED, "accepted") X(SENT, "sent")                    \
+                      X(REFRESHED, "refreshed") X(REFERENCED, "referenced")                        \
+                          X(UNREFERENCED, "unreferenced") X(CLOSED, "closed")
+
+// Which of Node's contracts an emitter keeps.
+#define LT_EMITTERS(X)                                                                             \
+  X(PLAIN, "plain")                                                                                \
+  X(STREAM, "stream")                                                                              \
+  X(TRANSFORM, "transform") X(ENDPOINT, "endpoint") X(SERVER, "server") X(CHILD, "child")          \
+      X(WORKER, "worker")
+
 // The flags of an event. Those below 256 are written to files; the reader adds the rest.
 #define LT_FLAGS(X)                                                                                \
   X(UNREFERENCED, 1)   /* work that does not keep the loop alive */                                \
@@ -109,6 +133,7 @@
   X(PRIVATE_QUEUE, 16) /* a mark made by a microtask of a vm context's own queue */                \
   X(PARTIAL, 32)       /* a span that was open already when recording began */                     \
   X(DETAILED, 64)      /* a mark that has an owner and a site */                                   \
+  X(SCOPED, 128)       /* a mark that has a scope and a via */                                     \
   X(THREW, 256)        /* a callback or task that threw, or the drain that this aborted */         \
   X(OPEN, 512)         /* a span that had not ended */                                             \
   X(END_LOST, 1024)    /* a span whose end was overwritten */                                      \
@@ -125,6 +150,8 @@
 #define LT_TRAIT_ENUM(id, bit) LT_IS_##id = (bit),
 #define LT_ORIGIN_ENUM(id, name) LT_ORIGIN_##id,
 #define LT_NOTE_ENUM(id, name) LT_NOTE_##id,
+#define LT_VIA_ENUM(id, name) LT_VIA_##id,
+#define LT_RELATION_ENUM(id, name) LT_RELATION_##id,
 #define LT_FLAG_ENUM(id, bit) LT_FLAG_##id = (bit),
 #define LT_NAME(id, name) name,
 
@@ -135,11 +162,30 @@ typedef enum { LT_TYPES(LT_TYPE_ENUM) LT_TYPE_COUNT } lt_type;
 typedef enum { LT_KINDS(LT_KIND_ENUM) LT_KIND_COUNT } lt_kind;
 typedef enum { LT_ORIGINS(LT_ORIGIN_ENUM) LT_ORIGIN_COUNT } lt_origin;
 typedef enum { LT_NOTES(LT_NOTE_ENUM) LT_NOTE_COUNT } lt_note;
+typedef enum { LT_VIAS(LT_VIA_ENUM) LT_VIA_COUNT } lt_via;
+typedef enum { LT_RELATIONS(LT_RELATION_ENUM) LT_RELATION_COUNT } lt_relation;
 enum { LT_FLAGS(LT_FLAG_ENUM) };
 enum { LT_TRAITS(LT_TRAIT_ENUM) };
 
 // A callback that was queued has a ticket: its async id.
 enum { LT_HAS_TICKET = LT_IS_SCHEDULED | LT_IS_IO };
+
+// Where in a callback or task something was done. Only `stacks` detail knows.
+typedef struct {
+  uint32_t scope;    // the innermost; see probes/scopes.c
+  uint32_t executor; // the promise whose executor was running
+  uint8_t via;
+} lt_act;
+
+// Something that the running callback or task did to a promise, an emitter, a timer or a handle.
+typedef struct {
+  uint64_t object, other;
+  lt_act act;
+  uint32_t opens; // the scope that begins here, if one does
+  uint32_t owner;
+  uint16_t function, site;
+  uint8_t relation;
+} lt_fact;
 
 // A piece of work, from when it is queued until it has run. Callbacks and tasks are numbered from
 // 1 in the order in which they start; 0 stands for "not known" in every field.
@@ -163,6 +209,8 @@ typedef struct {
     uint32_t foreign_markers; // before a `queueMicrotask` callback; see probes/jobs.c
   };
   uint32_t owner;    // the test or `record` call that it descends from
+  uint32_t promise;  // for a promise job, that of the fact which says how it was settled
+  lt_act act;        // of queueing it, or for a reaction, of subscribing
   uint16_t function; // site of the function that runs
   uint16_t site;     // site of the line that queued it
   uint8_t kind;

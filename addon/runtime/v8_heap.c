@@ -9,6 +9,8 @@ enum {
   CONTEXT_LENGTH_WORD = 1,
   CONTEXT_FIRST_SLOT_WORD = 2,
   CONTEXT_FIRST_VALUE_WORD = 4, // after the scope description and the enclosing context
+  CAPABILITY_WORD = 5,          // in a combinator's context, after the count of what is left
+  CAPABILITY_PROMISE_WORD = 1,
   MAP_SIZE_OFFSET = 8,
 };
 
@@ -100,6 +102,15 @@ v8_object lt_heap_only_captured_function(const lt_heap *heap, v8_object closure)
   return found;
 }
 
+v8_object lt_heap_collected_promise(const lt_heap *heap, v8_object closure) {
+  v8_object context = lt_heap_word(closure, heap->context_word);
+  if (end_of_context(context) <= CAPABILITY_WORD) return 0;
+  v8_object capability = lt_heap_word(context, CAPABILITY_WORD);
+  return lt_heap_type(capability) == heap->capability_type
+             ? lt_heap_word(capability, CAPABILITY_PROMISE_WORD)
+             : 0;
+}
+
 v8_object lt_heap_resumed_by(const lt_heap *heap, v8_object closure) {
   v8_object coroutine = lt_heap_first_captured(heap, closure);
   uint16_t type = lt_heap_type(coroutine);
@@ -129,6 +140,18 @@ static bool learn_coroutine(lt_heap *heap, int which, v8_object closure, napi_va
          lt_heap_word(coroutine, FIRST_OWN_WORD) == lt_heap_object(function);
 }
 
+// Each combinator's job must lead to an object of the type that a resolver holds: a promise.
+static bool learn_combinators(lt_heap *heap, const v8_object handlers[LT_SAMPLE_COUNT]) {
+  v8_object context = lt_heap_word(handlers[LT_SAMPLE_ALL], heap->context_word);
+  if (end_of_context(context) <= CAPABILITY_WORD) return false;
+  heap->capability_type = lt_heap_type(lt_heap_word(context, CAPABILITY_WORD));
+  uint16_t promise_type = lt_heap_type(lt_heap_first_captured(heap, handlers[LT_SAMPLE_RESOLVE]));
+  if (heap->capability_type == 0 || promise_type == 0) return false;
+  for (int i = LT_SAMPLE_ALL; i < LT_SAMPLE_RESOLVE; i++)
+    if (lt_heap_type(lt_heap_collected_promise(heap, handlers[i])) != promise_type) return false;
+  return true;
+}
+
 bool lt_heap_learn_jobs(lt_heap *heap, napi_env env, const v8_queue *queue,
                         const napi_value handler_awaiter_generator[3]) {
   if (queue->size != LT_SAMPLE_COUNT) return false;
@@ -147,7 +170,7 @@ bool lt_heap_learn_jobs(lt_heap *heap, napi_env env, const v8_queue *queue,
     handlers[i] = lt_heap_word(job_at(queue, i), heap->handler_word);
     if (lt_heap_code_of(heap, handlers[i]) == 0) return false;
   }
-  if (handlers[LT_SAMPLE_CATCH] != handler ||
+  if (handlers[LT_SAMPLE_CATCH] != handler || !learn_combinators(heap, handlers) ||
       lt_heap_first_captured(heap, handlers[LT_SAMPLE_FINALLY]) != handler ||
       !learn_coroutine(heap, 0, handlers[LT_SAMPLE_AWAIT], handler_awaiter_generator[1]) ||
       !learn_coroutine(heap, 1, handlers[LT_SAMPLE_GENERATOR_AWAIT], handler_awaiter_generator[2]))

@@ -31,7 +31,7 @@ enum {
 typedef struct {
   unsigned code_word, context_word; // in a function
   unsigned handler_word;            // in a promise reaction job
-  uint16_t function_type, bound_type;
+  uint16_t function_type, bound_type, capability_type;
   uint16_t job_types[2], coroutine_types[2];
   v8_object undefined;
   napi_ref sample_handlers[LT_SAMPLE_COUNT];
@@ -83,6 +83,9 @@ v8_object lt_heap_first_captured(const lt_heap *heap, v8_object closure);
 
 // The one function that a closure has captured in its own scope, or 0 if there are more or none.
 v8_object lt_heap_only_captured_function(const lt_heap *heap, v8_object closure);
+
+// The result of the Promise.all, allSettled or any whose input this closure counts.
+v8_object lt_heap_collected_promise(const lt_heap *heap, v8_object closure);
 
 // The async function that this closure resumes, or 0 if it is no such closure.
 v8_object lt_heap_resumed_by(const lt_heap *heap, v8_object closure);

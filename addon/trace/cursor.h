@@ -58,7 +58,12 @@ static inline uint64_t lt_get_earlier(lt_cursor *in, uint64_t now) {
 
 static inline void lt_get_work(lt_cursor *in, lt_work *work, uint64_t last_id, uint64_t time) {
   *work = (lt_work){.kind = lt_get_below(in, LT_KIND_COUNT)};
-  work->flags = lt_get_byte(in) & (LT_FLAG_UNREFERENCED | LT_FLAG_INHERITED);
+  uint8_t flags = lt_get_byte(in);
+  work->flags = flags & (LT_FLAG_UNREFERENCED | LT_FLAG_INHERITED);
+  work->act.via = (flags >> LT_VIA_SHIFT) % LT_VIA_COUNT;
+  if (flags & LT_HAS_SCOPE) work->act.scope = (uint32_t)lt_get_number(in);
+  if (flags & LT_HAS_EXECUTOR) work->act.executor = (uint32_t)lt_get_number(in);
+  if (flags & LT_HAS_PROMISE) work->promise = (uint32_t)lt_get_number(in);
   work->function = (uint16_t)lt_get_number(in);
   work->site = (uint16_t)lt_get_number(in);
   work->owner = (uint32_t)lt_get_number(in);
@@ -71,6 +76,20 @@ static inline void lt_get_work(lt_cursor *in, lt_work *work, uint64_t last_id, u
     work->subscriber = lt_get_earlier(in, last_id);
     work->settler = lt_get_earlier(in, last_id);
   }
+}
+
+// Any relation is let through, so that a later release can add one.
+static inline void lt_get_fact(lt_cursor *in, lt_fact *fact) {
+  fact->relation = lt_get_byte(in);
+  fact->act.via = lt_get_below(in, LT_VIA_COUNT);
+  fact->object = lt_get_number(in);
+  fact->other = lt_get_number(in);
+  fact->act.scope = (uint32_t)lt_get_number(in);
+  fact->act.executor = (uint32_t)lt_get_number(in);
+  fact->opens = (uint32_t)lt_get_number(in);
+  fact->owner = (uint32_t)lt_get_number(in);
+  fact->function = (uint16_t)lt_get_number(in);
+  fact->site = (uint16_t)lt_get_number(in);
 }
 
 static inline lt_site lt_get_site(lt_cursor *in) {

@@ -111,20 +111,37 @@ static void repeat_task(decoder *d, uint8_t pattern, uint64_t repeats) {
   d->spans.last_step_start = d->spans.now;
 }
 
+// Shows the point whose record has just been read.
+static void show_point(decoder *d, lt_event *event) {
+  event->order =
+      LT_LOAD(d->chunk->sequence) * LT_MAX_CHUNK_SIZE + (uint64_t)(d->in.at - d->chunk->records);
+  if (!d->in.failed) lt_spans_point(&d->spans, event);
+}
+
 static void read_mark(decoder *d) {
   lt_spans *spans = &d->spans;
   uint64_t time = d->time << LT_TIME_SHIFT | (uint64_t)lt_get_byte(&d->in) << (LT_TIME_SHIFT - 8);
   reach(d, time);
   lt_event *mark = lt_spans_next(spans, LT_TYPE_MARK);
-  mark->flags = lt_get_byte(&d->in) &
-                (LT_FLAG_CONSOLE | LT_FLAG_CUT | LT_FLAG_PRIVATE_QUEUE | LT_FLAG_DETAILED);
+  mark->flags = lt_get_byte(&d->in) & (LT_FLAG_CONSOLE | LT_FLAG_CUT | LT_FLAG_PRIVATE_QUEUE |
+                                       LT_FLAG_DETAILED | LT_FLAG_SCOPED);
   if (mark->flags & LT_FLAG_PRIVATE_QUEUE) mark->queue = LT_QUEUE_MICROTASK;
   if (mark->flags & LT_FLAG_DETAILED) {
     mark->work.owner = (uint32_t)lt_get_number(&d->in);
     mark->work.site = (uint16_t)lt_get_number(&d->in);
   }
+  if (mark->flags & LT_FLAG_SCOPED) {
+    mark->work.act.scope = (uint32_t)lt_get_number(&d->in);
+    mark->work.act.via = lt_get_below(&d->in, LT_VIA_COUNT);
+  }
   mark->text = lt_get_text(&d->in, &mark->text_length);
-  if (!d->in.failed) lt_spans_point(spans, mark);
+  show_point(d, mark);
+}
+
+LT_APART static void read_fact(decoder *d) {
+  lt_event *event = lt_spans_next(&d->spans, LT_TYPE_FACT);
+  lt_get_fact(&d->in, &event->fact);
+  show_point(d, event);
 }
 
 // A note, or the news that work was queued.
@@ -133,7 +150,7 @@ LT_APART static void read_work_point(decoder *d, lt_type type) {
   if (type == LT_TYPE_NOTE) event->note = lt_get_below(&d->in, LT_NOTE_COUNT);
   lt_get_work(&d->in, &event->work, d->spans.last_id, d->time);
   if (type == LT_TYPE_NOTE) event->text = lt_get_text(&d->in, &event->text_length);
-  if (!d->in.failed) lt_spans_point(&d->spans, event);
+  show_point(d, event);
 }
 
 static void read_site(decoder *d) {
@@ -265,6 +282,8 @@ static void read_record(decoder *d) {
   case LT_OP_RARE:
     if (rare == LT_RARE_NOTE)
       read_work_point(d, LT_TYPE_NOTE);
+    else if (rare == LT_RARE_FACT)
+      read_fact(d);
     else
       read_two_numbers(d, rare, before);
     break;

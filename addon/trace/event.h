@@ -31,8 +31,12 @@ typedef struct {
     uint64_t last_iteration;    // for a folded range of them
     uint64_t particular;        // whichever of these the type has
   };
-  size_t cookie; // the sink's own, kept from `open` to `close`
-  lt_work work;
+  size_t cookie;  // the sink's own, kept from `open` to `close`
+  uint64_t order; // of a mark, a fact or queued work: it rises through the trace
+  union {
+    lt_work work;
+    lt_fact fact;
+  };
 } lt_event;
 
 typedef struct lt_sink lt_sink;

@@ -13,7 +13,30 @@ double lt_milliseconds(const lt_trace *trace, uint64_t time) {
   return as_double(time - trace->header->time_origin) / 1e6;
 }
 
+static void fill_fact(lt_row *row, const lt_event *event) {
+  const lt_fact *fact = &event->fact;
+  *row = (lt_row){
+      .type = LT_TYPE_FACT,
+      .id = as_double(event->id),
+      .order = as_double(event->order),
+      .relation = fact->relation,
+      .object = as_double(fact->object),
+      .other = as_double(fact->other),
+      .scope = fact->act.scope,
+      .executor = fact->act.executor,
+      .via = fact->act.via,
+      .opens = fact->opens,
+      .owner = fact->owner,
+      .fn = fact->function,
+      .site = fact->site,
+  };
+}
+
 static void fill(lt_row *row, const lt_trace *trace, const lt_event *event) {
+  if (event->type == LT_TYPE_FACT) {
+    fill_fact(row, event);
+    return;
+  }
   const lt_work *work = &event->work;
   *row = (lt_row){
       .type = event->type,
@@ -40,6 +63,11 @@ static void fill(lt_row *row, const lt_trace *trace, const lt_event *event) {
       .queuedAt = work->queued_at ? lt_milliseconds(trace, work->queued_at) : 0,
       .delay = work->delay,
       .pattern = event->pattern,
+      .order = as_double(event->order),
+      .scope = work->act.scope,
+      .executor = work->act.executor,
+      .via = work->act.via,
+      .promise = work->promise,
       .times = 0,
       .busy = 0,
       .marks = 0,

@@ -11,8 +11,10 @@
   ONE(type) ONE(depth) ONE(phase) ONE(queue) ONE(flags) ONE(start) ONE(end) ONE(iteration) \
   SHARED(count, ticks, omittedType) \
   SHARED(particular, slept, microtasks, note, isMajor, queuesWereEmpty, lastIteration) \
-  ONE(id) ONE(callback) ONE(text) ONE(textLength) ONE(kind) ONE(fn) ONE(site) ONE(owner) \
-  ONE(cause) ONE(subscriber) ONE(settler) ONE(queuedAt) ONE(delay) ONE(pattern) ONE(ticket) \
+  ONE(id) ONE(callback) ONE(text) ONE(textLength) ONE(fn) ONE(site) ONE(owner) \
+  ONE(subscriber) ONE(settler) ONE(queuedAt) ONE(delay) ONE(pattern) ONE(order) \
+  ONE(scope) ONE(executor) ONE(via) \
+  SHARED(kind, relation) SHARED(ticket, object) SHARED(cause, other) SHARED(promise, opens) \
   SHARED(times, role, holder) /* fold.h, diff.h, suspects.h */ \
   SHARED(busy, position)      /* fold.h; a step's place in the order that diff.h compares */ \
   SHARED(marks, agreed)       /* fold.h; how many repeats of the differing step were alike */

@@ -58,7 +58,7 @@ lt_event *lt_spans_next(lt_spans *spans, lt_type type) {
   event->iteration = spans->iteration;
   event->id = parent ? parent->id : 0;
   event->callback_id = spans->callback_id;
-  event->count = event->particular = event->cookie = 0;
+  event->count = event->particular = event->cookie = event->order = 0;
   event->work = (lt_work){0};
   if (lt_event_is_drain(event)) {
     event->queue = type == LT_TYPE_TICKS ? LT_QUEUE_TICK : LT_QUEUE_MICROTASK;

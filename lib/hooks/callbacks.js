@@ -3,6 +3,7 @@
 
 const { native, shared, numbered, Flag, KINDS, Slot } = require('../runtime/native');
 const followCompletions = require('./completions');
+const { Relation, fact } = require('./facts');
 const guestHook = require('./guest');
 const { allOf, overrideMethods, replaceFunction } = require('./patch');
 
@@ -33,8 +34,25 @@ const IO_KINDS = [
   [/^(?!PROMISE$|NONE$)/, Kind.io],
 ];
 
+/** @param {string} type */
+const kindOf = (type) => IO_KINDS.find(([pattern]) => pattern.test(type))?.[1];
+
+/**
+ * Says what the running callback is, if it completes a request that was made before recording began.
+ * @param {import('./internals').Internals} internals
+ */
+function adoptRunning({ bindings: { asyncWrap } }) {
+  const resource = asyncWrap.lazyExecutionAsyncResource?.(0) ?? asyncWrap.executionAsyncResource(0);
+  const provider = resource?.getProviderType?.();
+  const type = Object.keys(asyncWrap.Providers).find(
+    (key) => asyncWrap.Providers[key] === provider,
+  );
+  const kind = type && kindOf(type);
+  if (kind && POOL_REQUESTS.includes(kind)) native.adoptRunning(kind);
+}
+
 /** @type {import('.').MakePatch} */
-module.exports = (internals) => {
+function followCallbacks(internals) {
   const { Immediate, Timeout, immediateQueue, kRefed } = internals.modules.timers;
   const asyncWrap = internals.bindings.asyncWrap;
   const asyncId = internals.modules.timers.async_id_symbol;
@@ -42,9 +60,7 @@ module.exports = (internals) => {
   const timerLists = internals.modules.timerLists;
   const completions = followCompletions();
   const providers = Object.keys(asyncWrap.Providers);
-  const kindOfType = new Map(
-    providers.map((type) => [type, IO_KINDS.find(([pattern]) => pattern.test(type))?.[1]]),
-  );
+  const kindOfType = new Map(providers.map((type) => [type, kindOf(type)]));
   /** @type {Untyped} A timer that has run and is being refreshed: Node gives it a new id next. */
   let revived = null;
 
@@ -62,6 +78,12 @@ module.exports = (internals) => {
     schedule(timer._onTimeout);
   }
 
+  /** @param {Untyped} timer */
+  function revive(timer) {
+    revived = timer;
+    fact(Relation.refreshed, timer[asyncId], 0, 0);
+  }
+
   /** @param {Untyped} immediate */
   function describeImmediate(immediate) {
     slots[FIRST] = immediate[asyncId];
@@ -74,11 +96,12 @@ module.exports = (internals) => {
    * @param {number} id
    * @param {string} type
    * @param {number} trigger
-   * @param {object} resource
+   * @param {Untyped} resource
    */
   function init(id, type, trigger, resource) {
     if (resource === revived) {
       revived = null;
+      fact(Relation.refreshed, id, 0, 0);
       scheduleTimer(resource);
       return;
     }
@@ -89,6 +112,9 @@ module.exports = (internals) => {
     slots[THIRD] = trigger;
     beginIo();
     if (POOL_REQUESTS.includes(kind)) completions.watch(resource);
+    // A server's parser takes over the reading of its socket.
+    const socket = type === 'HTTPINCOMINGMESSAGE' && resource.socket?._handle?.getAsyncId?.();
+    if (socket) fact(Relation.parses, id, socket, 0);
   }
 
   /** @param {number} id */
@@ -112,7 +138,7 @@ module.exports = (internals) => {
       append(list, timer);
       try {
         if (!(timer instanceof Timeout)) return;
-        if (/** @type {Untyped} */ (timer)._destroyed) revived = timer;
+        if (/** @type {Untyped} */ (timer)._destroyed) revive(timer);
         else scheduleTimer(timer);
       } catch {}
     }),
@@ -140,4 +166,6 @@ module.exports = (internals) => {
       },
     })),
   ]);
-};
+}
+
+module.exports = { adoptRunning, followCallbacks };

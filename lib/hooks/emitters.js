@@ -1,8 +1,11 @@
 'use strict';
-// Events that were emitted with no listener, and that the user's code subscribed to afterwards.
+// Stands in for `emit` and `on`, and notes events that were emitted with no listener and that the
+// user's code subscribed to afterwards.
 
 const { native, shared, NOTES, Slot } = require('../runtime/native');
 const callersOf = require('./callers');
+const { beforeMethods } = require('./facts');
+const { noteAbortListener, noteEmit, noteSubscription } = require('./listeners');
 const { allOf, frameless, nestable, replaceFunction } = require('./patch');
 
 const { slots } = shared;
@@ -138,7 +141,9 @@ module.exports = (internals) => {
     nestable(emit, function observeEmit(type) {
       if (isMissing(this)) return emit.bind(undefined);
       const events = this._events;
-      if (events?.[type] !== undefined) {
+      const listeners = events?.[type];
+      noteEmit(this, type, listeners);
+      if (listeners !== undefined) {
         if (owed) noteDelivery(this, type);
         return emit;
       }
@@ -151,9 +156,10 @@ module.exports = (internals) => {
 
   /** @param {import('../runtime/addon').AnyFunction} original */
   const observeSubscriptions = (original) =>
-    frameless(original, function observeSubscription(type) {
+    frameless(original, function observeSubscription(type, listener) {
       if (isMissing(this)) return original.bind(undefined);
       restoreEmit();
+      noteSubscription(this, type, listener, this._events?.[type]);
       const events = missed.get(this);
       const miss = events?.get(type);
       if (miss === undefined) return original;
@@ -193,6 +199,13 @@ module.exports = (internals) => {
   return allOf([
     disguise,
     emits,
+    beforeMethods(
+      internals.modules.aborts.AbortSignal.prototype,
+      [internals.modules.eventTargets.kNewListener],
+      function () {
+        noteAbortListener(this);
+      },
+    ),
     ...SUBSCRIBERS.map((key) => replaceFunction(prototype, key, standInFor)),
     {
       apply() {

@@ -14,8 +14,10 @@ const HOOKS = {
   uncaught: () => require('./uncaught'),
 
   ticks: () => require('./ticks').followTicks,
-  callbacks: () => require('./callbacks'),
+  callbacks: () => require('./callbacks').followCallbacks,
   promises: () => require('./promises'),
+  handles: () => require('./handles'),
+  writables: () => require('./writables'),
   emitters: () => require('./emitters'),
   console: () => require('./console').followGlobalConsole,
   busErrors: () => require('./bus-errors'),
@@ -23,8 +25,8 @@ const HOOKS = {
 
 const ADDED_BY_DETAIL = [
   ['tickDrains', 'uncaught'],
-  ['ticks', 'callbacks', 'promises'],
-  ['emitters'],
+  ['ticks', 'callbacks', 'promises', 'handles'],
+  ['emitters', 'writables'],
 ];
 
 /**
@@ -54,6 +56,7 @@ function hooksFor(internals, detail, { hasConsole, hasFile }) {
     acquire() {
       for (const hook of hooks) if (hook.users++ === 0) hook.patch.apply();
       countRecorder(1);
+      if (detail > 0) require('./callbacks').adoptRunning(internals);
     },
     release() {
       countRecorder(-1);

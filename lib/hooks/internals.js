@@ -13,9 +13,13 @@ const MARKERS = Symbol.for('looptrace.markers');
 const NO_SCOPES = new Uint32Array(new ArrayBuffer(4));
 
 const MODULES = {
+  Duplex: 'internal/streams/duplex',
+  Writable: 'internal/streams/writable',
+  aborts: 'internal/abort_controller',
   asyncHookState: 'internal/async_hooks',
   asyncHooks: 'async_hooks',
   errors: 'internal/errors',
+  eventTargets: 'internal/event_target',
   events: 'events',
   globalConsole: 'internal/console/global',
   options: 'internal/options',
@@ -26,12 +30,14 @@ const MODULES = {
   timers: 'internal/timers',
   url: 'internal/url',
   vm: 'vm',
+  workers: 'internal/worker',
 };
 
 const BINDINGS = {
   asyncWrap: 'async_wrap',
   constants: 'constants',
   signalWrap: 'signal_wrap',
+  tcpWrap: 'tcp_wrap',
   worker: 'worker',
 };
 

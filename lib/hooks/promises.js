@@ -3,83 +3,51 @@
 
 const { native, shared, Code, DETAILS, NOTES, Slot } = require('../runtime/native');
 const callersOf = require('./callers');
+const { How, Relation, fact, newObject } = require('./facts');
+const { historyOf, beginHistory } = require('./histories');
 const { countAwait } = require('./owners');
 const { allOf, nestable, replaceFunction } = require('./patch');
-const Returned = require('./returned');
 const learnPromiseJobs = require('./samples');
 
 const { slots, details } = shared;
 const { current: CURRENT, owner: OWNER, unannounced: UNANNOUNCED } = Slot;
 const { first: FIRST, second: SECOND, third: THIRD, fourth: FOURTH } = Slot;
-const { endReaction, expectJob, runReaction, settle, subscribe } = native;
+const { scope: SCOPE, executor: EXECUTOR, via: VIA, promise: PROMISE } = Slot;
+const { endReaction, expectJob, makePromise, runReaction, settle, subscribe } = native;
 const STACKS = DETAILS.indexOf('stacks');
 const UNHANDLED = NOTES.indexOf('unhandled-rejection');
 const LATE_REJECTION = NOTES.indexOf('late-rejection');
 
 // A site comes packed with its flags.
 const SITE = Code.MAX_SITES - 1;
-const { SITE_IS_TOP: IS_TOP, SITE_IS_ADOPTION: IS_ADOPTION } = Code;
+const {
+  SITE_IS_TOP: IS_TOP,
+  SITE_IS_ADOPTION: IS_ADOPTION,
+  SITE_BEGINS_ADOPTION: BEGINS_ADOPTION,
+} = Code;
 
-/** What is known of one promise. It holds only numbers and other histories, never a user's object. */
-class History {
-  settler = 0;
-  hasSubscriber = false;
-  wasUnhandled = false;
+/** @typedef {import('./histories').History} History */
 
-  // For a promise that `then` or `await` derived from another.
-  /** @type {History | null} */
-  source = null;
-  site = 0;
-  isCounted = false;
-  owner = 0;
-
-  /** @param {number} creator */
-  constructor(creator) {
-    this.creator = creator;
-  }
+/** @param {History} history */
+function numberOf(history) {
+  history.number ||= newObject();
+  return history.number;
 }
 
-class Tagged extends Returned {
-  #history;
-
-  /**
-   * @param {object} promise
-   * @param {History} history
-   */
-  constructor(promise, history) {
-    super(promise);
-    this.#history = history;
-  }
-
-  /**
-   * @param {object} promise
-   * @returns {History}
-   */
-  static historyOf(promise) {
-    if (#history in promise) return promise.#history;
-    const history = new History(0);
-    if (Object.isExtensible(promise)) new Tagged(promise, history);
-    return history;
-  }
-
-  /**
-   * A hook that ran before ours may have used the promise, which then has a history already.
-   * @param {object} promise
-   * @param {number} creator
-   * @returns {History}
-   */
-  static beginHistory(promise, creator) {
-    if (#history in promise) {
-      promise.#history.creator = creator;
-      return promise.#history;
-    }
-    const history = new History(creator);
-    new Tagged(promise, history);
-    return history;
-  }
+/** @param {History} history */
+function takeAct(history) {
+  history.site = slots[FIRST] | 0;
+  history.scope = slots[SCOPE] >>> 0;
+  history.executor = slots[EXECUTOR] >>> 0;
+  history.via = slots[VIA] | 0;
 }
 
-const { beginHistory, historyOf } = Tagged;
+/** @param {History} history */
+function putAct(history) {
+  slots[SCOPE] = history.scope;
+  slots[EXECUTOR] = history.executor;
+  slots[VIA] = history.via;
+}
 
 function currentId() {
   if (slots[CURRENT] === 0 || slots[UNANNOUNCED] !== 0) settle();
@@ -93,6 +61,14 @@ module.exports = (internals) => {
   /** @type {Map<number, boolean>} */
   const awaitSites = new Map();
   let isAdopting = false;
+  /** The step that the running reaction goes on from. */
+  let predecessor = 0;
+  /** @type {History | null} The promise that the running job makes follow its source. */
+  let follower = null;
+  /** @type {Map<number, History>} By site, the latest promise. A combinator subscribes from its own site. */
+  const latestAt = new Map();
+  /** @type {History | undefined} What that was before, in case the latest only wraps a plain input. */
+  let displaced;
 
   /**
    * `then` is a frame on the stack, and `await` is not.
@@ -114,13 +90,46 @@ module.exports = (internals) => {
     countAwait(history.owner, history.site & SITE, -1);
   }
 
+  /** @param {History} history of a promise that is derived from no other */
+  function noteMaking(history) {
+    makePromise();
+    takeAct(history);
+    history.number = slots[PROMISE] >>> 0;
+    history.isByHand = history.number !== 0;
+    displaced = latestAt.get(history.site);
+    latestAt.set(history.site, history);
+  }
+
+  /** @param {History} history */
+  function noteSettlement(history) {
+    const current = currentId();
+    // What it follows is a promise, or else a thenable that calls back as it likes.
+    const isByHand = history.isFollowing ? history !== follower : history.isByHand;
+    if (isByHand) {
+      fact(Relation.resolved, numberOf(history), history.creator, How.LOCATED);
+    } else if (history.source === null && history.creator === current) {
+      if (displaced !== undefined && latestAt.get(history.site) === history)
+        latestAt.set(history.site, displaced);
+      if (history.scope === 0 && history.via === 0) return false;
+      slots[PROMISE] = numberOf(history);
+      putAct(history);
+      native.settleAtOnce();
+    } else {
+      return false;
+    }
+    return true;
+  }
+
   /**
    * @param {Promise<unknown>} promise
    * @param {Promise<unknown> | undefined} parent
    */
   function init(promise, parent) {
     const history = beginHistory(promise, currentId());
-    if (parent === undefined) return;
+    if (parent === undefined) {
+      if (details[STACKS] > 0) noteMaking(history);
+      return;
+    }
 
     const source = historyOf(parent);
     source.hasSubscriber = true;
@@ -128,12 +137,22 @@ module.exports = (internals) => {
     history.owner = slots[OWNER];
     if (details[STACKS] > 0 || source.settler !== 0 || source.creator === 0) {
       subscribe();
-      history.site = slots[FIRST] | 0;
+      takeAct(history);
       if (history.site & IS_TOP && isAwait(history.site & SITE)) {
         history.isCounted = true;
         awaiting[history.site & SITE]++;
         countAwait(history.owner, history.site & SITE, 1);
       }
+    }
+    if (details[STACKS] > 0) {
+      const combinator = latestAt.get(history.site & SITE);
+      if (combinator?.creator === history.creator && !combinator.hasSubscriber) combinator.inputs++;
+      const maker = source.creator;
+      history.isBorrowed =
+        maker !== 0 &&
+        maker !== history.creator &&
+        maker !== predecessor &&
+        source.lastReaction !== history.creator;
     }
     if (isAdopting) history.site |= IS_ADOPTION;
     if (source.wasUnhandled) {
@@ -145,6 +164,7 @@ module.exports = (internals) => {
   /** @param {Promise<unknown>} promise */
   function settled(promise) {
     const history = historyOf(promise);
+    if (details[STACKS] > 0) history.hasSettlement = noteSettlement(history);
     history.settler = currentId();
     // `await` of a plain value wraps it in a promise that has a parent and no reaction.
     history.source = null;
@@ -156,8 +176,6 @@ module.exports = (internals) => {
   function before(promise) {
     const history = historyOf(promise);
     const { source } = history;
-    // The job that makes a promise follow another is announced with the follower.
-    isAdopting = source === null && history.settler !== 0;
     if (history.isCounted) stopAwaiting(history);
     history.source = null;
     slots[FIRST] = history.site;
@@ -165,11 +183,49 @@ module.exports = (internals) => {
     // `Promise.reject` makes a promise that is settled from the start.
     slots[THIRD] = source === null ? 0 : source.settler || source.creator;
     slots[FOURTH] = history.owner;
-    runReaction();
+    slots[PROMISE] = (source === null ? history.isByHand : source.hasSettlement)
+      ? (source ?? history).number
+      : 0;
+    putAct(history);
+    const target = runReaction();
+    // The job that makes a promise follow another is announced with the follower.
+    isAdopting = slots[FIRST] === BEGINS_ADOPTION;
+    predecessor = isAdopting ? slots[THIRD] : history.creator;
+    if (isAdopting) noteAdoption(history);
+    follower = target !== undefined && history.site & IS_ADOPTION ? historyOf(target) : null;
+    if (target !== undefined && follower === null) {
+      const result = historyOf(target);
+      fact(Relation.counted, numberOf(result), result.inputs, 0);
+    }
+    if (source !== null) noteReaction(history, source);
+  }
+
+  /**
+   * No hook runs when a promise is resolved with another, so this job is the first sign of it.
+   * @param {History} history
+   */
+  function noteAdoption(history) {
+    history.isFollowing = true;
+    if (history.isByHand) fact(Relation.resolved, history.number, history.creator, 0);
+  }
+
+  /**
+   * @param {History} history
+   * @param {History} source
+   */
+  function noteReaction({ creator, isBorrowed }, source) {
+    if (isBorrowed) fact(Relation.borrowed, numberOf(source), source.creator, 0);
+    const previous = source.lastReaction;
+    // Otherwise the order of the two follows from who queued them.
+    if (previous !== 0 && previous !== creator && source.settler !== creator)
+      fact(Relation.followed, numberOf(source), previous, 0);
+    source.lastReaction = slots[CURRENT];
   }
 
   function after() {
     isAdopting = false;
+    predecessor = 0;
+    follower = null;
     endReaction();
   }
 
@@ -191,6 +247,7 @@ module.exports = (internals) => {
   const hooks = {
     apply() {
       awaiting.fill(0);
+      latestAt.clear();
       stopHooks = internals.modules.promiseHooks.createHook({ init, settled, before, after });
     },
     revert: () => stopHooks(),

@@ -1,5 +1,6 @@
 'use strict';
-// Queues one promise job of each sort for the addon to study, in the order of runtime/v8_heap.h.
+// Shows the addon one promise job of each sort, in the order of addon/runtime/v8_heap.h, and then the
+// builtins that make a promise by hand, in that of addon/probes/names.h.
 
 const { native } = require('../runtime/native');
 
@@ -27,17 +28,29 @@ const SAMPLES = `
   subscribeThenReject((promise) => Promise.any([promise]));
   Promise.race([fulfilled]);
   subscribeThenReject((promise) => Promise.race([promise]));
-  learn(handler, awaiter, generator);
+  const hasLearnt = learn(handler, awaiter, generator);
+
+  expect(0);
+  new Promise(() => learnBuiltin(1));
+  expect(2);
+  new (class extends Promise {})(() => {});
+  expect(3);
+  Promise.withResolvers?.();
+  hasLearnt;
 `;
 
 /** @param {import('./internals').Internals} internals */
 module.exports = function learnPromiseJobs(internals) {
+  const { setPromiseHooks } = internals.bindings.asyncWrap;
+  const { learnJobs: learn, learnBuiltin } = native;
+  /** @param {number} builtin the one that makes the next promise */
+  const expect = (builtin) => setPromiseHooks(() => learnBuiltin(builtin));
   // Other promise hooks must not see the samples. Adding and removing a hook brings them back.
-  internals.bindings.asyncWrap.setPromiseHooks();
+  setPromiseHooks();
   try {
     const hasLearnt = internals.modules.vm.runInNewContext(
       SAMPLES,
-      { learn: native.learnJobs },
+      { learn, learnBuiltin, expect },
       { microtaskMode: 'afterEvaluate' },
     );
     if (!hasLearnt)

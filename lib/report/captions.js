@@ -3,7 +3,6 @@
 
 const { Flag, TYPES } = require('../runtime/native');
 const { Trait, is } = require('../trace/kinds');
-const { proverOf } = require('../order/prover');
 const { stepsOf } = require('../trace/steps');
 const {
   duration,
@@ -20,13 +19,11 @@ const {
 /**
  * @typedef {import('../trace/row').Row} Row
  * @typedef {{ label: string, remarks: (string | false | undefined)[] }} Caption
- * @typedef {{ image: import('../trace/image').TraceImage, marksOfStep: Map<number, Row[]>, rival?: Row }} Context
- * `rival` is the latest callback that another might have raced.
+ * @typedef {{ image: import('../trace/image').TraceImage, marksOfStep: Map<number, Row[]>, races: Map<Row, Row> }} Context
  */
 
 const NOTABLE_MS = 10;
 const LATE_MS = 5;
-const COMPLETIONS = ['fs', 'dns', 'crypto', 'connect', 'process'];
 
 /** @type {Partial<Record<import('..').Kind, string>>} */
 const CALLBACK_LABELS = {
@@ -75,29 +72,6 @@ function whenQueued(row, { image, marksOfStep }) {
 }
 
 /**
- * Points out the two races that people most often take for an order: between two completions, and
- * between an immediate and a timer with no delay.
- * @param {Row} row
- * @param {Context} context
- */
-function raceWith(row, context) {
-  const PROOF_BUDGET = 2000;
-  const { image, rival } = context;
-  const isSoon = row.kind === 'immediate' || (row.kind === 'timeout' && row.delay <= 1);
-  if (row.flags & Flag.INTERNAL || !(isSoon || COMPLETIONS.includes(row.kind))) return undefined;
-  context.rival = row.times === 1 ? row : undefined;
-  if (rival === undefined || row.times > 1) return undefined;
-  const areAlike = isSoon
-    ? rival.cause === row.cause && rival.kind !== row.kind && !COMPLETIONS.includes(rival.kind)
-    : COMPLETIONS.includes(rival.kind) &&
-      (rival.site?.line !== row.site?.line || rival.site?.file !== row.site?.file);
-  const [first, second] = [rival, row].map(({ id }) => stepsOf(image).get(id));
-  if (!areAlike || !first?.cause || !second?.cause) return undefined;
-  if (proverOf(image).prove(first, second, PROOF_BUDGET) !== false) return undefined;
-  return `races with ${phraseOf(rival, image.info.cwd)}`;
-}
-
-/**
  * @param {Row} row
  * @param {Context} context
  * @returns {Caption}
@@ -111,6 +85,7 @@ function callback(row, context) {
     isTimer && row.queuedAt !== 0 && row.times === 1 ? row.start - row.queuedAt - row.delay : 0;
   const source = sourceOf(row, cwd);
   const by = source.startsWith('queued') && row.site?.name ? ` by ${safe(row.site.name)}` : '';
+  const rival = context.races.get(row);
   const when = source && whenQueued(row, context);
   return {
     label: `${CALLBACK_LABELS[row.kind] ?? row.kind}  ${nameOf(row)}`.trim(),
@@ -119,7 +94,7 @@ function callback(row, context) {
       source + by,
       when && (source.startsWith('queued') ? when : `queued ${when}`),
       late >= LATE_MS && `${duration(late)} late`,
-      raceWith(row, context),
+      rival && `races with ${phraseOf(rival, cwd)}`,
       timing(row),
       (row.flags & Flag.THREW) !== 0 && 'threw',
     ],

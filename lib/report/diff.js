@@ -44,7 +44,7 @@ function sideOf(image, cells) {
  * @param {Side[]} sides
  * @returns {Pick<import('..').Difference, 'verdict' | 'explanation'>}
  */
-function judge(sides) {
+function explainSides(sides) {
   const answers = sides.flatMap(({ image, here, counterpart }, index) =>
     here && counterpart
       ? [{ run: index ? 'second' : 'first', ...explain(image, here, counterpart) }]
@@ -90,7 +90,7 @@ function diff(imageA, imageB) {
           verdict: /** @type {const} */ ('unknown'),
           explanation: 'Events were dropped, so the traces do not begin at the same point.',
         }
-      : judge([a, b]);
+      : explainSides([a, b]);
   const context = a.before.map(({ name }) => `  ${name}`);
   const heading = `The runs part ${context.length > 0 ? 'here' : 'at their first step'} (- first, + second):`;
   const message = [

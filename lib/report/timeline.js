@@ -4,6 +4,7 @@
 const { Flag } = require('../runtime/native');
 const { captionOf } = require('./captions');
 const { findingsOf } = require('./findings');
+const { racesAmong } = require('./races');
 const { NOUNS, number, painter, plural, safe, shorten } = require('./words');
 
 /**
@@ -67,7 +68,7 @@ function linesOf(rows, image, isWhole, noteOf) {
   /** @type {Line[]} */
   const lines = [];
   /** @type {import('./captions').Context} */
-  const context = { image, marksOfStep: new Map() };
+  const context = { image, marksOfStep: new Map(), races: racesAmong(image, rows) };
   let level = 0;
 
   /**

@@ -23,6 +23,11 @@ class TestImage extends Image {
     native.hideOwners(this.handle, new Uint8Array(1));
   }
 
+  /** Earlier tests are over, and are nobody's rivals. */
+  get context() {
+    return this;
+  }
+
   /**
    * A test begins inside a task of the runner's, whose name and line would tell its author nothing.
    * @param {number} id

@@ -56,6 +56,7 @@ export interface TraceFacts {
   firstChunk: number;
   chunks: number;
   stalls: Stall[];
+  version: number;
 }
 
 export interface WaitingWork {
@@ -99,7 +100,10 @@ export interface Addon {
     | 'flags'
     | 'columns'
     | 'traits'
-    | 'traitsOfKinds',
+    | 'traitsOfKinds'
+    | 'vias'
+    | 'relations'
+    | 'emitters',
     string
   > & { codes: Record<string, number>; minRing: number; maxRing: number; hasGlibc: boolean };
   shared?: Shared;
@@ -145,7 +149,10 @@ export interface Addon {
   runTick(callback: unknown): void;
   subscribe(): void;
   expectJob(): void;
-  runReaction(): void;
+  makePromise(): void;
+  settleAtOnce(): void;
+  /** Returns the promise that the job helps to settle, if it is plumbing. */
+  runReaction(): object | undefined;
   endReaction(): void;
   schedule(callback: unknown): void;
   runScheduled(callback: unknown): void;
@@ -156,6 +163,21 @@ export interface Addon {
   nameRequest(handler: unknown): void;
   siteOfFunction(fn: unknown): Site | undefined;
   isInAsyncHook(): boolean;
+
+  // facts.c
+  fact(
+    relation: number,
+    object: number,
+    other: number,
+    how: number,
+    name?: number,
+    fn?: number,
+  ): void;
+  siteOfName(name: string): number;
+  /** `undefined` for one of Node's own. */
+  siteOfListener(listener: unknown): number | undefined;
+  learnBuiltin(index: number): boolean;
+  adoptRunning(kind: number): void;
 
   // frameless.c
   frameless(observer: AnyFunction): AnyFunction;

@@ -75,6 +75,7 @@ module.exports = {
   native,
   shared: native.shared,
   numbered,
+  words,
   DETAILS,
   KINDS,
   NOTES,

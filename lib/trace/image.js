@@ -55,6 +55,14 @@ class Image {
     this.info = parseInfo(this.facts.about);
   }
 
+  /**
+   * What may be looked at to judge an order. For a slice, that is the trace that it is from.
+   * @returns {Image}
+   */
+  get context() {
+    return this.isSlice ? new Image(this.bytes) : this;
+  }
+
   /** @param {number} id from a row that has been read */
   site(id) {
     if (id === 0) return undefined;

@@ -1,9 +1,12 @@
 'use strict';
 // An event as addon/trace/rows.h gives it, with numbers turned into names.
 
-const { native, KINDS, PHASES, QUEUES, TYPES } = require('../runtime/native');
+const { native, words, KINDS, PHASES, QUEUES, TYPES } = require('../runtime/native');
 
 const COLUMNS = native.constants.columns.split(';').slice(0, -1);
+const VIAS = /** @type {('none' | 'library' | 'node' | 'pipeline')[]} */ (
+  words(native.constants.vias)
+);
 const WIDTH = COLUMNS.length;
 const Column = Object.fromEntries(
   COLUMNS.flatMap((names, index) => names.split(', ').map((name) => [name, index])),
@@ -42,6 +45,11 @@ class Row {
     this.queuedAt = cells[at + Column.queuedAt];
     this.delay = cells[at + Column.delay];
     this.pattern = cells[at + Column.pattern];
+    this.order = cells[at + Column.order];
+    this.scope = cells[at + Column.scope];
+    this.executor = cells[at + Column.executor];
+    this.promise = cells[at + Column.promise];
+    this.via = VIAS[cells[at + Column.via]];
 
     // Each of these means something only for its own type of event, or its own query.
     this.count = this.ticks = this.omittedType = cells[at + Column.count];
@@ -59,4 +67,5 @@ class Row {
 
 exports.Column = Column;
 exports.Row = Row;
+exports.VIAS = VIAS;
 exports.WIDTH = WIDTH;

@@ -2,7 +2,7 @@
 // Looks up one callback or task by its id. A chunk is decoded when it is first needed.
 
 const { Column, WIDTH } = require('./image');
-const { native, Code, KINDS } = require('../runtime/native');
+const { native, Code } = require('../runtime/native');
 
 const CACHED_CHUNKS = 8;
 
@@ -11,23 +11,7 @@ const CACHED_CHUNKS = 8;
  * @typedef {import('./row').Row & { run: number }} Step
  */
 
-/**
- * The jobs, one for each input, of the Promise.all or Promise.race calls that one step made on one
- * line. A trace does not say which call a job belongs to.
- * @typedef {{ ids: number[], areOfOneCall: boolean }} Inputs
- */
-
-/** @param {import('./row').Row} row */
-const lineOf = ({ site }) => `${site?.file}:${site?.line}:${site?.column}`;
-
-/** @param {Step} job */
-const callOf = (job) => `${job.kind} ${job.subscriber} ${lineOf(job)}`;
-
 class Steps {
-  /** @type {Map<string, Inputs> | undefined} */
-  #inputs;
-  /** @type {Map<string, Set<number>> | undefined} */
-  #tickets;
   #image;
   /** @type {Map<number, Float64Array>} */
   #chunks = new Map();
@@ -88,71 +72,6 @@ class Steps {
     const chunk = native.chunkOf(this.#image.handle, id);
     // A step that began in an overwritten chunk may still be open in the next.
     return this.#find(this.#cellsOf(chunk), id) ?? this.#find(this.#cellsOf(chunk + 1), id);
-  }
-
-  #indexInputs() {
-    const combinators = [KINDS.indexOf('all'), KINDS.indexOf('race')];
-    /** @type {Map<string, Inputs>} */
-    const calls = new Map();
-    /** @type {Map<number, Inputs>} */
-    const callOfJob = new Map();
-    /** @type {Set<number>} */
-    const settlers = new Set();
-    for (let chunk = this.#image.facts.firstChunk; chunk < this.#image.facts.chunks; chunk++) {
-      const cells = this.#cellsOf(chunk);
-      for (let at = 0; at < cells.length; at += WIDTH) {
-        if (callOfJob.has(cells[at + Column.settler])) settlers.add(cells[at + Column.settler]);
-        if (!combinators.includes(cells[at + Column.kind])) continue;
-        for (let offset = 0; offset < cells[at + Column.count]; offset++) {
-          const job = this.#find(cells, cells[at + Column.id] + offset);
-          if (job === undefined) continue;
-          const call = calls.get(callOf(job)) ?? { ids: [], areOfOneCall: job.site !== undefined };
-          call.ids.push(job.id);
-          calls.set(callOf(job), call);
-          callOfJob.set(job.id, call);
-        }
-      }
-    }
-    // One Promise.all is settled once, by the last of its jobs.
-    for (const [id, call] of callOfJob)
-      if (settlers.has(id) && id !== call.ids.at(-1)) call.areOfOneCall = false;
-    return calls;
-  }
-
-  /**
-   * @param {Step} job
-   * @returns {Inputs}
-   */
-  inputsBeside(job) {
-    this.#inputs ??= this.#indexInputs();
-    return this.#inputs.get(callOf(job)) ?? { ids: [job.id], areOfOneCall: false };
-  }
-
-  #indexSockets() {
-    const kinds = [KINDS.indexOf('connect'), KINDS.indexOf('read'), KINDS.indexOf('close')];
-    /** @type {Map<string, Set<number>>} */
-    const tickets = new Map();
-    for (let chunk = this.#image.facts.firstChunk; chunk < this.#image.facts.chunks; chunk++) {
-      const cells = this.#cellsOf(chunk);
-      for (let at = 0; at < cells.length; at += WIDTH) {
-        if (!kinds.includes(cells[at + Column.kind])) continue;
-        const line = lineOf(this.#image.rowAt(cells, at));
-        tickets.set(line, (tickets.get(line) ?? new Set()).add(cells[at + Column.ticket]));
-      }
-    }
-    return tickets;
-  }
-
-  /**
-   * A trace does not tie a connect to its socket, but a line may have made just one of each.
-   * @param {Step} connect
-   * @param {Step} read
-   */
-  areOfOneSocket(connect, read) {
-    if (connect.site === undefined || connect.site !== read.site) return false;
-    if (read.cause === 0 || read.ticket > connect.ticket || this.#image.facts.dropped) return false;
-    this.#tickets ??= this.#indexSockets();
-    return this.#tickets.get(lineOf(read))?.size === 2;
   }
 
   /**

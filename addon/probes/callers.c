@@ -1,0 +1,176 @@
+// Which line is running, and whose code stands between it and the loop.
+#include <stdio.h>
+#include <string.h>
+
+#include "../record/hash.h"
+#include "frames.h"
+#include "probes.h"
+#include "roles.h"
+
+enum {
+  // Builtins have frames that a stack trace leaves out.
+  SAMPLED_FRAMES = 2 * LT_SEARCHED_FRAMES,
+  PATH_FRAMES = 3,
+};
+
+typedef struct {
+  void *addresses[SAMPLED_FRAMES];
+  size_t count;
+} sample;
+
+// The profiler's sampler gives the stack as bare code addresses, some twenty times faster.
+LT_APART static void take_sample(lt_tracer *tracer, sample *s) {
+  v8_sample_info info;
+  info.frame_count = 0;
+  v8_registers registers = {.sp = s, .fp = __builtin_frame_address(0)};
+  v8.sample_stack(tracer->isolate, &registers, s->addresses, SAMPLED_FRAMES, &info);
+  s->count = info.frame_count > SAMPLED_FRAMES ? 0 : info.frame_count;
+}
+
+// "save > write": a helper's own name says little without that of its caller.
+static napi_value name_with_caller(lt_frames *f, napi_value frame) {
+  napi_env env = f->tracer->env;
+  napi_value name = v8.frame_function(frame);
+  char callee[LT_MAX_SITE_NAME / 2], caller[LT_MAX_SITE_NAME / 2], both[LT_MAX_SITE_NAME + 4];
+  if (lt_names_text(env, name, callee, sizeof callee) == 0) return name;
+  while (lt_frames_next(f)) {
+    if (f->origin != LT_ORIGIN_USER) continue;
+    if (lt_names_text(env, v8.frame_function(f->frame), caller, sizeof caller) == 0) break;
+    if (strcmp(caller, callee) == 0) continue;
+    (void)snprintf(both, sizeof both, "%s > %s", caller, callee);
+    napi_create_string_utf8(env, both, NAPI_AUTO_LENGTH, &name);
+    break;
+  }
+  return name;
+}
+
+// Stops at the user's frame. Returns that, or else the first of a dependency's, or NULL.
+static napi_value search(lt_frames *f, bool *is_top) {
+  napi_value best = NULL;
+  *is_top = true;
+  while (lt_frames_next(f)) {
+    if (f->origin == LT_ORIGIN_USER) return f->frame;
+    if (f->origin == LT_ORIGIN_DEPENDENCY && best == NULL) best = f->frame;
+    // With other promise hooks on, Node calls ours from a loop of its own.
+    *is_top &= strcmp(f->file, "node:internal/promise_hooks") == 0;
+  }
+  return best;
+}
+
+static uint32_t with_position(uint32_t hash, const lt_frames *f) {
+  v8_location at = v8.frame_location(f->frame);
+  uint64_t position = (uint64_t)(uint32_t)at.line << 32 | (uint32_t)at.column;
+  return (uint32_t)lt_hash_bytes(lt_hash_word(hash, position), f->file, strlen(f->file)) | 1;
+}
+
+// Reads down to the user's frame. Returns false if the listener or the stack ends before one.
+static bool read_via(lt_frames *f, lt_caller *caller) {
+  for (bool is_first = true; lt_frames_next(f);) {
+    lt_frame_role role = lt_role_of_frame(f);
+    if (role == LT_FRAME_USER) return true;
+    if (role == LT_FRAME_DISPATCH) {
+      caller->is_dispatched = true;
+      return false;
+    }
+    if (role == LT_FRAME_HOOK) continue;
+    if (is_first && role == LT_FRAME_PIPELINE) {
+      caller->via = LT_VIA_PIPELINE;
+    } else if (role != LT_FRAME_PLAIN && caller->via < LT_VIA_NODE) {
+      caller->via = role == LT_FRAME_LIBRARY ? LT_VIA_LIBRARY : LT_VIA_NODE;
+      if (role == LT_FRAME_LIBRARY && caller->path == 0) caller->path = with_position(0, f);
+    }
+    // Node's thin wrappers keep the resolvers of such a promise for one request.
+    if (is_first && f->origin == LT_ORIGIN_NODE && caller->promise == LT_PROMISE_DEFERRED &&
+        role == LT_FRAME_PLAIN)
+      caller->promise = LT_PROMISE_OTHER;
+    is_first = false;
+  }
+  return false;
+}
+
+static void set_relay(lt_caller *caller, lt_via via, const lt_frames *f, napi_value entry) {
+  char name[LT_MAX_SITE_NAME];
+  size_t length = lt_names_text(f->tracer->env, v8.frame_function(entry), name, sizeof name);
+  caller->relay_via = via;
+  caller->relay = with_position((uint32_t)lt_hash_bytes(0, name, length), f);
+}
+
+// Reads on from the user's frame, to whoever called the user's code.
+static void read_relay(lt_frames *f, lt_caller *caller) {
+  napi_value entry = f->frame;
+  bool is_in_module = false;
+  caller->path = with_position(caller->path, f);
+  for (unsigned on_path = 1; caller->relay == 0 && lt_frames_next(f);) {
+    lt_frame_role role = lt_role_of_frame(f);
+    if (role == LT_FRAME_DISPATCH) {
+      caller->is_dispatched = true;
+      return;
+    }
+    if (role == LT_FRAME_LOADER) {
+      is_in_module = true;
+    } else if (role == LT_FRAME_USER && !is_in_module) {
+      entry = f->frame;
+      if (on_path++ < PATH_FRAMES) caller->path = with_position(caller->path, f);
+    } else if (role != LT_FRAME_PLAIN && role != LT_FRAME_HOOK) {
+      // A module runs for whoever requires it first.
+      set_relay(caller, f->origin == LT_ORIGIN_NODE ? LT_VIA_NODE : LT_VIA_LIBRARY, f, entry);
+    }
+  }
+  if (caller->relay == 0 && f->count == LT_SEARCHED_FRAMES) {
+    caller->relay_via = LT_VIA_LIBRARY;
+    caller->relay = 1;
+  }
+}
+
+static void read_builtins(const lt_names *names, const sample *s, lt_caller *caller) {
+  for (size_t i = 0; i < s->count; i++) {
+    const void *address = s->addresses[i];
+    caller->executors += address == names->builtins[LT_BUILTIN_EXECUTES];
+    if (address == names->builtins[LT_BUILTIN_CONSTRUCTS] ||
+        address == names->builtins[LT_BUILTIN_CONSTRUCTS_SUBCLASS])
+      caller->promise = LT_PROMISE_CONSTRUCTED;
+    if (address == names->builtins[LT_BUILTIN_DEFERS]) caller->promise = LT_PROMISE_DEFERRED;
+  }
+}
+
+LT_RARELY static lt_caller find_caller(lt_tracer *tracer, const sample *s) {
+  lt_frames f;
+  lt_caller caller = {0};
+  read_builtins(tracer->names, s, &caller);
+  lt_frames_open(&f, tracer, LT_SEARCHED_FRAMES);
+  if (read_via(&f, &caller)) read_relay(&f, &caller);
+
+  f.index = 0;
+  napi_value best = search(&f, &caller.is_top);
+  if (best != NULL) {
+    // The line of an `await` is the same whoever called its function, and it is counted as one.
+    napi_value name = caller.is_top ? v8.frame_function(best) : name_with_caller(&f, best);
+    caller.site = lt_names_intern(tracer, name, v8.frame_script(best), v8.frame_location(best));
+  }
+  lt_frames_close(&f);
+  return caller;
+}
+
+lt_caller lt_names_caller(lt_tracer *tracer) {
+  if (tracer->detail != LT_DETAIL_STACKS) return (lt_caller){0};
+  lt_names *names = tracer->names;
+  uint32_t epoch = names->epoch;
+  sample s;
+  take_sample(tracer, &s);
+  uint64_t key = s.count ? lt_hash_bytes(0, s.addresses, s.count * sizeof *s.addresses) : 0;
+  lt_cached_caller *slot = &names->stacks[key % LT_STACK_CACHE];
+  if (key != 0 && slot->key == key && slot->epoch == epoch) return slot->caller;
+  // V8 may have to compile to find a line, and source maps run JavaScript.
+  if (lt_headroom_is_low(tracer, LT_FRAME())) return (lt_caller){.via = LT_VIA_NODE};
+  lt_caller caller = find_caller(tracer, &s);
+  *slot = (lt_cached_caller){key, epoch, caller};
+  return caller;
+}
+
+bool lt_names_learn_builtin(lt_tracer *tracer, lt_builtin builtin) {
+  sample s;
+  take_sample(tracer, &s);
+  if (s.count < 2 || builtin >= LT_BUILTIN_COUNT) return false;
+  tracer->names->builtins[builtin] = s.addresses[1];
+  return true;
+}

@@ -1,0 +1,149 @@
+// One callback may run several listeners, or callbacks that a dependency had put by. Each is a
+// scope: code that runs as one piece, but that another schedule might run somewhere else.
+#include "scopes.h"
+
+#include "probes.h"
+
+static uint64_t current_step(const lt_tracer *tracer) {
+  return lt_journal_slot(&tracer->journal, LT_SLOT_CURRENT);
+}
+
+// The innermost listener, or else the callback or task itself.
+static lt_open_scope *base_of(lt_tracer *tracer) {
+  lt_scopes *scopes = &tracer->scopes;
+  uint64_t step = current_step(tracer);
+  if (scopes->open[scopes->depth].step == step) return &scopes->open[scopes->depth];
+  if (scopes->open[0].step != step) scopes->open[0] = (lt_open_scope){.step = step};
+  return &scopes->open[0];
+}
+
+static uint32_t begin_scope(lt_tracer *tracer, lt_fact fact) {
+  fact.opens = ++tracer->scopes.last_id;
+  lt_journal_fact(&tracer->journal, fact);
+  return fact.opens;
+}
+
+// Nothing marks where a parser's next message begins. A path that acts again in one chunk of data
+// may be acting for the next, so what follows is set apart.
+static void split_if_repeated(lt_tracer *tracer, lt_open_scope *base, uint32_t path) {
+  bool is_repeat = false;
+  for (unsigned i = 0; i < base->path_count && i < LT_REMEMBERED_PATHS; i++)
+    is_repeat |= base->paths[i] == path;
+  if (is_repeat) {
+    base->id =
+        begin_scope(tracer, (lt_fact){.relation = LT_RELATION_REPEATED, .act.scope = base->id});
+    base->path_count = base->relay_count = 0;
+  }
+  base->paths[base->path_count++ % LT_REMEMBERED_PATHS] = path;
+}
+
+static uint32_t relay_scope(lt_tracer *tracer, lt_open_scope *base, uint32_t relay, uint8_t via) {
+  for (unsigned i = 0; i < base->relay_count && i < LT_REMEMBERED_RELAYS; i++)
+    if (base->relays[i].relay == relay) return base->relays[i].id;
+  lt_fact fact = {.relation = LT_RELATION_RELAYED, .object = relay, .act = {base->id, 0, via}};
+  uint32_t id = begin_scope(tracer, fact);
+  base->relays[base->relay_count++ % LT_REMEMBERED_RELAYS] = (lt_relay){relay, id};
+  return id;
+}
+
+static lt_executor *executor_at(lt_tracer *tracer, unsigned depth) {
+  if (depth >= LT_MAX_EXECUTORS) return NULL;
+  lt_executor *executor = &tracer->scopes.executors[depth];
+  return executor->step == current_step(tracer) ? executor : NULL;
+}
+
+// Whatever an executor hands on may hold its resolvers.
+static void count_holder(lt_tracer *tracer, unsigned executors) {
+  for (unsigned depth = 0; depth < executors; depth++) {
+    lt_executor *executor = executor_at(tracer, depth);
+    if (executor != NULL && ++executor->holders == 2)
+      lt_journal_fact(&tracer->journal,
+                      (lt_fact){.relation = LT_RELATION_SHARED, .object = executor->promise});
+  }
+}
+
+static lt_act locate(lt_tracer *tracer, const lt_caller *caller, bool may_repeat) {
+  if (tracer->detail != LT_DETAIL_STACKS) return (lt_act){0};
+  lt_open_scope *base = base_of(tracer);
+  if (may_repeat && base->is_batch) split_if_repeated(tracer, base, caller->path);
+  lt_act act = {.scope = base->id, .via = caller->via};
+  if (caller->relay != 0) {
+    act.scope = relay_scope(tracer, base, caller->relay, caller->relay_via);
+  } else if (caller->is_dispatched && base == tracer->scopes.open && caller->via < LT_VIA_NODE) {
+    // The call began before recording did.
+    act.scope = relay_scope(tracer, base, 1, LT_VIA_NODE);
+  }
+  const lt_executor *executor =
+      caller->executors ? executor_at(tracer, caller->executors - 1U) : NULL;
+  if (executor != NULL) act.executor = executor->promise;
+  return act;
+}
+
+void lt_scopes_fact(lt_tracer *tracer, lt_fact fact, unsigned how) {
+  lt_scopes *scopes = &tracer->scopes;
+  lt_calls_settle(tracer);
+  if (how & LT_FACT_LOCATED) {
+    lt_caller caller = lt_names_caller(tracer);
+    fact.act = locate(tracer, &caller, how & LT_FACT_OPENS);
+    if (fact.site == 0) fact.site = caller.site;
+    if (how & LT_FACT_HANDS_ON) count_holder(tracer, caller.executors);
+  } else if (how & LT_FACT_BY_NODE) {
+    fact.act = (lt_act){.scope = base_of(tracer)->id, .via = LT_VIA_NODE};
+  }
+  if (!(how & LT_FACT_OPENS)) {
+    lt_journal_fact(&tracer->journal, fact);
+  } else if (scopes->depth + 1 < LT_MAX_SCOPES) {
+    uint32_t id = begin_scope(tracer, fact);
+    lt_open_scope *scope = &scopes->open[++scopes->depth];
+    scope->step = current_step(tracer);
+    scope->id = id;
+    scope->is_batch = how & LT_FACT_BATCHES;
+    scope->path_count = scope->relay_count = 0;
+  }
+}
+
+void lt_scopes_locate_mark(lt_tracer *tracer, lt_mark *mark) {
+  lt_caller caller = lt_names_caller(tracer);
+  mark->site = caller.site;
+  mark->act = locate(tracer, &caller, true);
+}
+
+lt_caller lt_scopes_credit(lt_tracer *tracer, lt_work *work) {
+  lt_journal *journal = &tracer->journal;
+  lt_calls_settle(tracer);
+  lt_caller caller = lt_names_caller(tracer);
+  // One `await`, or one call of Node's, queues several things from one path.
+  work->act = locate(tracer, &caller, work->kind != LT_KIND_UNKNOWN && caller.via == LT_VIA_NONE);
+  count_holder(tracer, caller.executors);
+  work->cause = current_step(tracer);
+  work->owner = (uint32_t)lt_journal_slot(journal, LT_SLOT_OWNER);
+  work->queued_at = lt_clock_read(&journal->clock);
+  work->site = caller.site;
+  if (caller.site == 0 && work->cause != 0 && journal->top->work.site != 0) {
+    work->site = journal->top->work.site;
+    work->flags |= LT_FLAG_INHERITED;
+  }
+  return caller;
+}
+
+uint32_t lt_scopes_make_promise(lt_tracer *tracer, uint16_t *site, lt_act *act) {
+  lt_journal *journal = &tracer->journal;
+  lt_caller caller = lt_names_caller(tracer);
+  *site = caller.site;
+  *act = locate(tracer, &caller, false);
+  // Only the pipeline settles the promise of `stream/promises`.
+  if (caller.via == LT_VIA_PIPELINE && caller.executors < LT_MAX_EXECUTORS)
+    tracer->scopes.executors[caller.executors].step = 0;
+  if (caller.promise == LT_PROMISE_OTHER || caller.via == LT_VIA_PIPELINE) return 0;
+
+  uint64_t number = lt_journal_slot(journal, LT_SLOT_LAST_OBJECT) % UINT32_MAX + 1;
+  lt_journal_set_slot(journal, LT_SLOT_LAST_OBJECT, number);
+  if (caller.executors < LT_MAX_EXECUTORS)
+    tracer->scopes.executors[caller.executors] =
+        (lt_executor){current_step(tracer), (uint32_t)number, 0};
+  if (act->executor != 0)
+    lt_journal_fact(
+        journal,
+        (lt_fact){.relation = LT_RELATION_NESTED, .object = number, .other = act->executor});
+  return (uint32_t)number;
+}

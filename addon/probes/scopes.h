@@ -1,0 +1,33 @@
+// Where in a callback or task something is done, and the facts that say what was done.
+#ifndef LT_SCOPES_H
+#define LT_SCOPES_H
+
+#include "names.h"
+
+// How a fact is recorded.
+enum {
+  LT_FACT_LOCATED = 1,  // read the stack for its act
+  LT_FACT_HANDS_ON = 2, // it hands a function to someone who will call it later
+  LT_FACT_BY_NODE = 4,  // Node does it, which spares reading the stack
+  LT_FACT_OPENS = 8,    // it begins a scope, until the stand-in that is running returns
+  LT_FACT_BATCHES = 16, // that scope may deliver several messages
+};
+
+void lt_scopes_fact(lt_tracer *tracer, lt_fact fact, unsigned how);
+// Sets the site and the act of a mark.
+void lt_scopes_locate_mark(lt_tracer *tracer, lt_mark *mark);
+// Sets the cause, owner, time, site and act of work that the running code is queueing.
+lt_caller lt_scopes_credit(lt_tracer *tracer, lt_work *work);
+// The running code is making a promise. Returns its number if it will be settled by hand, or 0.
+uint32_t lt_scopes_make_promise(lt_tracer *tracer, uint16_t *site, lt_act *act);
+
+// A stand-in puts back the depth that it found.
+static inline unsigned lt_scopes_depth(const lt_tracer *tracer) {
+  return tracer->scopes.depth;
+}
+
+static inline void lt_scopes_unwind(lt_tracer *tracer, unsigned depth) {
+  tracer->scopes.depth = depth;
+}
+
+#endif

@@ -1,0 +1,112 @@
+'use strict';
+// The lives of timers and handles, and the two ends of a connection inside this thread.
+
+const { How, Relation, beforeMethods, fact } = require('./facts');
+const { allOf } = require('./patch');
+
+const WRITES = [
+  'writev',
+  'writeBuffer',
+  'writeAsciiString',
+  'writeUtf8String',
+  'writeUcs2String',
+  'writeLatin1String',
+];
+const LAST_STANDARD_FD = 2;
+
+/** @typedef {import('../runtime/addon').Untyped} Untyped */
+
+/**
+ * @param {object} prototype
+ * @param {(object: Untyped) => number} ticketOf
+ */
+const followReferences = (prototype, ticketOf) =>
+  allOf([
+    beforeMethods(prototype, ['ref'], function () {
+      if (!this.hasRef()) fact(Relation.referenced, ticketOf(this), 0, 0);
+    }),
+    beforeMethods(prototype, ['unref'], function () {
+      if (this.hasRef()) fact(Relation.unreferenced, ticketOf(this), 0, 0);
+    }),
+  ]);
+
+/** @type {import('.').MakePatch} */
+module.exports = ({ bindings, modules: { timers } }) => {
+  const { TCP } = bindings.tcpWrap;
+  const tcp = TCP.prototype;
+  const stream = Object.getPrototypeOf(tcp);
+  const handle = Object.getPrototypeOf(stream);
+  /** @type {Map<string, Untyped>} Clients, by their own address and port and the port that they dialled. */
+  const dialling = new Map();
+  /** @type {Map<Untyped, number>} Clients whose own port has not been asked for yet, with the one dialled. */
+  const unnamed = new Map();
+  /** @type {Map<number, string>} By ticket, the key of each client. */
+  const clients = new Map();
+  /** @type {Map<number, Untyped>} The other end, by ticket. */
+  const peers = new Map();
+
+  /** @param {Untyped} socket @param {'getsockname' | 'getpeername'} method */
+  function addressOf(socket, method) {
+    const name = { address: '', port: 0 };
+    socket[method](name);
+    return `${name.address.replace('::ffff:', '')} ${name.port}`;
+  }
+
+  /** @param {Untyped} socket one that has begun to read, and so may just have been accepted */
+  function findClient(socket) {
+    for (const [client, port] of unnamed) {
+      const key = `${addressOf(client, 'getsockname')} ${port}`;
+      dialling.set(key, client);
+      clients.set(client.getAsyncId(), key);
+    }
+    unnamed.clear();
+    const own = addressOf(socket, 'getsockname');
+    const peer = addressOf(socket, 'getpeername');
+    const client = dialling.get(`${peer} ${own.slice(own.indexOf(' ') + 1)}`);
+    if (client === undefined) return;
+    peers.set(client.getAsyncId(), socket).set(socket.getAsyncId(), client);
+    fact(Relation.accepted, socket.getAsyncId(), client.getAsyncId(), 0);
+  }
+
+  /** @this {Untyped} */
+  function noteSending() {
+    if (this.fd <= LAST_STANDARD_FD) return;
+    const ticket = this.getAsyncId();
+    const peer = peers.get(ticket);
+    const isAllRead = Number(this.bytesWritten === (peer?.bytesRead ?? 0));
+    fact(Relation.sent, ticket, isAllRead, peer || clients.has(ticket) ? How.LOCATED : 0);
+  }
+
+  return allOf([
+    followReferences(timers.Timeout.prototype, (timer) => timer[timers.async_id_symbol]),
+    followReferences(timers.Immediate.prototype, (immediate) => immediate[timers.async_id_symbol]),
+    followReferences(handle, (each) => each.getAsyncId()),
+    beforeMethods(stream, [...WRITES, 'shutdown'], noteSending),
+    beforeMethods(tcp, ['connect', 'connect6'], function (_request, _address, port) {
+      clients.set(this.getAsyncId(), '');
+      unnamed.set(this, port);
+      fact(Relation.dialled, this.getAsyncId(), 0, How.LOCATED);
+    }),
+    beforeMethods(stream, ['readStart'], function () {
+      const ticket = this.getAsyncId();
+      const isNew = this instanceof TCP && !clients.has(ticket) && !peers.has(ticket);
+      if (isNew && clients.size > 0) findClient(this);
+    }),
+    beforeMethods(handle, ['close'], function () {
+      const ticket = this.getAsyncId();
+      // To the other end, that is the end of the data.
+      if (peers.has(ticket) || clients.has(ticket)) noteSending.call(this);
+      peers.delete(ticket);
+      dialling.delete(clients.get(ticket) ?? '');
+      clients.delete(ticket);
+      unnamed.delete(this);
+      fact(Relation.closed, ticket, 0, 0);
+    }),
+    {
+      apply() {},
+      revert() {
+        for (const table of [dialling, unnamed, clients, peers]) table.clear();
+      },
+    },
+  ]);
+};

@@ -1,0 +1,134 @@
+'use strict';
+// Which emitter delivers which event, and who subscribed. Each delivery is a scope.
+
+const { native } = require('../runtime/native');
+const { Emitter, How, Relation, fact, newObject } = require('./facts');
+
+const { siteOfListener } = native;
+// A program may make up names without end, and the table of sites is finite.
+const MOST_NAMES = 1024;
+
+/**
+ * @typedef {import('../runtime/addon').Untyped} Untyped
+ * @typedef {{ number: number, sort: number }} Identity
+ */
+
+/** @type {WeakMap<object, Identity>} */
+const identities = new WeakMap();
+/** @type {Map<unknown, number>} */
+const names = new Map();
+
+/**
+ * By their fields, so that none of these classes has to be loaded.
+ * @param {object} emitter
+ */
+function sortOf(emitter) {
+  // A socket, or a stream of `fs`.
+  if ('_writev' in emitter && 'connecting' in emitter) return Emitter.endpoint;
+  if ('autoClose' in emitter && 'pending' in emitter) return Emitter.endpoint;
+  if ('_readableState' in emitter)
+    return '_transform' in emitter ? Emitter.transform : Emitter.stream;
+  if ('_writableState' in emitter || '_headerSent' in emitter) return Emitter.stream;
+  if ('_closesNeeded' in emitter) return Emitter.child;
+  if ('_usingWorkers' in emitter) return Emitter.server;
+  return 'getHeapSnapshot' in emitter ? Emitter.worker : Emitter.plain;
+}
+
+/** @param {object} emitter */
+function identityOf(emitter) {
+  let identity = identities.get(emitter);
+  if (identity === undefined) {
+    identity = { number: newObject(), sort: sortOf(emitter) };
+    identities.set(emitter, identity);
+  }
+  return identity;
+}
+
+/** @param {unknown} type */
+function nameOf(type) {
+  let site = names.get(type);
+  if (site === undefined) {
+    if (names.size === MOST_NAMES || Object(type) === type) return 0;
+    site = native.siteOfName(String(type));
+    names.set(type, site);
+  }
+  return site;
+}
+
+/**
+ * The site of the first listener that is not Node's own, if there is one.
+ * @param {Untyped} listeners one, several or none, as in `_events`
+ * @returns {number | undefined}
+ */
+function programsListener(listeners) {
+  if (typeof listeners === 'function') return siteOfListener(unwrapped(listeners));
+  if (!Array.isArray(listeners)) return undefined;
+  for (let i = 0; i < listeners.length; i++) {
+    const site = programsListener(listeners[i]);
+    if (site !== undefined) return site;
+  }
+  return undefined;
+}
+
+/** @param {Untyped} listener perhaps the wrapper that `once` makes */
+const unwrapped = (listener) =>
+  Object.hasOwn(listener, 'listener') ? listener.listener : listener;
+
+/** @param {Untyped} child */
+function notePipes(child) {
+  for (const stream of child.stdio?.slice(1) ?? [])
+    if (stream) fact(Relation.pipeOf, identityOf(child).number, identityOf(stream).number, 0);
+}
+
+/**
+ * Call it from the stand-in of `emit`.
+ * @param {object} emitter
+ * @param {unknown} type
+ * @param {Untyped} listeners
+ */
+function noteEmit(emitter, type, listeners) {
+  const listener = programsListener(listeners);
+  // A pipeline goes on from these, whoever listens.
+  const isMilestone =
+    listeners !== undefined && (type === 'end' || type === 'finish' || type === 'close');
+  // A listener that an earlier emit has used up might have been this one's.
+  const identity =
+    listener !== undefined || isMilestone ? identityOf(emitter) : identities.get(emitter);
+  if (identity === undefined) return;
+  const isNodes = identity.sort !== Emitter.plain;
+  if (isNodes && listener === undefined && !isMilestone) return;
+  if (identity.sort === Emitter.child && type === 'close') notePipes(emitter);
+  const how =
+    How.OPENS |
+    (isNodes ? How.BY_NODE : How.LOCATED) |
+    (type === 'data' || type === 'readable' ? How.BATCHES : 0);
+  fact(Relation.emitted, identity.number, identity.sort, how, nameOf(type), listener);
+}
+
+/**
+ * @param {object} emitter
+ * @param {unknown} type
+ * @param {unknown} listener
+ * @param {Untyped} earlier the listeners that the event has already
+ */
+function noteSubscription(emitter, type, listener, earlier) {
+  // An error takes the code down another path.
+  const site = type === 'error' ? undefined : programsListener(listener);
+  if (site === undefined) return;
+  const hasEarlier = Number(programsListener(earlier) !== undefined);
+  fact(
+    Relation.subscribed,
+    identityOf(emitter).number,
+    hasEarlier,
+    How.HANDS_ON,
+    nameOf(type),
+    site,
+  );
+}
+
+/** @param {object} signal an AbortSignal, which has got a listener */
+function noteAbortListener(signal) {
+  fact(Relation.subscribed, identityOf(signal).number, 0, How.HANDS_ON, nameOf('abort'));
+}
+
+module.exports = { identityOf, noteAbortListener, noteEmit, noteSubscription };

@@ -1,0 +1,74 @@
+'use strict';
+// Who writes to a stream or a worker, and who ends a stream. The callback of a write is a scope.
+
+const { native } = require('../runtime/native');
+const { How, Relation, beforeMethods, fact } = require('./facts');
+const { identityOf } = require('./listeners');
+const { allOf, lookingLike, nestable, replaceFunction } = require('./patch');
+
+/**
+ * @typedef {import('../runtime/addon').AnyFunction} AnyFunction
+ * @typedef {{ stream: number, site: number, callback: AnyFunction, waiting: number[], next: number }} Writes
+ * The writes to one stream that share a callback. `waiting` has their numbers, from `next` on.
+ */
+
+/** @type {import('.').MakePatch} */
+module.exports = ({ modules: { Writable, Duplex, workers } }) => {
+  // Node calls back for several writes in one tick if their callback is the same, so it must stay so.
+  /** @type {WeakMap<object, WeakMap<AnyFunction, { writes: Writes, standIn: AnyFunction }>>} */
+  const standIns = new WeakMap();
+  let lastWrite = 0;
+
+  const callBack = native.frameless(
+    /** @this {Writes} */
+    function (error) {
+      const write = this.waiting[this.next++];
+      if (this.next === this.waiting.length) this.next = this.waiting.length = 0;
+      // A write that is refused calls back out of turn.
+      if (!error)
+        fact(Relation.calledBack, this.stream, write, How.OPENS | How.BY_NODE, 0, this.site);
+      return this.callback.bind(undefined);
+    },
+  );
+
+  /**
+   * @param {object} stream
+   * @param {AnyFunction} callback
+   * @param {number} site
+   */
+  function noteWrite(stream, callback, site) {
+    const ofStream = standIns.get(stream) ?? new WeakMap();
+    let entry = ofStream.get(callback);
+    if (entry === undefined) {
+      const writes = { stream: identityOf(stream).number, site, callback, waiting: [], next: 0 };
+      entry = { writes, standIn: lookingLike(callback, callBack.bind(writes)) };
+      standIns.set(stream, ofStream.set(callback, entry));
+    }
+    entry.writes.waiting.push(++lastWrite);
+    fact(Relation.wrote, entry.writes.stream, lastWrite, How.HANDS_ON, 0, site);
+    return entry.standIn;
+  }
+
+  /** @param {AnyFunction} write */
+  const observeWrites = (write) =>
+    nestable(write, function (chunk, encoding, last) {
+      if (this === globalThis) return write.bind(undefined);
+      const callback = typeof encoding === 'function' ? encoding : last;
+      const site = typeof callback === 'function' ? native.siteOfListener(callback) : undefined;
+      if (!site) return write;
+      const standIn = noteWrite(this, callback, site);
+      return write.bind(this, chunk, callback === encoding ? standIn : encoding, standIn);
+    });
+
+  // Duplex has copies of Writable's methods.
+  const streams = [Writable, Duplex].flatMap(({ prototype }) => [
+    replaceFunction(prototype, 'write', observeWrites),
+    beforeMethods(prototype, ['end'], function () {
+      fact(Relation.ended, identityOf(this).number, 0, How.LOCATED);
+    }),
+  ]);
+  const messages = beforeMethods(workers.Worker.prototype, ['postMessage'], () =>
+    fact(Relation.sent, 0, 0, 0),
+  );
+  return allOf([...streams, messages]);
+};

@@ -1,0 +1,337 @@
+'use strict';
+// What Node promises about its streams, children, workers and connections, as links of the graph.
+// Each entry names the place in Node's lib/ that keeps the promise.
+
+const { EMITTERS } = require('../trace/facts');
+const { Trait, is } = require('../trace/kinds');
+
+/**
+ * @typedef {import('./graph').Graph} Graph
+ * @typedef {import('./types').Node} Node
+ * @typedef {import('./types').Link} Link
+ * @typedef {import('./types').Doubt} Doubt
+ * @typedef {import('../trace/facts').Fact} Fact
+ * @typedef {(graph: Graph, node: Node, fact: Fact) => Link[]} Contract
+ */
+
+// internal/streams/readable and destroy: no data after the end, and nothing after `close`.
+const STREAM = {
+  end: ['data'],
+  close: ['data', 'end', 'finish', 'error', 'response'],
+  response: ['socket'],
+};
+// internal/fs/streams and net: reading and writing wait until the file is open or the socket connected.
+const OPENING = ['open', 'connect', 'ready'];
+
+/** @type {Record<string, Record<string, string[] | undefined>>} For each event, those that come before it. */
+const LIVES = {
+  plain: {},
+  stream: STREAM,
+  transform: STREAM,
+  endpoint: {
+    ready: ['open', 'connect'],
+    data: OPENING,
+    end: [...OPENING, ...STREAM.end],
+    finish: OPENING,
+    close: [...OPENING, ...STREAM.close],
+  },
+  server: { connection: ['listening'], request: ['listening'], close: ['listening', 'connection'] },
+  // internal/child_process, `maybeClose`: it counts the exit and each pipe.
+  child: { exit: ['spawn'], close: ['spawn', 'exit'] },
+  // internal/worker, `kOnExit`: it drains both ports first.
+  worker: { exit: ['online', 'message', 'error'] },
+};
+
+// These come many times, so which of them a listener gets depends on when it was added.
+const REPEATED = new Set(['data', 'readable', 'message', 'connection', 'request', 'drain']);
+// Each of these has one source. Several may write to another stream.
+const SINGLE_SOURCE = new Set(['endpoint', 'child', 'worker']);
+
+/** @param {Fact} fact */
+const eventOf = (fact) => fact.site?.name ?? '';
+
+/** @param {Fact} emit */
+const sortOf = (emit) => EMITTERS[emit.other] ?? 'plain';
+
+/**
+ * @param {Graph} graph
+ * @param {number} emitter
+ * @param {string[]} events
+ */
+const emitsOf = (graph, emitter, events) =>
+  graph.facts.about('emitted', emitter).filter((emit) => events.includes(eventOf(emit)));
+
+/**
+ * A link from each of these scopes that came before the node.
+ * @param {Graph} graph
+ * @param {Link['type']} type
+ * @param {Fact[]} facts
+ * @param {Node} node
+ * @returns {Link[]}
+ */
+const afterEach = (graph, type, facts, { step, order }) =>
+  facts.flatMap((fact) => {
+    const from = fact.id < step.id || fact.order < order ? graph.ofFact(fact) : undefined;
+    return from ? [{ type, from: [from], isSync: true }] : [];
+  });
+
+/**
+ * One link from whichever of these acts is first.
+ * @param {Link['type']} type
+ * @param {(Node | undefined)[]} acts
+ * @param {boolean} [isSync]
+ * @returns {Link[]}
+ */
+function afterAny(type, acts, isSync) {
+  const from = acts.filter((act) => act !== undefined);
+  return from.length > 0 && from.length === acts.length ? [{ type, from, isSync }] : [];
+}
+
+/**
+ * The subscriptions of the listeners that an emit may have run, unless one is older than the trace.
+ * @param {Graph} graph
+ * @param {Fact} emit
+ */
+function subscriptionsOf(graph, emit) {
+  if (emit.site === undefined) return [];
+  const all = graph.facts
+    .about('subscribed', emit.object)
+    .filter((fact) => fact.order < emit.order && fact.site === emit.site);
+  const first = all.findLastIndex((fact) => fact.other === 0);
+  // Node adds a listener of the user's in the very call that hands it over.
+  /** @param {Fact} fact */
+  const viaOf = (fact) => (fact.via === 'node' && fact.fn?.origin === 'user' ? 'none' : fact.via);
+  return first === -1 ? [] : all.slice(first).map((fact) => graph.ofFact(fact, viaOf(fact)));
+}
+
+/** @type {Contract} */
+function afterSubscription(graph, _node, emit) {
+  const acts = subscriptionsOf(graph, emit);
+  const executor = acts.find((act) => act?.fact?.executor)?.fact?.executor;
+  return afterAny('subscription', acts, true).map((link) => ({ ...link, executor }));
+}
+
+/** @type {Contract} */
+function afterEarlierEvents(graph, node, emit) {
+  const sort = sortOf(emit);
+  const events = Object.hasOwn(LIVES[sort], eventOf(emit)) ? LIVES[sort][eventOf(emit)] : undefined;
+  const type = sort === 'child' || sort === 'worker' ? sort : 'life';
+  return events ? afterEach(graph, type, emitsOf(graph, emit.object, events), node) : [];
+}
+
+/** @type {Contract} */
+function afterPipesOfChild(graph, node, emit) {
+  if (sortOf(emit) !== 'child' || eventOf(emit) !== 'close') return [];
+  const pipes = graph.facts.about('pipeOf', emit.object);
+  return afterEach(
+    graph,
+    'child',
+    pipes.flatMap(({ other }) => emitsOf(graph, other, ['data', 'end'])),
+    node,
+  );
+}
+
+/**
+ * internal/streams/writable, `finishMaybe`, and transform, `final`.
+ * @type {Contract}
+ */
+function afterEnding(graph, node, emit) {
+  const event = eventOf(emit);
+  if (event !== 'finish' && !(event === 'end' && sortOf(emit) === 'transform')) return [];
+  const calls = graph.facts.about('ended', emit.object);
+  if (!calls.some(({ order }) => order < emit.order)) return [];
+  // A pipe ends its destination in the listener of its source's end.
+  /** @param {Fact} call */
+  function actOf(call) {
+    const around = graph.facts.opening(call.scope);
+    const isPiped = call.via === 'node' && around !== undefined && eventOf(around) === 'end';
+    return graph.ofFact(call, isPiped ? 'none' : call.via);
+  }
+  const writes = event === 'finish' ? graph.facts.about('calledBack', emit.object) : [];
+  return [
+    ...afterAny('finish', calls.map(actOf), true),
+    ...afterEach(graph, 'finish', writes, node),
+  ];
+}
+
+/**
+ * A stream or a port delivers in the order of arrival.
+ * @type {Contract}
+ */
+function afterEarlierDelivery(graph, node, emit) {
+  const [sort, event] = [sortOf(emit), eventOf(emit)];
+  const isDelivery =
+    sort === 'plain'
+      ? event === 'line' && emit.via === 'node'
+      : event === 'data' || event === 'message';
+  if (!isDelivery) return [];
+  const fact = graph.facts.before(emit, (earlier) => earlier.site === emit.site);
+  const earlier = fact && graph.ofFact(fact);
+  const [first, second] = [graph.step(fact?.id ?? 0), graph.step(emit.id)];
+  if (!earlier || !first || !second) return [];
+  const isOneSource =
+    SINGLE_SOURCE.has(sort) ||
+    first.key === second.key ||
+    (first.step.ticket !== 0 && first.step.ticket === second.step.ticket);
+  return [
+    {
+      type: 'in-order',
+      from: [earlier],
+      isSync: true,
+      provided: isOneSource ? [] : [[first, second]],
+      doubts: [{ kind: 'replies', at: node }],
+    },
+  ];
+}
+
+/**
+ * internal/streams/writable, `writeOrBuffer` and `onwrite`.
+ * @type {Contract}
+ */
+function afterWriting(graph, _node, callBack) {
+  /** @param {Fact | undefined} fact */
+  function writeOf(fact) {
+    const write = fact && graph.facts.about('wrote', fact.other, 'other')[0];
+    return write && graph.ofFact(write);
+  }
+  const before = graph.facts.before(callBack, () => true);
+  const [first, second] = [writeOf(before), writeOf(callBack)];
+  const earlier = before && graph.ofFact(before);
+  if (second === undefined) return [];
+  /** @type {Link[]} */
+  const links = [
+    { type: 'subscription', from: [second], isSync: true, executor: second.fact?.executor },
+  ];
+  if (first && earlier && first.order < second.order)
+    links.push({ type: 'writes', from: [earlier], isSync: true, provided: [[first, second]] });
+  return links;
+}
+
+/** @type {Record<string, Contract[] | undefined>} */
+const OF_SCOPES = {
+  emitted: [
+    afterSubscription,
+    afterEarlierEvents,
+    afterPipesOfChild,
+    afterEnding,
+    afterEarlierDelivery,
+  ],
+  calledBack: [afterWriting],
+};
+
+/** @type {Contract} */
+const contractsOfScope = (graph, node, fact) =>
+  OF_SCOPES[fact.relation]?.flatMap((contract) => contract(graph, node, fact)) ?? [];
+
+/**
+ * Whether Node delivered the event straight from the I/O that brought it.
+ * @param {Node} scope
+ */
+const isPrompt = ({ fact, step }) =>
+  fact?.relation === 'emitted' &&
+  fact.scope === 0 &&
+  sortOf(fact) !== 'plain' &&
+  is(step, Trait.IO) &&
+  step.kind !== 'write' &&
+  step.kind !== 'shutdown';
+
+/**
+ * Why a scope might have run in another step than it did.
+ * @param {Graph} graph
+ * @param {Node} at
+ * @param {Fact} fact
+ * @returns {Doubt[]}
+ */
+function doubtsOfScope(graph, at, fact) {
+  if (fact.relation === 'repeated') return [{ kind: 'delivery', at }];
+  const doubts = isPrompt(at) ? [] : graph.doubtsOfAct(at, fact.via);
+  if (fact.relation !== 'emitted') return doubts;
+
+  const isPlain = sortOf(fact) === 'plain';
+  if (isPrompt(at)) doubts.push({ kind: 'delivery', at });
+  if (isPlain) doubts.push({ kind: 'emitter', at });
+  if (isPlain || (isPrompt(at) && REPEATED.has(eventOf(fact)))) {
+    const subscriptions = subscriptionsOf(graph, fact).filter((act) => act !== undefined);
+    const around = graph.container(fact.id, fact.scope) ?? at;
+    const earlier = subscriptions.filter(({ step }) => step.id !== fact.id);
+    if (earlier.length > 0)
+      doubts.push({ kind: 'listener', at, unless: earlier.map((act) => [act, around]) });
+  }
+  return doubts;
+}
+
+/**
+ * internal/streams/pipeline, `finishImpl`: it calls back when the last of its streams is done.
+ * @param {Graph} graph
+ * @param {Node} tick
+ */
+function afterPipeline(graph, tick) {
+  let stream = graph.facts.opening(tick.step.scope)?.object ?? 0;
+  const passed = new Set();
+  /** @type {Fact[]} */
+  let done = [];
+  for (; stream !== 0 && !passed.has(stream); ) {
+    passed.add(stream);
+    done = [...done, ...emitsOf(graph, stream, ['finish'])];
+    const [end] = emitsOf(graph, stream, ['end']);
+    stream = (end && graph.facts.about('ended', end.opens, 'scope')[0]?.object) ?? 0;
+  }
+  return afterEach(graph, 'pipeline', done, tick);
+}
+
+/**
+ * The other end of a socket, if it is in this thread.
+ * @param {Graph} graph
+ * @param {number} ticket
+ */
+function peerOf({ facts }, ticket) {
+  const socket = facts.about('parses', ticket)[0]?.other ?? ticket;
+  return (
+    facts.about('accepted', socket)[0]?.other ?? facts.about('accepted', socket, 'other')[0]?.object
+  );
+}
+
+/**
+ * A read comes after one of the writes that had not been read yet, and an accept after its dialling.
+ * @param {Graph} graph
+ * @param {Node} callback
+ */
+function afterOtherEnd(graph, { step }) {
+  // Bytes that the user's own call sends at once are that call's.
+  /** @param {Fact} fact */
+  const actOf = (fact) =>
+    graph.ofFact(fact, fact.site?.origin === 'user' && fact.via === 'node' ? 'none' : fact.via);
+  if (step.kind === 'accept') {
+    const [accepted] = graph.facts.about('accepted', step.id, 'id');
+    return accepted
+      ? afterAny('connection', graph.facts.about('dialled', accepted.other).map(actOf))
+      : [];
+  }
+  const peer = peerOf(graph, step.ticket);
+  const sent =
+    peer === undefined ? [] : graph.facts.about('sent', peer).filter(({ id }) => id < step.id);
+  const first = sent.findLastIndex(({ other: isAllRead }) => isAllRead);
+  return first === -1 ? [] : afterAny('connection', sent.slice(first).map(actOf));
+}
+
+/**
+ * @param {Graph} graph
+ * @param {Node} node
+ * @returns {Link[]}
+ */
+function contractsOfStep(graph, node) {
+  const { kind, via } = node.step;
+  if (kind === 'tick' && via === 'pipeline') return afterPipeline(graph, node);
+  return kind === 'read' || kind === 'http' || kind === 'accept' ? afterOtherEnd(graph, node) : [];
+}
+
+module.exports = {
+  SINGLE_SOURCE,
+  contractsOfScope,
+  contractsOfStep,
+  doubtsOfScope,
+  eventOf,
+  isPrompt,
+  peerOf,
+  sortOf,
+};

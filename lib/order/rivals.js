@@ -1,0 +1,140 @@
+'use strict';
+// State that a trace cannot see behaves the same in every run if the code that might touch it runs
+// in one order. A rival is code of the program's that has no fixed order with a given node.
+
+const { isPrograms } = require('../trace/ledger');
+const { eventOf } = require('./contracts');
+
+/**
+ * @typedef {import('./types').Node} Node
+ * @typedef {import('../trace/row').Row} Row
+ * @typedef {import('../trace/facts').Fact} Fact
+ * @typedef {Omit<import('./types').Chance, 'doubt'>} Found
+ *
+ * @typedef {object} Search
+ * @property {Node} anchor
+ * @property {number} owner the test that the question is about, or 0
+ * @property {number} [since] the step that made the state, if that is known
+ * @property {(node: Node) => boolean} [canReach] narrows the search to code that can touch the state
+ */
+
+/**
+ * A test runner's own work goes on around every test.
+ * @param {Row | Fact} item
+ * @param {number} owner
+ */
+const concerns = ({ owner: its, fn, site }, owner) =>
+  owner === 0 || its === owner || (fn ?? site)?.origin === 'user';
+
+/**
+ * Node's own timers are housekeeping, except for the deadline of a signal.
+ * @param {Row} work
+ */
+const isAskedFor = ({ fn, site }) =>
+  isPrograms(fn) ||
+  (fn?.origin === 'node'
+    ? fn.file === 'node:internal/abort_controller'
+    : fn?.origin !== 'looptrace' && site?.origin !== 'node');
+
+/**
+ * Work that did not run in this run might have in another, and been first.
+ * @param {import('./prover').Prover} prover
+ * @param {Search} search
+ * @param {boolean} [withIntervals] also the next run of one that has run before
+ */
+function unfinishedRival(
+  prover,
+  { anchor, owner, since = anchor.step.callback },
+  withIntervals = true,
+) {
+  return prover.graph.source.unfinished().find(({ row, cancelledIn = since, hasRun }) => {
+    prover.budget.spend();
+    if (
+      cancelledIn < since ||
+      (hasRun && !withIntervals) ||
+      !isAskedFor(row) ||
+      !concerns(row, owner)
+    )
+      return false;
+    const queued = prover.graph.ofRow(row);
+    return !(queued && (queued.step.id === anchor.step.id || prover.precedes(anchor, queued)));
+  })?.row;
+}
+
+/**
+ * So might a listener that was never called: any that can reach the state, or else a timeout's.
+ * @param {import('./prover').Prover} prover
+ * @param {Search} search
+ */
+function silentListener(prover, { anchor, owner, since = 0, canReach }) {
+  const { graph } = prover;
+  for (const fact of graph.facts.all('subscribed')) {
+    if (
+      fact.id < since ||
+      !(canReach || (eventOf(fact) === 'timeout' && fact.fn?.origin === 'user'))
+    )
+      continue;
+    prover.budget.spend();
+    const act = graph.ofFact(fact);
+    if (act === undefined || !concerns(fact, owner) || (canReach && !canReach(act))) continue;
+    const wasCalled = graph.facts
+      .about('emitted', fact.object)
+      .some((emit) => emit.site === fact.site && emit.order > fact.order);
+    if (!wasCalled && !prover.precedes(anchor, act)) return fact;
+  }
+  return undefined;
+}
+
+/**
+ * @param {import('./prover').Prover} prover
+ * @param {Search} search
+ * @param {1 | -1} direction
+ */
+function unorderedActivity(prover, { anchor, owner, since = 0, canReach }, direction) {
+  const { graph } = prover;
+  let nearest = anchor;
+  for (const item of graph.source.activityFrom(anchor.step.id, direction)) {
+    if (item.id < since && direction === -1) break;
+    prover.budget.spend();
+    if (item.id === anchor.step.id || !concerns(item, owner)) continue;
+    // Of a run of like steps, the end that is nearest.
+    const id =
+      'relation' in item || item.type !== 'task' || direction === 1 ? 0 : item.id + item.count - 1;
+    const node =
+      'relation' in item
+        ? graph.ofFact(item)
+        : id
+          ? graph.step(Math.min(id, anchor.step.id - 1))
+          : graph.ofRow(item);
+    if (node === undefined) return item;
+    if (canReach && !canReach(node)) continue;
+    const isOrdered =
+      direction === 1
+        ? prover.precedes(anchor, node)
+        : prover.precedes(node, nearest) || prover.precedes(node, anchor);
+    if (!isOrdered) return item;
+    nearest = node;
+  }
+  return undefined;
+}
+
+/**
+ * @param {import('./prover').Prover} prover says what has a fixed order
+ * @param {Search} search
+ * @returns {Found | undefined} nothing if there is no rival
+ */
+function findRival(prover, search) {
+  const { source } = prover.graph;
+  if (search.anchor.step.kind === 'script') return undefined;
+  if (!source.hasFacts) return { blindness: 'version' };
+  if (source.lossBetween(source.steps.get(search.since ?? 0)?.start ?? 0))
+    return { blindness: 'dropped' };
+  const rival =
+    unorderedActivity(prover, search, -1) ??
+    unfinishedRival(prover, search) ??
+    unorderedActivity(prover, search, 1) ??
+    silentListener(prover, search);
+  return rival && { rival };
+}
+
+module.exports = { findRival, unfinishedRival };
