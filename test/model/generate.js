@@ -1,7 +1,9 @@
 'use strict';
 // Writes programs that nest timeouts, I/O, immediates, ticks and microtasks, and tie them together
-// with promises. Every mark runs exactly once, and each callback is named for its first mark.
+// with promises and with the patterns of features.js. Every mark runs exactly once, and each
+// callback is named for its first mark.
 
+const { FEATURES } = require('./features');
 const { randomSource } = require('./random');
 
 const DELAYS = [0, 1, 2, 2, 4];
@@ -14,19 +16,24 @@ const QUEUE = {
   microtask: (fn) => `queueMicrotask(${fn})`,
 };
 
-const indent = (lines) => lines.join('\n').replace(/^/gm, '  ');
+const RACING_KINDS = ['timeout', 'io', 'immediate'];
+
+const braces = (lines) => `{\n${lines.join('\n').replace(/^/gm, '  ')}\n}`;
 
 class Writer {
   labels = [];
-  #promises = 0;
+  #names = 0;
   #size;
   #random;
   #kinds;
+  #features;
 
-  constructor(seed) {
+  constructor(seed, features) {
     const random = randomSource(seed);
     this.#random = random;
-    this.#size = 8 + random.below(16);
+    this.#features = features;
+    // Each pattern adds marks of its own, and the pairs to judge grow with the square.
+    this.#size = features.length > 0 ? 4 + random.below(10) : 8 + random.below(16);
     // Leaving kinds out makes the rarer meetings of the others common.
     const kinds = Object.keys(QUEUE).filter(() => random.chance(0.75));
     this.#kinds = kinds.length > 0 ? kinds : Object.keys(QUEUE);
@@ -38,19 +45,38 @@ class Writer {
     this.labels.push(label);
     const lines = [`mark('${label}');`];
     let count = depth === 0 ? 3 + this.#random.below(3) : this.#random.below(MAX_DEPTH + 1 - depth);
-    for (; count > 0 && this.labels.length < this.#size + (depth === 0 ? 8 : 0); count--)
-      lines.push(this.#statement(depth + 1, scope));
-    return lines;
+    // The outermost block uses each of the program's features, whatever the size.
+    const owed = depth === 0 ? [...this.#features] : [];
+    for (; count > 0 && this.labels.length < this.#size + (depth === 0 ? 8 : 0); count--) {
+      if (owed.length > 0 && this.#random.chance(0.5))
+        lines.push(this.#pattern(owed.pop(), depth + 1, scope));
+      else lines.push(this.#statement(depth + 1, scope));
+    }
+    return lines.concat(owed.map((feature) => this.#pattern(feature, depth + 1, scope)));
   }
 
-  #callback(depth, scope, lastLine) {
+  #callback(depth, scope, lastLines = [], parameter = '') {
     const name = `m${this.labels.length}`;
-    const lines = this.#block(depth, [...scope]).concat(lastLine ?? []);
-    return `function ${name}() {\n${indent(lines)}\n}`;
+    const lines = this.#block(depth, [...scope]).concat(lastLines);
+    return `function ${name}(${parameter}) ${braces(lines)}`;
   }
 
-  work(depth, scope, lastLine, kinds = this.#kinds) {
-    return QUEUE[this.#random.pick(kinds)](this.#callback(depth, scope, lastLine), this.#random);
+  work(depth, scope, lastLines, kinds = this.#kinds) {
+    return QUEUE[this.#random.pick(kinds)](this.#callback(depth, scope, lastLines), this.#random);
+  }
+
+  /** A statement that leads, by one step or several, to a callback that ends with `lines`. */
+  #eventually(depth, scope, lines) {
+    const random = this.#random;
+    if (random.chance(0.15))
+      return `${this.work(depth, scope, this.#eventually(depth + 1, scope, lines))};`;
+    if (scope.length > 0 && random.chance(0.15))
+      return `${this.#promise(scope)}.then(${this.#callback(depth, scope, lines)});`;
+    return `${this.work(depth, scope, lines, random.chance(0.7) ? RACING_KINDS : this.#kinds)};`;
+  }
+
+  #settledByWork(depth, scope) {
+    return `new Promise((resolve) => ${this.work(depth, scope, 'resolve();')})`;
   }
 
   #promise(scope) {
@@ -61,14 +87,14 @@ class Writer {
     return `Promise.${random.pick(['all', 'race'])}([${inputs.join(', ')}])`;
   }
 
-  #asyncCall(depth, scope) {
+  #asyncCall(depth, scope, awaits, lastLines = []) {
     const inner = [...scope];
     const lines = [];
-    for (let awaits = 1 + this.#random.below(2); awaits > 0; awaits--) {
+    for (let left = awaits; left > 0; left--) {
       lines.push(`await ${this.#random.chance(0.25) ? 'null' : this.#promise(inner)};`);
       lines.push(...this.#block(depth, inner));
     }
-    return `call(async function () {\n${indent(lines)}\n})`;
+    return `call(async function () ${braces(lines.concat(lastLines))})`;
   }
 
   #reaction(depth, scope) {
@@ -77,38 +103,99 @@ class Writer {
     return `${this.#promise(scope)}.${method}(${this.#callback(depth, scope, result)})`;
   }
 
+  #declare(scope, value) {
+    const name = `p${this.#names++}`;
+    scope.push(name);
+    return { name, statement: `const ${name} = ${value};` };
+  }
+
+  /** What a pattern of features.js writes with. */
+  #place(depth, scope) {
+    const random = this.#random;
+    const adopts = this.#features.includes('adoption');
+    return {
+      random,
+      braces,
+      name: (prefix) => `${prefix}${this.#names++}`,
+      delay: () => random.pick(DELAYS),
+      promise: () => this.#promise(scope),
+      /** An argument for `resolve`. */
+      resolution: () => (adopts && random.chance(0.4) ? this.#promise(scope) : ''),
+      callback: (lastLines, parameter) => this.#callback(depth + 1, scope, lastLines, parameter),
+      eventually: (lines) => this.#eventually(depth + 1, scope, lines),
+      settledByWork: () => this.#settledByWork(depth + 1, scope),
+      asyncCall: (awaits, lastLines) => this.#asyncCall(depth + 1, scope, awaits, lastLines),
+      declare: (value) => this.#declare(scope, value),
+      /** Declares a promise, with a reaction that shows when it settled. */
+      observed: (value) => {
+        const { name, statement } = this.#declare(scope, value);
+        return [statement, `${name}.then(${this.#callback(depth + 1, scope)});`];
+      },
+    };
+  }
+
+  #pattern(feature, depth, scope) {
+    return FEATURES[feature].write(this.#place(depth, scope)).join('\n');
+  }
+
   #statement(depth, scope) {
+    if (this.#features.length > 0 && this.#random.chance(0.08))
+      return this.#pattern(this.#random.pick(this.#features), depth, scope);
     if (this.#random.chance(0.4)) return `${this.work(depth, scope)};`;
-    const settledByWork = () =>
-      `new Promise((resolve) => ${this.work(depth, scope, 'resolve();')})`;
+    const settledByWork = () => this.#settledByWork(depth, scope);
     const value = this.#random.pick([
       settledByWork,
       settledByWork,
       () => this.#reaction(depth, scope),
-      () => this.#asyncCall(depth, scope),
+      () => this.#asyncCall(depth, scope, 1 + this.#random.below(2)),
     ])();
-    const name = `p${this.#promises++}`;
-    scope.push(name);
-    return `const ${name} = ${value};`;
+    return this.#declare(scope, value).statement;
   }
 }
 
 /** The names that a program's source expects to be given. */
 const PARAMETERS = [
   'mark',
+  'step',
   'setTimeout',
+  'clearTimeout',
   'io',
   'setImmediate',
   'nextTick',
   'queueMicrotask',
   'Promise',
   'call',
+  'EventEmitter',
+  'once',
+  'Readable',
+  'PassThrough',
+  'Writable',
 ];
 
-function generate(seed) {
-  const writer = new Writer(seed);
-  const source = `${writer.work(0, [], undefined, Object.keys(QUEUE))};`;
-  return { source, labels: writer.labels };
+/** Seeds take these in turn, so a short run covers them all. Most name their only feature. */
+const FAMILIES = ['plain', 'mixed', ...Object.keys(FEATURES), 'plain', 'mixed'];
+
+function featuresOf(family, seed) {
+  if (family === 'plain') return [];
+  if (family !== 'mixed') return [family];
+  const random = randomSource(`features ${seed}`);
+  const draw = () => random.pick(Object.keys(FEATURES));
+  return [...new Set(Array.from({ length: 2 + random.below(2) }, draw))];
 }
 
-module.exports = { generate, PARAMETERS };
+function generate(seed) {
+  const family = FAMILIES[seed % FAMILIES.length];
+  const features = featuresOf(family, seed);
+  const writer = new Writer(seed, features);
+  const source = `${writer.work(0, [], undefined, Object.keys(QUEUE))};`;
+  return {
+    source,
+    labels: writer.labels,
+    family,
+    features,
+    runsInModel: features.every((name) => FEATURES[name].runsInModel),
+    replays: features.every((name) => FEATURES[name].replays),
+  };
+}
+
+module.exports = { FAMILIES, generate, PARAMETERS };

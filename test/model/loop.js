@@ -3,12 +3,15 @@
 // microtasks" until both queues are empty. What the rules leave open, which is when a timer is due
 // and when I/O is complete, is up to a schedule.
 
+const EventEmitter = require('node:events');
 const { PARAMETERS } = require('./generate');
 const { promisesOn } = require('./promise');
 
 class Loop {
   /** Each mark, as `{ label, phase, queue }`. */
   marks = [];
+  /** The label of each mark, and of each step, which names a callback that has no mark. */
+  steps = [];
   /** Each drain that held a mark, as in `ticks:2`. */
   drains = [];
   #timersByDelay = new Map();
@@ -49,7 +52,7 @@ class Loop {
       const firsts = [...this.#timersByDelay.values()].flatMap((list) => list[0] ?? []);
       const timer = this.#schedule.pick(
         firsts.filter((first) => armed.has(first) || this.#schedule.runsNewTimers),
-        this.marks,
+        this.steps,
       );
       if (timer === undefined) return;
       this.#call(this.#timersByDelay.get(timer.delay).shift().fn);
@@ -59,7 +62,7 @@ class Loop {
   #poll() {
     this.#phase = 'poll';
     for (;;) {
-      const request = this.#schedule.pick(this.#io, this.marks);
+      const request = this.#schedule.pick(this.#io, this.steps);
       if (request === undefined) return;
       this.#io.splice(this.#io.indexOf(request), 1);
       this.#call(request.fn);
@@ -69,6 +72,31 @@ class Loop {
   #check() {
     this.#phase = 'check';
     for (const fn of this.#immediates.splice(0)) this.#call(fn);
+  }
+
+  /** The program's runner keeps the loop alive, so `unref` changes nothing. */
+  #setTimeout(fn, milliseconds) {
+    const delay = Math.max(milliseconds, 1);
+    if (!this.#timersByDelay.has(delay)) this.#timersByDelay.set(delay, []);
+    const list = this.#timersByDelay.get(delay);
+    let entry;
+    let isCleared = false;
+    const disarm = () => list.includes(entry) && list.splice(list.indexOf(entry), 1);
+    const timer = {
+      ref: () => timer,
+      unref: () => timer,
+      refresh: () => {
+        disarm();
+        entry = { fn, delay, due: this.#schedule.dueIn?.(delay) };
+        if (!isCleared) list.push(entry);
+        return timer;
+      },
+      close() {
+        disarm();
+        isCleared = true;
+      },
+    };
+    return timer.refresh();
   }
 
   #isAlive() {
@@ -85,12 +113,13 @@ class Loop {
       nextTick: (fn) => this.#queues.tick.push(fn),
       setImmediate: (fn) => this.#immediates.push(fn),
       io: (fn) => this.#io.push({ fn, due: this.#schedule.dueIn?.() }),
-      setTimeout: (fn, milliseconds) => {
-        const delay = Math.max(milliseconds, 1);
-        if (!this.#timersByDelay.has(delay)) this.#timersByDelay.set(delay, []);
-        this.#timersByDelay.get(delay).push({ fn, delay, due: this.#schedule.dueIn?.(delay) });
-      },
+      setTimeout: (fn, milliseconds) => this.#setTimeout(fn, milliseconds),
+      clearTimeout: (timer) => timer.close(),
+      // An emitter queues nothing, so the real one serves.
+      EventEmitter,
+      step: (label) => this.steps.push(label),
       mark: (label) => {
+        this.steps.push(label);
         this.marks.push({ label, phase: this.#phase, queue: this.#queue });
         this.#schedule.work?.();
       },
@@ -101,11 +130,11 @@ class Loop {
 
     this.#check();
     while (this.#isAlive()) {
-      const marksBefore = this.marks.length;
+      const stepsBefore = this.steps.length;
       this.#runTimers();
       this.#poll();
       this.#check();
-      if (this.marks.length === marksBefore && !this.#schedule.sleep()) break;
+      if (this.steps.length === stepsBefore && !this.#schedule.sleep()) break;
     }
     return this;
   }
@@ -132,11 +161,11 @@ function virtualClock(random) {
  * Settles each race as a real run did, where the rules allow it. If they forbid that run's order,
  * the model comes out with another.
  */
-function asObserved(labels) {
+function asObserved(steps) {
   return {
     // Before libuv 1.48, a timers pass also ran timers that were armed during it.
     runsNewTimers: process.versions.uv.localeCompare('1.48', 'en', { numeric: true }) < 0,
-    pick: (waiting, marks) => waiting.find(({ fn }) => fn.name === labels[marks.length]),
+    pick: (waiting, taken) => waiting.find(({ fn }) => fn.name === steps[taken.length]),
     sleep: () => false,
   };
 }

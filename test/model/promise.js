@@ -63,7 +63,11 @@ function promisesOn(enqueue) {
       })();
     });
 
-  return { Promise: ModelPromise, call };
+  /** `events.once` is an async function that returns a promise. */
+  const once = (emitter, name) =>
+    new ModelPromise((adopt) => adopt(new ModelPromise((resolve) => emitter.once(name, resolve))));
+
+  return { Promise: ModelPromise, call, once };
 }
 
 module.exports = { promisesOn };

@@ -1,22 +1,37 @@
 'use strict';
 // Seeded programs that nest every kind of work. PROGRAMS=2000 runs that many for each test.
+// `node test/model/check.js soundness 1 SEED` checks one of them again.
 
 const assert = require('node:assert/strict');
 const path = require('node:path');
 const { describe, it } = require('node:test');
+const { FAMILIES } = require('../model/generate');
 const { asObserved, runModel } = require('../model/loop');
 const { startNode } = require('../support/run');
 
-const PROGRAMS = process.env.PROGRAMS ?? '25';
+const PROGRAMS = process.env.PROGRAMS ?? String(2 * FAMILIES.length);
 
 async function check(name, context) {
   const args = [path.join(__dirname, '../model/check.js'), name, PROGRAMS];
   const { stdout, stderr, status } = await startNode(args, { timeout: 0 }).done;
   assert.equal(status, 0, stderr);
   const { faults, figures } = JSON.parse(stdout);
-  context.diagnostic(JSON.stringify(figures));
-  assert.equal(faults.length, 0, faults[0]);
-  return figures;
+  for (const [group, counts] of Object.entries(figures))
+    context.diagnostic(`${group}: ${JSON.stringify(counts)}`);
+  if (faults.length > 0) assert.fail(describeFaults(faults));
+  return figures.all;
+}
+
+/** Every seed that failed, by family, and the fault of the shortest program in full. */
+function describeFaults(faults) {
+  const lists = [...new Set(FAMILIES)].flatMap((name) => {
+    const seeds = new Set(faults.filter(({ family }) => family === name).map(({ seed }) => seed));
+    return seeds.size > 0 ? `  ${name}: ${[...seeds].join(' ')}` : [];
+  });
+  const { seed, detail, text, source } = faults.reduce((a, b) =>
+    b.source.length < a.source.length ? b : a,
+  );
+  return ['Seeds with faults:', ...lists, `Seed ${seed}, ${detail}: ${text}`, source].join('\n');
 }
 
 describe('in generated programs', { concurrency: 2 }, () => {
@@ -56,4 +71,16 @@ describe('the model', () => {
 
   it('refuses an order that the rules forbid', () =>
     assert(!allows(['read', 'timeout', 'immediate', 'again'])));
+
+  it('puts a refreshed timer behind the others of its delay, and never runs a cleared one', () => {
+    const timers = `
+      const timer = setTimeout(function refreshed() { mark('refreshed'); }, 2);
+      clearTimeout(setTimeout(function cleared() { mark('cleared'); }, 2));
+      setTimeout(function other() { mark('other'); }, 2);
+      timer.refresh();`;
+    const replay = (order) => runModel(timers, asObserved(order)).steps;
+    assert.deepEqual(replay(['other', 'refreshed']), ['other', 'refreshed']);
+    assert.deepEqual(replay(['refreshed', 'other']), []);
+    assert.deepEqual(replay(['cleared']), []);
+  });
 });
