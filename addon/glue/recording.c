@@ -72,7 +72,7 @@ static napi_value connect_to_node(napi_env env, napi_callback_info info) {
   LT_CHECK(env, napi_create_reference(env, links, 1, &tracer->links));
   tracer->journal.slots = memory_at(env, links, "slots");
   tracer->awaiting = memory_at(env, links, "awaiting");
-  tracer->microtasks.markers = memory_at(env, links, "markers");
+  lt_microtasks_connect(tracer, memory_at(env, links, "markers"));
   tracer->thread_id = (uint32_t)lt_to_number(env, property(env, links, "threadId"));
   tracer->node = (lt_node_state){
       .stacked_scopes = memory_at(env, links, "stackedScopes"),

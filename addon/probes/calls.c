@@ -134,6 +134,13 @@ void lt_calls_after_drains(lt_tracer *tracer) {
   }
 }
 
+void lt_calls_after_initial_drain(lt_tracer *tracer, bool is_in_call) {
+  lt_calls *calls = &tracer->calls;
+  LT_STORE(calls->is_open, is_in_call);
+  calls->is_batch = calls->is_scoped = is_in_call && lt_tracer_scope_depth(tracer) > 0;
+  lt_calls_want_before(tracer, calls->is_batch && lt_tracer_follows_tasks(tracer));
+}
+
 LT_RARELY void lt_calls_open_missing_span(lt_tracer *tracer) {
   lt_journal *journal = &tracer->journal;
   lt_type drain = lt_journal_above_task(journal)->type;

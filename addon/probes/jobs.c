@@ -107,7 +107,7 @@ void lt_jobs_run_reaction(lt_tracer *tracer, const lt_work *subscription, bool i
 static lt_tracer *count_marker(void) {
   lt_tracer *tracer = lt_this_tracer;
   if (tracer == NULL) return NULL;
-  ++*tracer->microtasks.markers;
+  lt_microtasks_count_marker(tracer);
   return lt_tracer_follows_tasks(tracer) && LT_LOAD(tracer->microtasks.is_draining) ? tracer : NULL;
 }
 

@@ -18,21 +18,13 @@ __attribute__((no_sanitize("thread"))) uint64_t lt_microtasks_run(const lt_trace
   return (uint64_t)(tracer->microtasks.queue->finished - (intptr_t)*tracer->microtasks.markers);
 }
 
-void lt_microtasks_note_drain(lt_tracer *tracer, uint64_t run_before) {
-  LT_STORE(tracer->run_before_drain, run_before);
-  LT_STORE(tracer->drain_start, tracer->journal.now);
-  uint64_t turn = LT_LOAD(tracer->journal.turn_start);
-  if (LT_LOAD(tracer->gap_turn) == turn) return;
-  bool is_ticks = tracer->ticks.is_draining;
-  LT_STORE(tracer->ticks_before_gap,
-           lt_journal_slot(&tracer->journal, LT_SLOT_TICKS_RUN) - is_ticks);
-  LT_STORE(tracer->microtasks_before_gap, lt_microtasks_run(tracer));
-  LT_STORE(tracer->gap_turn, turn);
+void lt_microtasks_count_marker(lt_tracer *tracer) {
+  ++*tracer->microtasks.markers;
 }
 
 static void begin_drain(lt_tracer *tracer) {
   tracer->microtasks.run_before = lt_microtasks_run(tracer);
-  lt_microtasks_note_drain(tracer, tracer->microtasks.run_before);
+  lt_watchdog_note_drain(tracer, tracer->microtasks.run_before);
 }
 
 static void end_drain(lt_tracer *tracer) {
@@ -56,10 +48,7 @@ static void on_adopted_drain_end(v8_isolate *isolate, void *data) {
   // Whatever JavaScript is still on the stack asked for this checkpoint.
   bool is_in_call = lt_names_has_caller(tracer);
   end_drain(tracer);
-  LT_STORE(tracer->calls.is_open, is_in_call);
-  tracer->calls.is_batch = tracer->calls.is_scoped =
-      is_in_call && lt_tracer_scope_depth(tracer) > 0;
-  lt_calls_want_before(tracer, tracer->calls.is_batch && lt_tracer_follows_tasks(tracer));
+  lt_calls_after_initial_drain(tracer, is_in_call);
   if (!is_in_call)
     lt_phases_catch_up(tracer);
   else if (!has_ticks_waiting(tracer))
@@ -109,20 +98,13 @@ LT_HOT static void perform_checkpoint(v8_queue *queue, v8_isolate *isolate) {
     if (lt_tracer_follows_tasks(tracer)) lt_jobs_peek(tracer, lt_jobs_position(tracer));
   }
   // A tick may have asked for this checkpoint. Ticks that its microtasks run are a drain apart.
-  lt_ticks *drain = &tracer->ticks;
-  bool is_in_tick = has_jobs && drain->is_draining;
-  uint64_t outer_count = lt_journal_slot(journal, LT_SLOT_TICKS_RUN) - drain->run_before;
-  uint32_t outer_depth = drain->scope_depth;
-  if (is_in_tick) lt_ticks_set_draining(tracer, false);
+  bool is_in_tick = has_jobs && tracer->ticks.is_draining;
+  lt_suspended_ticks outer = is_in_tick ? lt_ticks_suspend(tracer) : (lt_suspended_ticks){0};
   perform(queue, isolate);
   // A microtask may have stopped the recording, or even started another.
   if (tracer->generation != generation) return;
   if (has_jobs) end_drain(tracer);
-  if (is_in_tick) {
-    drain->run_before = lt_journal_slot(journal, LT_SLOT_TICKS_RUN) - outer_count;
-    drain->scope_depth = outer_depth;
-    lt_ticks_set_draining(tracer, true);
-  }
+  if (is_in_tick) lt_ticks_resume(tracer, outer);
 
   // Node's flags stay raised until its own loop over both queues is over.
   bool has_more = follows_ticks ? has_ticks_waiting(tracer)
@@ -158,6 +140,14 @@ __attribute__((no_sanitize("address"))) static void install(v8_queue *queue) {
   table.methods.perform_checkpoint = perform_checkpoint;
   table.methods.enqueue_function = enqueue_function;
   queue->methods = &table.methods;
+}
+
+void lt_microtasks_init(lt_tracer *tracer) {
+  tracer->microtasks.queue = v8.queue_of_context(v8.current_context(tracer->isolate));
+}
+
+void lt_microtasks_connect(lt_tracer *tracer, double *markers) {
+  tracer->microtasks.markers = markers;
 }
 
 void lt_microtasks_start(lt_tracer *tracer) {

@@ -324,7 +324,7 @@ void lt_phases_init(lt_tracer *tracer) {
   }
 }
 
-void lt_phases_close(lt_tracer *tracer, uv_close_cb on_close) {
-  tracer->open_handles += HANDLE_COUNT;
+unsigned lt_phases_close(lt_tracer *tracer, uv_close_cb on_close) {
   for (int i = 0; i < HANDLE_COUNT; i++) uv_close(handle_at(&tracer->phases, i), on_close);
+  return HANDLE_COUNT;
 }

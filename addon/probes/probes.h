@@ -9,7 +9,8 @@
 void lt_phases_init(lt_tracer *tracer);
 void lt_phases_start(lt_tracer *tracer);
 void lt_phases_stop(lt_tracer *tracer);
-void lt_phases_close(lt_tracer *tracer, uv_close_cb on_close);
+// Returns how many handles it closes, and so how often `on_close` will be called.
+unsigned lt_phases_close(lt_tracer *tracer, uv_close_cb on_close);
 lt_phase lt_phases_at_start(const lt_tracer *tracer);
 uint64_t lt_phases_loop_count(const lt_tracer *tracer);
 // Some boundaries have no probe. They show when JavaScript is about to run, with none on the stack.
@@ -32,28 +33,40 @@ void lt_calls_end_callback(lt_tracer *tracer);
 void lt_calls_unwind(lt_tracer *tracer);
 void lt_calls_before_drain(lt_tracer *tracer);
 void lt_calls_after_drains(lt_tracer *tracer);
+// The microtask drain in which recording began has ended, inside a call or not.
+void lt_calls_after_initial_drain(lt_tracer *tracer, bool is_in_call);
 void lt_calls_uncaught(lt_tracer *tracer);
 void lt_calls_want_before(lt_tracer *tracer, bool wanted);
 void lt_calls_open_missing_span(lt_tracer *tracer);
 
 // ticks.c
 void lt_ticks_start(lt_tracer *tracer, bool is_in_tick);
-void lt_ticks_set_draining(lt_tracer *tracer, bool is_draining);
 void lt_ticks_begin_drain(lt_tracer *tracer);
 // Returns the count of the drain that has just run out, or 0 if there is none.
 uint64_t lt_ticks_take_drain(lt_tracer *tracer);
 void lt_ticks_abort(lt_tracer *tracer);
+// Sets the open drain aside while a microtask drain runs inside one of its ticks.
+typedef struct {
+  uint64_t count;
+  uint32_t scope_depth;
+} lt_suspended_ticks;
+lt_suspended_ticks lt_ticks_suspend(lt_tracer *tracer);
+void lt_ticks_resume(lt_tracer *tracer, lt_suspended_ticks drain);
 void lt_ticks_queue(lt_tracer *tracer);
 void lt_ticks_run(lt_tracer *tracer, napi_value function);
+void lt_ticks_forget_queued(lt_tracer *tracer);
 
 // microtasks.c: checkpoints and their drains.
+void lt_microtasks_init(lt_tracer *tracer);
+// `markers` is a counter in the memory that is shared with JavaScript.
+void lt_microtasks_connect(lt_tracer *tracer, double *markers);
 void lt_microtasks_start(lt_tracer *tracer);
 void lt_microtasks_stop(lt_tracer *tracer);
 uint64_t lt_microtasks_run(const lt_tracer *tracer);
 // Whether the running code is a microtask of a drain that no probe sees.
 bool lt_microtasks_run_unseen(const lt_tracer *tracer);
-// Takes note of a drain that is about to begin, for the watchdog.
-void lt_microtasks_note_drain(lt_tracer *tracer, uint64_t run_before);
+// The running job is one of looptrace's own, which drains do not count.
+void lt_microtasks_count_marker(lt_tracer *tracer);
 
 // jobs.c: single microtasks, and who queued them.
 void lt_jobs_start(lt_tracer *tracer);
@@ -92,6 +105,8 @@ void lt_gc_stop(lt_tracer *tracer);
 // watchdog.c. The lock guards the list of rings and their headers.
 int lt_watchdog_watch(lt_tracer *tracer, uint32_t stall_ms);
 void lt_watchdog_stop(lt_tracer *tracer, bool is_exiting);
+// On the loop's thread: a drain begins, and `run_before` tasks of its queue have run so far.
+void lt_watchdog_note_drain(lt_tracer *tracer, uint64_t run_before);
 // Takes back the report of a start-up that has finished. The caller holds the lock.
 void lt_watchdog_review(lt_tracer *tracer);
 void lt_watchdog_lock(lt_tracer *tracer);

@@ -38,6 +38,11 @@ void lt_start_up_sample(lt_start_up *start_up, lt_tracer *tracer, const char *st
   start_up->seen[place / 8] |= 1 << place % 8;
 }
 
+void lt_start_up_add_time(lt_start_up *start_up, uint64_t duration) {
+  start_up->stood_still_for += duration;
+  start_up->lasted += duration;
+}
+
 bool lt_start_up_may_finish(const lt_start_up *start_up, uint64_t threshold) {
   return lt_start_up_applies(start_up) &&
          start_up->stood_still_for < THRESHOLDS_STANDING_STILL * threshold &&

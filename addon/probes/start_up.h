@@ -19,6 +19,9 @@ void lt_start_up_begin(lt_start_up *start_up, const lt_tracer *tracer, const lt_
 // On the loop's thread, with the stack that `lt_names_print_stack` has just given.
 void lt_start_up_sample(lt_start_up *start_up, lt_tracer *tracer, const char *stack);
 
+// The turn has gone on for another `duration` nanoseconds.
+void lt_start_up_add_time(lt_start_up *start_up, uint64_t duration);
+
 static inline bool lt_start_up_applies(const lt_start_up *start_up) {
   return start_up->is_certain || (start_up->is_early && start_up->is_in_module);
 }

@@ -7,7 +7,7 @@ static uint64_t ticks_run(const lt_tracer *tracer) {
   return lt_journal_slot(&tracer->journal, LT_SLOT_TICKS_RUN);
 }
 
-void lt_ticks_set_draining(lt_tracer *tracer, bool is_draining) {
+static void set_draining(lt_tracer *tracer, bool is_draining) {
   tracer->ticks.is_draining = is_draining;
   lt_journal_set_slot(&tracer->journal, LT_SLOT_TICK_STATE,
                       is_draining ? LT_TICKS_RUNNING : LT_TICKS_IDLE);
@@ -17,12 +17,12 @@ void lt_ticks_set_draining(lt_tracer *tracer, bool is_draining) {
 static void note_drain(lt_tracer *tracer, uint32_t scope_depth) {
   tracer->ticks.run_before = ticks_run(tracer) - 1;
   tracer->ticks.scope_depth = scope_depth;
-  lt_ticks_set_draining(tracer, true);
-  lt_microtasks_note_drain(tracer, tracer->ticks.run_before);
+  set_draining(tracer, true);
+  lt_watchdog_note_drain(tracer, tracer->ticks.run_before);
 }
 
 void lt_ticks_start(lt_tracer *tracer, bool is_in_tick) {
-  lt_ticks_set_draining(tracer, false);
+  set_draining(tracer, false);
   if (!is_in_tick) return;
   uint32_t depth = lt_tracer_scope_depth(tracer);
   note_drain(tracer, depth > 0 ? depth - 1 : 0);
@@ -32,7 +32,7 @@ void lt_ticks_start(lt_tracer *tracer, bool is_in_tick) {
 void lt_ticks_begin_drain(lt_tracer *tracer) {
   lt_journal *journal = &tracer->journal;
   if (tracer->ticks.is_draining) {
-    lt_ticks_set_draining(tracer, true);
+    set_draining(tracer, true);
     return;
   }
   // With nothing open, the call or the checkpoint that led here has only just read the clock.
@@ -47,7 +47,7 @@ uint64_t lt_ticks_take_drain(lt_tracer *tracer) {
   // A tick may itself ask for a drain or a checkpoint; its own drain then goes on.
   bool has_ended = ticks->is_draining && lt_tracer_scope_depth(tracer) <= ticks->scope_depth &&
                    lt_journal_slot(&tracer->journal, LT_SLOT_TICK_STATE) == LT_TICKS_EXHAUSTED;
-  lt_ticks_set_draining(tracer, ticks->is_draining && !has_ended);
+  set_draining(tracer, ticks->is_draining && !has_ended);
   return has_ended ? ticks_run(tracer) - ticks->run_before : 0;
 }
 
@@ -55,7 +55,21 @@ LT_RARELY void lt_ticks_abort(lt_tracer *tracer) {
   lt_jobs_attribute(tracer);
   lt_journal_threw(&tracer->journal, true, false);
   lt_journal_end_drain(&tracer->journal, ticks_run(tracer) - tracer->ticks.run_before);
-  lt_ticks_set_draining(tracer, false);
+  set_draining(tracer, false);
+}
+
+lt_suspended_ticks lt_ticks_suspend(lt_tracer *tracer) {
+  lt_suspended_ticks drain = {.count = ticks_run(tracer) - tracer->ticks.run_before,
+                              .scope_depth = tracer->ticks.scope_depth};
+  set_draining(tracer, false);
+  return drain;
+}
+
+// Ticks that ran while the drain was suspended do not count towards it.
+void lt_ticks_resume(lt_tracer *tracer, lt_suspended_ticks drain) {
+  tracer->ticks.run_before = ticks_run(tracer) - drain.count;
+  tracer->ticks.scope_depth = drain.scope_depth;
+  set_draining(tracer, true);
 }
 
 void lt_ticks_queue(lt_tracer *tracer) {
@@ -79,4 +93,8 @@ void lt_ticks_run(lt_tracer *tracer, napi_value function) {
       queued && queued->ticket == ticks_run(tracer) ? *queued : (lt_work){.kind = LT_KIND_TICK};
   tick.function = site;
   lt_journal_begin_task(&tracer->journal, &tick);
+}
+
+void lt_ticks_forget_queued(lt_tracer *tracer) {
+  lt_work_queue_free(&tracer->ticks.queued);
 }

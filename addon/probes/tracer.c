@@ -39,7 +39,7 @@ void lt_tracer_set_detail(lt_tracer *tracer, lt_detail detail) {
   if (followed_tasks == lt_tracer_follows_tasks(tracer)) return;
 
   lt_headroom_resume_hook(tracer);
-  lt_work_queue_free(&tracer->ticks.queued);
+  lt_ticks_forget_queued(tracer);
   lt_work_queue_free(&tracer->microtasks.queued);
   lt_waiting_forget_all(tracer);
   lt_calls_want_before(tracer, tracer->calls.is_batch && !followed_tasks);
@@ -93,8 +93,8 @@ void lt_tracer_note_progress(lt_tracer *tracer, uint64_t now) {
   // The microtask that is running has not been counted yet; the tick has.
   uint64_t run = queue == LT_QUEUE_TICK ? lt_journal_slot(&tracer->journal, LT_SLOT_TICKS_RUN)
                                         : lt_microtasks_run(tracer) + 1;
-  uint64_t start = LT_LOAD(tracer->drain_start);
-  uint64_t before = LT_LOAD(tracer->run_before_drain);
+  uint64_t start = LT_LOAD(tracer->progress.drain_start);
+  uint64_t before = LT_LOAD(tracer->progress.run_before_drain);
   for (lt_ring *ring = tracer->journal.rings; ring != NULL; ring = ring->next) {
     LT_STORE(ring->header->last_seen, now);
     LT_STORE(ring->header->open_drain_count,
@@ -131,7 +131,7 @@ static void on_environment_cleanup(napi_async_cleanup_hook_handle handle, void *
   lt_this_tracer = NULL;
   tracer->open_handles++;
   uv_close((uv_handle_t *)&tracer->waiting.notifier, on_handle_closed);
-  lt_phases_close(tracer, on_handle_closed);
+  tracer->open_handles += lt_phases_close(tracer, on_handle_closed);
 }
 
 static pid_t own_process;
@@ -165,7 +165,7 @@ lt_tracer *lt_tracer_new(napi_env env) {
   }
   tracer->env = env;
   tracer->isolate = v8.current_isolate();
-  tracer->microtasks.queue = v8.queue_of_context(v8.current_context(tracer->isolate));
+  lt_microtasks_init(tracer);
   uv_timer_init(tracer->loop, &tracer->waiting.notifier);
   tracer->waiting.notifier.data = tracer;
   lt_phases_init(tracer);

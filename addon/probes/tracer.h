@@ -1,4 +1,6 @@
 // All that one thread's probes know. It lives as long as the thread's Node environment.
+// Any probe may read any field, but only the file named above a struct writes it. The states are
+// listed in docs/architecture.md.
 #ifndef LT_TRACER_H
 #define LT_TRACER_H
 
@@ -20,6 +22,7 @@ typedef struct {
   const double *loop_start, *loop_exit; // negative until then
 } lt_node_state;
 
+// Written by phases.c.
 typedef struct {
   uv_timer_t timers_begin, timers_end;
   uv_idle_t idle_begin, idle_end;
@@ -34,6 +37,7 @@ typedef struct {
   bool timers_run_as_due;   // libuv before 1.48
 } lt_phases;
 
+// Written by calls.c.
 typedef struct {
   _Atomic bool is_open; // Node has called into JavaScript and the call has not returned
   bool is_batch;        // the call runs several timers or immediates, with drains between
@@ -47,6 +51,7 @@ typedef struct {
 // lib/hooks/ticks.js reads it, and writes LT_TICKS_EXHAUSTED.
 typedef enum { LT_TICKS_IDLE, LT_TICKS_RUNNING, LT_TICKS_EXHAUSTED } lt_tick_state;
 
+// Written by ticks.c.
 typedef struct {
   uint64_t run_before; // when the open drain began
   uint32_t scope_depth;
@@ -54,6 +59,7 @@ typedef struct {
   lt_work_queue queued;
 } lt_ticks;
 
+// Written by microtasks.c, down to `run_before`.
 typedef struct {
   v8_queue *queue;
   _Atomic bool is_draining;
@@ -61,7 +67,7 @@ typedef struct {
   bool is_listening; // for the end of such a drain
   double *markers;   // how many of the finished microtasks were looptrace's
   uint64_t run_before;
-  // At `tasks` detail. A position counts jobs from the queue's creation.
+  // Written by jobs.c, at `tasks` detail. A position counts jobs from the queue's creation.
   lt_work_queue queued;
   uint64_t attributed; // the last position whose cause is known
   uint64_t queued_at;  // of the jobs after it
@@ -70,6 +76,7 @@ typedef struct {
   lt_work next;
 } lt_microtasks;
 
+// Written by waiting.c.
 typedef struct {
   lt_work_table table;
   size_t io_count;
@@ -80,10 +87,19 @@ typedef struct {
   napi_ref listener; // told when work that an owner may wait for is over
 } lt_waiting;
 
+// Written by headroom.c.
 typedef struct {
   bool is_paused; // the async hook is off, because the stack is nearly full
   intptr_t lent;  // how far V8's stack limit has been moved for that
 } lt_headroom;
+
+// Written by watchdog.c on the loop's thread, and read on the watchdog's.
+typedef struct {
+  _Atomic uint64_t turn;                            // the latest turn in which a drain began
+  _Atomic uint64_t ticks_before, microtasks_before; // how many had run before its first drain
+  _Atomic uint64_t drain_start;                     // when the latest drain began
+  _Atomic uint64_t run_before_drain;                // how many tasks of its queue had run by then
+} lt_progress;
 
 typedef struct lt_names lt_names;
 typedef struct lt_watchdog lt_watchdog;
@@ -100,12 +116,10 @@ typedef struct {
   lt_phases phases;
   lt_waiting waiting;
   lt_headroom headroom;
-  uint64_t gc_start;
+  uint64_t gc_start;       // written by gc.c
   bool has_uncaught_error; // Node is reporting one, or is about to exit for it
 
-  // For the watchdog: the turn in which a drain last began, and what had run before that gap.
-  _Atomic uint64_t gap_turn, ticks_before_gap, microtasks_before_gap;
-  _Atomic uint64_t drain_start, run_before_drain;
+  lt_progress progress;
   lt_watchdog *watchdog;
 
   napi_env env;

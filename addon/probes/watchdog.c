@@ -65,11 +65,24 @@ static bool is_stuck_in(const lt_tracer *tracer, uint64_t turn) {
          (LT_LOAD(tracer->calls.is_open) || LT_LOAD(tracer->microtasks.is_draining));
 }
 
+void lt_watchdog_note_drain(lt_tracer *tracer, uint64_t run_before) {
+  lt_progress *progress = &tracer->progress;
+  LT_STORE(progress->run_before_drain, run_before);
+  LT_STORE(progress->drain_start, tracer->journal.now);
+  uint64_t turn = LT_LOAD(tracer->journal.turn_start);
+  if (LT_LOAD(progress->turn) == turn) return;
+  // The first tick of a drain has been counted already.
+  bool is_ticks = tracer->ticks.is_draining;
+  LT_STORE(progress->ticks_before, lt_journal_slot(&tracer->journal, LT_SLOT_TICKS_RUN) - is_ticks);
+  LT_STORE(progress->microtasks_before, lt_microtasks_run(tracer));
+  LT_STORE(progress->turn, turn);
+}
+
 static steps steps_in(const lt_tracer *tracer, uint64_t turn) {
-  if (LT_LOAD(tracer->gap_turn) != turn) return (steps){0};
+  if (LT_LOAD(tracer->progress.turn) != turn) return (steps){0};
   uint64_t ticks = lt_journal_slot(&tracer->journal, LT_SLOT_TICKS_RUN);
-  return (steps){ticks - LT_LOAD(tracer->ticks_before_gap),
-                 lt_microtasks_run(tracer) - LT_LOAD(tracer->microtasks_before_gap)};
+  return (steps){ticks - LT_LOAD(tracer->progress.ticks_before),
+                 lt_microtasks_run(tracer) - LT_LOAD(tracer->progress.microtasks_before)};
 }
 
 static bool is_due(const lt_watchdog *dog, const lt_ring *ring) {
@@ -248,8 +261,7 @@ static void look(lt_watchdog *dog, uint64_t now, uint64_t waited) {
     turn->stuck_for = 0;
   } else {
     turn->stuck_for += waited;
-    turn->start_up.stood_still_for += waited;
-    turn->start_up.lasted += waited;
+    lt_start_up_add_time(&turn->start_up, waited);
   }
   if (turn->stuck_for <= threshold(dog) / 2) turn->halfway = steps_in(tracer, turn->start);
   if (owes_report(dog)) report(dog);
