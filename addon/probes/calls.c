@@ -3,7 +3,8 @@
 #include "names.h"
 #include "probes.h"
 
-// A bare call is recorded if it calls the addon or takes this long.
+// A bare call is one outside any async scope. It is recorded if it calls the addon or takes this
+// long.
 enum { NOTICEABLE_NS = 100000 };
 
 void lt_calls_begin_callback(lt_tracer *tracer, lt_kind kind) {
@@ -20,8 +21,8 @@ void lt_calls_end_callback(lt_tracer *tracer) {
   lt_journal_end_callback(&tracer->journal);
 }
 
-// Node tells `before` hooks which timer or immediate is next. Asking only during their batch spares
-// every other callback a second call into JavaScript.
+// Node tells `before` hooks which timer or immediate is next. The hook is enabled only during their
+// batch, because it would cost every other callback a second call into JavaScript.
 void lt_calls_want_before(lt_tracer *tracer, bool wanted) {
   *tracer->node.before_hooks += (uint32_t)wanted - (uint32_t)tracer->calls.wants_before;
   tracer->calls.wants_before = wanted;
@@ -73,7 +74,8 @@ LT_HOT static void on_call_entered(v8_isolate *isolate) {
   lt_tracer *tracer = lt_this_tracer;
   lt_calls *calls = &tracer->calls;
   uintptr_t frame = LT_FRAME();
-  // V8 does not report the end of a call that is inside a getter's, so the stack has to confirm.
+  // V8 does not report the end of a call made inside a getter's call, so `is_open` may be stale.
+  // This call is nested only if it is also deeper on the stack.
   if (LT_LOAD(tracer->microtasks.is_draining) ||
       (LT_LOAD(calls->is_open) && frame < calls->frame)) {
     lt_journal_set_slot(&tracer->journal, LT_SLOT_UNSURE, true);
@@ -111,19 +113,19 @@ LT_HOT static void on_call_completed(v8_isolate *isolate) {
     lt_journal_read_clock(journal);
   }
   end_call(tracer);
-  if (tracer->phases.is_adrift) lt_phases_catch_up(tracer);
+  if (tracer->phases.needs_backtrace) lt_phases_catch_up(tracer);
 }
 
-// Between two timers no resource is current. If one is, its callback has asked for this drain, with
-// `process._tickCallback()`, and goes on afterwards.
+// A drain ends the open callback, unless that callback asked for it with `process._tickCallback()`.
+// The async id tells the two apart: it is 0 between two timers, and not inside one.
 void lt_calls_before_drain(lt_tracer *tracer) {
   if (*tracer->node.async_id == 0 || !LT_LOAD(tracer->calls.is_open)) lt_calls_end_callback(tracer);
   lt_jobs_attribute(tracer);
   lt_journal_set_slot(&tracer->journal, LT_SLOT_UNSURE, false);
 }
 
-// Both queues are empty. V8 reports nothing between two timers or immediates, but Node drains
-// there only when another one follows.
+// Both queues are empty. V8 reports no call for each timer or immediate of a batch. But Node drains
+// inside a batch only when another callback follows, so that callback begins here.
 void lt_calls_after_drains(lt_tracer *tracer) {
   if (tracer->journal.top != tracer->journal.spans) return;
   if (tracer->calls.is_scoped) {
@@ -161,7 +163,7 @@ void lt_calls_uncaught(lt_tracer *tracer) {
     lt_journal_threw(journal, false, false);
     return;
   }
-  // Node also reports errors on its own initiative, and then nothing has been unwound.
+  // With JavaScript on the stack, Node is reporting an error that ended no callback.
   if (lt_names_has_caller(tracer)) return;
 
   lt_journal_read_clock(journal);

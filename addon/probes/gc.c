@@ -21,7 +21,7 @@ static void on_pause_end(v8_isolate *isolate, int type, int flags, void *data) {
 }
 
 void lt_gc_start(lt_tracer *tracer) {
-  // Collections since the last recording went unseen.
+  // A collection may have moved code while nothing was recording.
   lt_names_forget_addresses(tracer);
   v8.add_gc_prologue(tracer->isolate, on_pause, tracer, PAUSES);
   v8.add_gc_epilogue(tracer->isolate, on_pause_end, tracer, PAUSES);

@@ -1,6 +1,6 @@
 // Node ends the process if the stack overflows while it calls a hook, which an untraced program
-// never risks. So near the stack's limit, the call that is under way is lent room, and the async
-// hook is then off until the stack has unwound. Requests made in between stay unknown.
+// never risks. So near V8's stack limit, the limit is lowered for the call that is under way, and
+// the async hook is off until the stack has unwound. Requests made in between stay unknown.
 #include <string.h>
 
 #include "names.h"

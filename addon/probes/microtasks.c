@@ -13,7 +13,7 @@ static _Thread_local struct {
   const v8_queue_methods *original; // NULL unless installed
 } table;
 
-// V8 writes `finished` on the loop's thread; the watchdog can do with any recent value.
+// The watchdog's thread reads `finished` while V8 writes it. A slightly stale value is harmless.
 __attribute__((no_sanitize("thread"))) uint64_t lt_microtasks_run(const lt_tracer *tracer) {
   return (uint64_t)(tracer->microtasks.queue->finished - (intptr_t)*tracer->microtasks.markers);
 }
@@ -40,12 +40,12 @@ static bool has_ticks_waiting(const lt_tracer *tracer) {
          lt_journal_slot(&tracer->journal, LT_SLOT_TICKS_RUN);
 }
 
-static void on_adopted_drain_end(v8_isolate *isolate, void *data) {
+static void on_initial_drain_end(v8_isolate *isolate, void *data) {
   (void)isolate;
   lt_tracer *tracer = data;
-  if (!tracer->is_recording || !tracer->microtasks.is_adopted) return;
-  tracer->microtasks.is_adopted = false;
-  // Whatever JavaScript is still on the stack asked for this checkpoint.
+  if (!tracer->is_recording || !tracer->microtasks.is_initial_drain) return;
+  tracer->microtasks.is_initial_drain = false;
+  // If JavaScript is on the stack, it asked for this checkpoint, and its call is still open.
   bool is_in_call = lt_names_has_caller(tracer);
   end_drain(tracer);
   lt_calls_after_initial_drain(tracer, is_in_call);
@@ -55,14 +55,15 @@ static void on_adopted_drain_end(v8_isolate *isolate, void *data) {
     lt_calls_after_drains(tracer);
 }
 
-// V8 forbids this from inside the callback.
-static void stop_listening(lt_tracer *tracer) {
-  if (tracer->microtasks.is_listening)
-    v8.remove_drained(tracer->isolate, on_adopted_drain_end, tracer);
-  tracer->microtasks.is_listening = false;
+// V8 forbids removing the hook while it runs, so the next checkpoint removes it.
+static void remove_drained_hook(lt_tracer *tracer) {
+  if (tracer->microtasks.has_drained_hook)
+    v8.remove_drained(tracer->isolate, on_initial_drain_end, tracer);
+  tracer->microtasks.has_drained_hook = false;
 }
 
-// A checkpoint that a microtask asks for does nothing, but it ends the tick drain before it.
+// V8 ignores a checkpoint inside a microtask. It still marks the end of a tick drain that the
+// microtask asked for.
 LT_RARELY static void end_nested_ticks(lt_tracer *tracer) {
   if (lt_journal_above_task(&tracer->journal)->type != LT_TYPE_TICKS) return;
   uint64_t ticks = lt_ticks_take_drain(tracer);
@@ -80,10 +81,10 @@ LT_HOT static void perform_checkpoint(v8_queue *queue, v8_isolate *isolate) {
   }
 
   lt_journal *journal = &tracer->journal;
-  stop_listening(tracer);
+  remove_drained_hook(tracer);
   bool follows_ticks = lt_journal_slot(journal, LT_SLOT_TICK_STATE) == LT_TICKS_EXHAUSTED;
   bool has_jobs = queue->size > 0;
-  // An empty checkpoint right after a call shares that call's last reading.
+  // An empty checkpoint right after a call reuses the time at which that call ended.
   if (has_jobs || LT_LOAD(tracer->calls.is_open)) lt_journal_read_clock(journal);
   if (has_jobs && !LT_LOAD(tracer->calls.is_open) && journal->gap.start == 0)
     lt_phases_locate(tracer, LT_FRAME());
@@ -97,7 +98,8 @@ LT_HOT static void perform_checkpoint(v8_queue *queue, v8_isolate *isolate) {
     LT_STORE(tracer->microtasks.is_draining, true);
     if (lt_tracer_follows_tasks(tracer)) lt_jobs_peek(tracer, lt_jobs_position(tracer));
   }
-  // A tick may have asked for this checkpoint. Ticks that its microtasks run are a drain apart.
+  // A tick may have asked for this checkpoint. Ticks that run inside its microtasks form a
+  // separate drain.
   bool is_in_tick = has_jobs && tracer->ticks.is_draining;
   lt_suspended_ticks outer = is_in_tick ? lt_ticks_suspend(tracer) : (lt_suspended_ticks){0};
   perform(queue, isolate);
@@ -106,7 +108,7 @@ LT_HOT static void perform_checkpoint(v8_queue *queue, v8_isolate *isolate) {
   if (has_jobs) end_drain(tracer);
   if (is_in_tick) lt_ticks_resume(tracer, outer);
 
-  // Node's flags stay raised until its own loop over both queues is over.
+  // Node clears its flags only after its loop over both queues, so inside that loop they are stale.
   bool has_more = follows_ticks ? has_ticks_waiting(tracer)
                                 : *tracer->node.has_tick || *tracer->node.has_rejection;
   if (!has_more) lt_calls_after_drains(tracer);
@@ -129,7 +131,7 @@ bool lt_microtasks_run_unseen(const lt_tracer *tracer) {
   return queue != tracer->microtasks.queue || !LT_LOAD(tracer->microtasks.is_draining);
 }
 
-// The table is copied whole, to its type information, and so past what V8 declares.
+// The copy includes the type information before the methods, which is outside what V8 declares.
 __attribute__((no_sanitize("address"))) static void install(v8_queue *queue) {
   if (table.original != NULL) return;
   table.original = queue->methods;
@@ -153,18 +155,18 @@ void lt_microtasks_connect(lt_tracer *tracer, double *markers) {
 void lt_microtasks_start(lt_tracer *tracer) {
   lt_microtasks *microtasks = &tracer->microtasks;
   install(microtasks->queue);
-  microtasks->is_adopted = microtasks->queue->methods->is_running(microtasks->queue);
-  LT_STORE(microtasks->is_draining, microtasks->is_adopted);
-  if (!microtasks->is_adopted) return;
-  // The body of an ES module is such a drain.
+  microtasks->is_initial_drain = microtasks->queue->methods->is_running(microtasks->queue);
+  LT_STORE(microtasks->is_draining, microtasks->is_initial_drain);
+  if (!microtasks->is_initial_drain) return;
+  // Recording begins inside a drain, as it does in the body of an ES module.
   begin_drain(tracer);
   lt_journal_assume(&tracer->journal, LT_TYPE_MICROTASKS, LT_KIND_UNKNOWN);
-  v8.add_drained(tracer->isolate, on_adopted_drain_end, tracer);
-  microtasks->is_listening = true;
+  v8.add_drained(tracer->isolate, on_initial_drain_end, tracer);
+  microtasks->has_drained_hook = true;
 }
 
 void lt_microtasks_stop(lt_tracer *tracer) {
-  stop_listening(tracer);
+  remove_drained_hook(tracer);
   v8_queue *queue = tracer->microtasks.queue;
   if (queue->methods != &table.methods) return;
   queue->methods = table.original;

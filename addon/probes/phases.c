@@ -55,7 +55,7 @@ static void enter(lt_tracer *tracer, lt_phase phase, uint64_t iteration) {
   }
   if (journal->phase == LT_PHASE_MAIN && (phase == LT_PHASE_PENDING || phase == LT_PHASE_IDLE))
     lt_journal_phase(journal, LT_PHASE_TIMERS, iteration - 1);
-  // A probe that was started during its own pass has not fired, and so a pass has gone unmarked.
+  // libuv does not run a handle that was started during its own pass. Record the skipped phase.
   if (journal->phase <= LT_PHASE_CLOSE && journal->phase != LT_PHASE_POLL &&
       phase == lt_phase_after(lt_phase_after(journal->phase)))
     lt_journal_phase(journal, lt_phase_after(journal->phase), iteration);
@@ -70,7 +70,7 @@ static bool is_boundary(lt_tracer *tracer, uintptr_t frame) {
     if (frame < tracer->calls.frame) return false;
     lt_calls_unwind(tracer);
   }
-  tracer->phases.is_adrift = false;
+  tracer->phases.needs_backtrace = false;
   return true;
 }
 
@@ -80,7 +80,7 @@ static void cross(lt_tracer *tracer, uintptr_t frame, lt_phase phase, uint64_t i
   enter(tracer, phase, iteration);
 }
 
-// The passes that lead up to a poll carry its number.
+// libuv counts an iteration just before poll. The passes before that poll get the same number.
 static uint64_t next_iteration(const lt_tracer *tracer) {
   return lt_phases_loop_count(tracer) + 1;
 }
@@ -127,7 +127,8 @@ static uint64_t progress(const lt_tracer *tracer) {
 static void on_timers_end(uv_timer_t *handle) {
   lt_tracer *tracer = handle->data;
   lt_phases *phases = &tracer->phases;
-  // With no progress, what is due is the same probe of a second copy of looptrace.
+  // Without progress, the due timer is this probe in a second copy of looptrace. The two would
+  // yield to each other for ever.
   if (phases->timers_run_as_due && progress(tracer) != phases->progress_when_armed &&
       has_due_timer(tracer->loop)) {
     // A timer that ran has left another one due, which libuv would run after this probe.
@@ -135,13 +136,14 @@ static void on_timers_end(uv_timer_t *handle) {
     uv_timer_start(handle, on_timers_end, 0, 0);
     return;
   }
-  // Being last, this probe sees the loop just as uv_run is about to.
+  // This probe is last in its pass, so it can make the test by which uv_run goes on or returns.
   if (!tracer->loop->stop_flag && (phases->is_before_loop || uv_loop_alive(tracer->loop))) {
     cross(tracer, LT_FRAME(), LT_PHASE_PENDING, next_iteration(tracer));
   } else {
     cross(tracer, LT_FRAME(), LT_PHASE_MAIN, lt_phases_loop_count(tracer));
   }
-  // Even a loop that is over may be run again, with no JavaScript in between to arm the timers.
+  // A loop that has ended may be run again with no call into JavaScript, which is what arms the
+  // timer probes. So the idle probes are armed in either case.
   arm_idle(tracer);
 }
 
@@ -164,7 +166,7 @@ static void on_timers_begin(uv_timer_t *handle) {
   }
 }
 
-// The probes come before every other timer only if they were due at time 0.
+// libuv runs timers in the order of their due times. Being due at time 0 puts the probes first.
 static void arm_timers(lt_tracer *tracer) {
   uint64_t time = tracer->loop->time;
   tracer->loop->time = 0;
@@ -229,7 +231,7 @@ LT_RARELY void lt_phases_catch_up(lt_tracer *tracer) {
     lt_journal_name_first_phase(&tracer->journal, phase, leads_to_poll(phase));
 }
 
-static void locate_adrift(lt_tracer *tracer) {
+static void locate_by_backtrace(lt_tracer *tracer) {
   bool is_pending_or_close;
   lt_phase before = tracer->journal.phase;
   lt_phase phase = lt_backtrace_phase(&is_pending_or_close);
@@ -248,8 +250,8 @@ LT_APART static void locate(lt_tracer *tracer, uintptr_t frame) {
   lt_phases *phases = &tracer->phases;
   uv_loop_t *loop = tracer->loop;
   if (tracer->journal.phase == LT_PHASE_MAIN && lt_phases_at_start(tracer) != LT_PHASE_MAIN) {
-    locate_adrift(tracer);
-    phases->is_adrift = tracer->journal.phase != LT_PHASE_MAIN;
+    locate_by_backtrace(tracer);
+    phases->needs_backtrace = tracer->journal.phase != LT_PHASE_MAIN;
   }
   lt_phase phase = tracer->journal.phase;
   uint64_t iteration = tracer->journal.iteration;
@@ -261,8 +263,8 @@ LT_APART static void locate(lt_tracer *tracer, uintptr_t frame) {
              is_in_pass(LINK(loop->check_handles), LINK(phases->check_end.queue))) {
     // Another addon has started a handle since ours was put first.
     enter(tracer, LT_PHASE_CHECK, iteration);
-  } else if (phases->is_adrift) {
-    locate_adrift(tracer);
+  } else if (phases->needs_backtrace) {
+    locate_by_backtrace(tracer);
   } else if (phase == LT_PHASE_POLL) {
     if (phases->loop_frame - frame < LT_POLL_FRAME_SIZE) enter(tracer, LT_PHASE_PENDING, iteration);
   } else if (phase == LT_PHASE_PENDING && uv_is_active((uv_handle_t *)&phases->idle_end) &&
@@ -275,12 +277,12 @@ void lt_phases_locate(lt_tracer *tracer, uintptr_t frame) {
   lt_phase phase = tracer->journal.phase;
   bool is_certain = phase == LT_PHASE_POLL ? tracer->phases.loop_frame - frame >= LT_POLL_FRAME_SIZE
                                            : phase == LT_PHASE_CHECK || phase == LT_PHASE_TIMERS;
-  if (!is_certain || tracer->phases.is_adrift) locate(tracer, frame);
+  if (!is_certain || tracer->phases.needs_backtrace) locate(tracer, frame);
 }
 
 void lt_phases_start(lt_tracer *tracer) {
   lt_phases *phases = &tracer->phases;
-  phases->is_adrift = tracer->journal.phase == LT_PHASE_UNKNOWN;
+  phases->needs_backtrace = tracer->journal.phase == LT_PHASE_UNKNOWN;
   phases->is_pending_or_close = false;
   phases->idle_time_before_poll = uv_metrics_idle_time(tracer->loop);
   uv_prepare_start(&phases->prepare_end, on_prepare_end);
@@ -289,7 +291,7 @@ void lt_phases_start(lt_tracer *tracer) {
   uv_check_start(&phases->check_begin, on_check_begin);
   bracket_check(tracer);
   arm_timers(tracer);
-  if (phases->is_adrift) arm_idle(tracer);
+  if (phases->needs_backtrace) arm_idle(tracer);
 }
 
 void lt_phases_stop(lt_tracer *tracer) {

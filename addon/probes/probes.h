@@ -1,5 +1,5 @@
-// What each probe offers to the others and to the glue. A function that takes no note of the time
-// records at the journal's last reading.
+// What each probe offers to the others and to the glue. A function that does not read the clock
+// records its event at the time of the journal's last reading.
 #ifndef LT_PROBES_H
 #define LT_PROBES_H
 
@@ -13,9 +13,10 @@ void lt_phases_stop(lt_tracer *tracer);
 unsigned lt_phases_close(lt_tracer *tracer, uv_close_cb on_close);
 lt_phase lt_phases_at_start(const lt_tracer *tracer);
 uint64_t lt_phases_loop_count(const lt_tracer *tracer);
-// Some boundaries have no probe. They show when JavaScript is about to run, with none on the stack.
+// Corrects the phase at boundaries that have no probe. Call it when the loop is about to run
+// JavaScript, with none on the stack.
 void lt_phases_locate(lt_tracer *tracer, uintptr_t frame);
-// JavaScript has returned to the loop for the first time since recording began.
+// Names the phase in which recording began, once JavaScript has returned to the loop.
 void lt_phases_catch_up(lt_tracer *tracer);
 
 // backtrace.c: the phase as the native stack shows it, or LT_PHASE_UNKNOWN. Pending and close are
@@ -29,7 +30,7 @@ void lt_calls_start(lt_tracer *tracer, bool is_in_microtask);
 void lt_calls_stop(lt_tracer *tracer);
 void lt_calls_begin_callback(lt_tracer *tracer, lt_kind kind);
 void lt_calls_end_callback(lt_tracer *tracer);
-// Closes whatever a call has left open.
+// Ends the open call and its spans, when V8 has not reported its end.
 void lt_calls_unwind(lt_tracer *tracer);
 void lt_calls_before_drain(lt_tracer *tracer);
 void lt_calls_after_drains(lt_tracer *tracer);
@@ -107,7 +108,7 @@ int lt_watchdog_watch(lt_tracer *tracer, uint32_t stall_ms);
 void lt_watchdog_stop(lt_tracer *tracer, bool is_exiting);
 // On the loop's thread: a drain begins, and `run_before` tasks of its queue have run so far.
 void lt_watchdog_note_drain(lt_tracer *tracer, uint64_t run_before);
-// Takes back the report of a start-up that has finished. The caller holds the lock.
+// Withdraws the report of a start-up that has finished. The caller holds the lock.
 void lt_watchdog_review(lt_tracer *tracer);
 void lt_watchdog_lock(lt_tracer *tracer);
 void lt_watchdog_unlock(lt_tracer *tracer);

@@ -14,7 +14,7 @@ enum {
 
 void lt_start_up_begin(lt_start_up *start_up, const lt_tracer *tracer, const lt_stall *report,
                        uint64_t threshold) {
-  // Loading modules takes microtasks too, but not this many.
+  // Loading modules runs microtasks too, but far fewer than a chain that starves the loop.
   bool is_chain = report->ticks + report->microtasks > threshold / SHORT_STEP_NS;
   if (is_chain || *tracer->node.loop_exit >= 0) return;
   uv_loop_t *loop = tracer->loop;
@@ -24,7 +24,8 @@ void lt_start_up_begin(lt_start_up *start_up, const lt_tracer *tracer, const lt_
   bool follows_io = report->phase == LT_PHASE_POLL && report->queue == LT_QUEUE_MICROTASK;
   bool is_alone = loop->active_handles == 0 && loop->active_reqs.count == 0;
   start_up->is_certain = is_before_loop || (start_up->is_early && follows_io && is_alone);
-  // A thread in native code gives no stack. An ES module's body is a microtask, so it may be one.
+  // A thread in native code gives no stack. Until one comes, a microtask is assumed to be the body
+  // of an ES module.
   start_up->is_in_module = report->queue == LT_QUEUE_MICROTASK;
 }
 
@@ -33,9 +34,9 @@ void lt_start_up_sample(lt_start_up *start_up, lt_tracer *tracer, const char *st
     start_up->is_in_module = lt_names_is_in_module_loader(tracer);
   start_up->has_stack |= stack[0] != '\0';
 
-  size_t place = lt_hash_bytes(0, stack, strcspn(stack, "\n")) % (8 * sizeof start_up->seen);
-  if (!(start_up->seen[place / 8] >> place % 8 & 1)) start_up->stood_still_for = 0;
-  start_up->seen[place / 8] |= 1 << place % 8;
+  size_t bit = lt_hash_bytes(0, stack, strcspn(stack, "\n")) % (8 * sizeof start_up->seen);
+  if (!(start_up->seen[bit / 8] >> bit % 8 & 1)) start_up->stood_still_for = 0;
+  start_up->seen[bit / 8] |= 1 << bit % 8;
 }
 
 void lt_start_up_add_time(lt_start_up *start_up, uint64_t duration) {

@@ -5,12 +5,14 @@
 
 #include "tracer.h"
 
-// Of a turn that has passed the watchdog's threshold. All zero, it is no start-up.
+// Describes a turn that has passed the watchdog's threshold. All zero means that it is no start-up.
+// Written by start_up.c.
 typedef struct {
   bool is_certain; // without a look at the stack
   bool is_early, is_in_module, has_stack;
-  uint64_t lasted, stood_still_for;
-  uint8_t seen[512]; // a bit for each place in the code where the turn has been found
+  uint64_t lasted;
+  uint64_t stood_still_for; // since a sample last found it at a new place
+  uint8_t seen[512];        // a bit for each place in the code where the turn has been found
 } lt_start_up;
 
 void lt_start_up_begin(lt_start_up *start_up, const lt_tracer *tracer, const lt_stall *report,
@@ -26,8 +28,8 @@ static inline bool lt_start_up_applies(const lt_start_up *start_up) {
   return start_up->is_certain || (start_up->is_early && start_up->is_in_module);
 }
 
-// Nothing shows that a start-up will never end. It is given up once it has long run no new code,
-// or has gone on for longer still.
+// A start-up that hangs looks like a slow one. It counts as a stall once it has run no new code for
+// several thresholds, or has lasted for many more.
 bool lt_start_up_may_finish(const lt_start_up *start_up, uint64_t threshold);
 
 #endif

@@ -13,7 +13,7 @@ static void set_draining(lt_tracer *tracer, bool is_draining) {
                       is_draining ? LT_TICKS_RUNNING : LT_TICKS_IDLE);
 }
 
-// The first tick has been counted already.
+// JavaScript counts the drain's first tick before it calls the addon.
 static void note_drain(lt_tracer *tracer, uint32_t scope_depth) {
   tracer->ticks.run_before = ticks_run(tracer) - 1;
   tracer->ticks.scope_depth = scope_depth;
@@ -35,7 +35,7 @@ void lt_ticks_begin_drain(lt_tracer *tracer) {
     set_draining(tracer, true);
     return;
   }
-  // With nothing open, the call or the checkpoint that led here has only just read the clock.
+  // If no span is open, the preceding call or checkpoint has just read the clock.
   if (journal->top != journal->spans) lt_journal_read_clock(journal);
   lt_calls_before_drain(tracer);
   note_drain(tracer, lt_tracer_scope_depth(tracer));

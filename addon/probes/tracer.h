@@ -11,8 +11,8 @@
 #include "../record/work_table.h"
 #include "../runtime/v8_heap.h"
 
-// Single numbers in the memory that Node's C++ shares with its JavaScript. They tell, for the price
-// of a load, what no API does.
+// Pointers to numbers in the memory that Node's C++ shares with its JavaScript. No API gives these.
+// calls.c changes the count of `before` hooks, and headroom.c that of `init` hooks.
 typedef struct {
   const uint32_t *stacked_scopes, *lazy_scopes; // see lt_tracer_scope_depth
   uint32_t *init_hooks, *before_hooks;          // how many async hooks want each call
@@ -31,8 +31,8 @@ typedef struct {
   uintptr_t loop_frame; // the stack's depth just below uv_run
   uint64_t idle_time_before_poll;
   uint64_t progress_when_armed;
-  bool is_adrift;           // recording began in mid-pass, and no probe has fired yet
-  bool is_pending_or_close; // while the phase is unknown: the stack has ruled out the others
+  bool needs_backtrace;     // recording or the loop began in mid-pass, and no probe has fired yet
+  bool is_pending_or_close; // the phase is unknown, but the backtrace leaves only these two
   bool is_before_loop;      // this timers pass is the one that precedes the first iteration
   bool timers_run_as_due;   // libuv before 1.48
 } lt_phases;
@@ -43,9 +43,9 @@ typedef struct {
   bool is_batch;        // the call runs several timers or immediates, with drains between
   bool is_scoped;       // it is a callback in Node's sense, and not a bare call
   bool will_resume;     // a timer threw, so Node calls again for the rest
-  bool wants_before;
-  bool has_seen_exit;
-  uintptr_t frame;
+  bool wants_before;    // looptrace is counted among Node's `before` hooks
+  bool has_seen_exit;   // the `await`s that were unfinished at exit have been noted
+  uintptr_t frame;      // the stack's depth where the open call began
 } lt_calls;
 
 // lib/hooks/ticks.js reads it, and writes LT_TICKS_EXHAUSTED.
@@ -53,8 +53,8 @@ typedef enum { LT_TICKS_IDLE, LT_TICKS_RUNNING, LT_TICKS_EXHAUSTED } lt_tick_sta
 
 // Written by ticks.c.
 typedef struct {
-  uint64_t run_before; // when the open drain began
-  uint32_t scope_depth;
+  uint64_t run_before;  // how many ticks had run when the open drain began
+  uint32_t scope_depth; // how many async scopes were open then
   bool is_draining;
   lt_work_queue queued;
 } lt_ticks;
@@ -63,10 +63,10 @@ typedef struct {
 typedef struct {
   v8_queue *queue;
   _Atomic bool is_draining;
-  bool is_adopted;   // the drain began before recording did
-  bool is_listening; // for the end of such a drain
-  double *markers;   // how many of the finished microtasks were looptrace's
-  uint64_t run_before;
+  bool is_initial_drain; // the drain began before recording did
+  bool has_drained_hook; // V8's hook for the end of that drain is installed
+  double *markers;       // how many of the finished microtasks were looptrace's
+  uint64_t run_before;   // how many microtasks had run when the open drain began
   // Written by jobs.c, at `tasks` detail. A position counts jobs from the queue's creation.
   lt_work_queue queued;
   uint64_t attributed; // the last position whose cause is known
@@ -90,7 +90,7 @@ typedef struct {
 // Written by headroom.c.
 typedef struct {
   bool is_paused; // the async hook is off, because the stack is nearly full
-  intptr_t lent;  // how far V8's stack limit has been moved for that
+  intptr_t lent;  // by how many bytes V8's stack limit has been lowered meanwhile
 } lt_headroom;
 
 // Written by watchdog.c on the loop's thread, and read on the watchdog's.

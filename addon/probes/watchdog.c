@@ -1,5 +1,5 @@
-// A thread that notices when the loop does not turn. It only reads what the loop's thread
-// publishes, so it works however that thread is stuck.
+// A thread that notices when one turn of the loop lasts too long. It only reads what the loop's
+// thread publishes, so it works however that thread is stuck.
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,7 +11,7 @@
 enum {
   MILLISECOND = 1000000,
   LOOKS_PER_STALL = 8,
-  LONGEST_NAP_MS = 250,
+  LONGEST_INTERVAL_MS = 250,
   NS_BETWEEN_SAMPLES = 200000,
   DEBUGGER_WAIT_SIZE = 256, // an upper bound on the code of Node's function
   BURST_OF_REPORTS = 3,
@@ -20,14 +20,14 @@ enum {
 
 typedef struct {
   uint64_t ticks, microtasks;
-} steps;
+} task_counts;
 
 // The turn that the loop was in at the last look.
 typedef struct {
   uint64_t start;
-  uint64_t since;     // its start, or the end of the last pause in a debugger
-  uint64_t stuck_for; // since then, without the time for which the process was suspended
-  steps halfway;      // to the threshold
+  uint64_t since;      // its start, or the end of the last pause in a debugger
+  uint64_t stuck_for;  // since then, without the time for which the process was suspended
+  task_counts halfway; // how many had run at half the threshold
   bool is_reported, awaits_printing;
   bool is_held_back; // from printing, as a start-up that may yet finish
   lt_start_up start_up;
@@ -54,10 +54,10 @@ static uint64_t threshold(const lt_watchdog *dog) {
   return (uint64_t)dog->stall_ms * MILLISECOND;
 }
 
-static uint64_t nap_length(const lt_watchdog *dog) {
-  uint64_t nap = threshold(dog) / LOOKS_PER_STALL;
-  uint64_t longest = (uint64_t)LONGEST_NAP_MS * MILLISECOND;
-  return nap < MILLISECOND ? MILLISECOND : nap > longest ? longest : nap;
+static uint64_t look_interval(const lt_watchdog *dog) {
+  uint64_t interval = threshold(dog) / LOOKS_PER_STALL;
+  uint64_t longest = (uint64_t)LONGEST_INTERVAL_MS * MILLISECOND;
+  return interval < MILLISECOND ? MILLISECOND : interval > longest ? longest : interval;
 }
 
 static bool is_stuck_in(const lt_tracer *tracer, uint64_t turn) {
@@ -78,11 +78,11 @@ void lt_watchdog_note_drain(lt_tracer *tracer, uint64_t run_before) {
   LT_STORE(progress->turn, turn);
 }
 
-static steps steps_in(const lt_tracer *tracer, uint64_t turn) {
-  if (LT_LOAD(tracer->progress.turn) != turn) return (steps){0};
+static task_counts tasks_run_in(const lt_tracer *tracer, uint64_t turn) {
+  if (LT_LOAD(tracer->progress.turn) != turn) return (task_counts){0};
   uint64_t ticks = lt_journal_slot(&tracer->journal, LT_SLOT_TICKS_RUN);
-  return (steps){ticks - LT_LOAD(tracer->progress.ticks_before),
-                 lt_microtasks_run(tracer) - LT_LOAD(tracer->progress.microtasks_before)};
+  return (task_counts){ticks - LT_LOAD(tracer->progress.ticks_before),
+                       lt_microtasks_run(tracer) - LT_LOAD(tracer->progress.microtasks_before)};
 }
 
 static bool is_due(const lt_watchdog *dog, const lt_ring *ring) {
@@ -129,15 +129,15 @@ static void ask_for_stack(lt_watchdog *dog) {
   v8.request_interrupt(dog->tracer->isolate, on_interrupt, NULL);
 }
 
-// A blocked thread gives no stack until its call returns, and the report does not wait long for
-// that. One that runs may only be waiting for a processor.
+// A thread that is blocked in a system call gives no stack until that returns, so the wait is
+// short. A thread that is not blocked gets longer, since it may be waiting for a processor.
 static bool is_worth_waiting(const lt_watchdog *dog, uint64_t waited) {
-  uint64_t naps = waited / nap_length(dog);
-  return naps < 2 ||
-         (naps < 5 && (dog->has_answered || !lt_platform_thread_is_blocked(dog->loop_thread)));
+  uint64_t intervals = waited / look_interval(dog);
+  return intervals < 2 ||
+         (intervals < 5 && (dog->has_answered || !lt_platform_thread_is_blocked(dog->loop_thread)));
 }
 
-// In a chain of `await`s most samples fall between two functions.
+// Samples until a stack has a frame of the program's. In a chain of `await`s most have none.
 static void sample_stack(lt_watchdog *dog) {
   uint64_t start = lt_platform_time();
   dog->has_answered = dog->has_programs_frame = false;
@@ -155,7 +155,7 @@ static void sample_stack(lt_watchdog *dog) {
 static void report(lt_watchdog *dog) {
   lt_journal *journal = &dog->tracer->journal;
   watched_turn *turn = &dog->turn;
-  steps now = steps_in(dog->tracer, turn->start);
+  task_counts now = tasks_run_in(dog->tracer, turn->start);
   lt_stall stall = {
       .start = turn->since,
       .time = lt_platform_time(),
@@ -184,7 +184,8 @@ static bool owes_report(const lt_watchdog *dog) {
   return false;
 }
 
-// Three reports at once, and one a minute after that. A stall that lasts gets its turn.
+// Three reports at once, and one a minute after that. A stall that outlasts the wait is printed
+// late.
 static void print_if_allowed(lt_watchdog *dog, uint64_t now, bool goes_on) {
   const uint64_t cost = (uint64_t)MS_PER_REPORT * MILLISECOND;
   uint64_t spent_until = dog->budget_spent_until > now ? dog->budget_spent_until : now;
@@ -192,7 +193,7 @@ static void print_if_allowed(lt_watchdog *dog, uint64_t now, bool goes_on) {
   lt_stall stall;
   memcpy(&stall, &dog->stall, sizeof stall);
   if (goes_on && now > stall.time) {
-    steps by_now = steps_in(dog->tracer, dog->turn.start);
+    task_counts by_now = tasks_run_in(dog->tracer, dog->turn.start);
     stall.time = now;
     stall.ticks = by_now.ticks;
     stall.microtasks = by_now.microtasks;
@@ -212,7 +213,8 @@ static bool is_paused_in_debugger(const lt_watchdog *dog) {
          lt_platform_thread_waits_in(dog->loop_thread, v8.wait_for_debugger, DEBUGGER_WAIT_SIZE);
 }
 
-// A start-up is in the trace for as long as it lasts, since the process may be killed in it.
+// A slow start-up is stored as a stall while it lasts, since the process may be killed during it.
+// The report is withdrawn when it finishes.
 static void withdraw_start_up(lt_watchdog *dog) {
   watched_turn *turn = &dog->turn;
   if (!turn->awaits_printing || !lt_start_up_may_finish(&turn->start_up, threshold(dog))) return;
@@ -225,7 +227,7 @@ static void withdraw_start_up(lt_watchdog *dog) {
 }
 
 // Call it once the turn is over.
-static void settle_start_up(lt_watchdog *dog, uint64_t now) {
+static void conclude_start_up(lt_watchdog *dog, uint64_t now) {
   watched_turn *turn = &dog->turn;
   withdraw_start_up(dog);
   if (!turn->is_held_back || !turn->awaits_printing) return;
@@ -242,7 +244,7 @@ static void print_unless_starting(lt_watchdog *dog, uint64_t now) {
     ask_for_stack(dog);
     return;
   }
-  // A start-up has moved on since its first report.
+  // The first report of a start-up that was held back is out of date, so make a new one.
   if (turn->is_held_back && lt_start_up_applies(&turn->start_up)) report(dog);
   turn->is_held_back = false;
   print_if_allowed(dog, now, true);
@@ -253,7 +255,7 @@ static void look(lt_watchdog *dog, uint64_t now, uint64_t waited) {
   watched_turn *turn = &dog->turn;
   uint64_t latest = LT_LOAD(tracer->journal.turn_start);
   if (latest != turn->start) {
-    settle_start_up(dog, now);
+    conclude_start_up(dog, now);
     dog->unprinted += turn->awaits_printing;
     *turn = (watched_turn){.start = latest, .since = latest};
   } else if (!is_stuck_in(tracer, latest) || is_paused_in_debugger(dog)) {
@@ -263,9 +265,9 @@ static void look(lt_watchdog *dog, uint64_t now, uint64_t waited) {
     turn->stuck_for += waited;
     lt_start_up_add_time(&turn->start_up, waited);
   }
-  if (turn->stuck_for <= threshold(dog) / 2) turn->halfway = steps_in(tracer, turn->start);
+  if (turn->stuck_for <= threshold(dog) / 2) turn->halfway = tasks_run_in(tracer, turn->start);
   if (owes_report(dog)) report(dog);
-  // A chain that has not shown its function yet is asked again, for the trace.
+  // If no sample of a chain has had a frame of the program's, ask again, for the stored report.
   if (turn->is_reported && turn->stuck_for > 0 && !dog->has_programs_frame &&
       (dog->stall.ticks_advance || dog->stall.microtasks_advance))
     ask_for_stack(dog);
@@ -277,13 +279,13 @@ static void watch(void *data) {
   uint64_t last_look = lt_platform_time();
   uv_mutex_lock(&dog->lock);
   while (!dog->is_stopping) {
-    uint64_t nap = nap_length(dog);
-    uv_cond_timedwait(&dog->wake, &dog->lock, nap);
+    uint64_t interval = look_interval(dog);
+    uv_cond_timedwait(&dog->wake, &dog->lock, interval);
     if (dog->is_stopping) break;
     uint64_t now = lt_platform_time();
     lt_tracer_note_progress(dog->tracer, now);
     // If this thread did not run either, the whole process was suspended.
-    look(dog, now, now - last_look < 3 * nap ? now - last_look : nap);
+    look(dog, now, now - last_look < 3 * interval ? now - last_look : interval);
     last_look = now;
   }
   uv_mutex_unlock(&dog->lock);
@@ -332,7 +334,7 @@ void lt_watchdog_stop(lt_tracer *tracer, bool is_exiting) {
   uv_mutex_unlock(&dog->lock);
   uv_thread_join(&dog->thread);
   uv_mutex_lock(&dog->lock);
-  if (is_exiting) settle_start_up(dog, lt_platform_time());
+  if (is_exiting) conclude_start_up(dog, lt_platform_time());
   uv_mutex_unlock(&dog->lock);
   uv_cond_destroy(&dog->wake);
   uv_mutex_destroy(&dog->lock);
@@ -343,7 +345,7 @@ void lt_watchdog_stop(lt_tracer *tracer, bool is_exiting) {
 void lt_watchdog_review(lt_tracer *tracer) {
   lt_watchdog *dog = tracer->watchdog;
   if (dog != NULL && !is_stuck_in(tracer, dog->turn.start))
-    settle_start_up(dog, lt_platform_time());
+    conclude_start_up(dog, lt_platform_time());
 }
 
 void lt_watchdog_lock(lt_tracer *tracer) {
