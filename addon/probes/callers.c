@@ -73,7 +73,7 @@ static bool read_via(lt_frames *f, lt_caller *caller) {
       return false;
     }
     if (role == LT_FRAME_HOOK) continue;
-    if (is_first && role == LT_FRAME_PIPELINE) {
+    if (role == LT_FRAME_PIPELINE && caller->via == LT_VIA_NONE) {
       caller->via = LT_VIA_PIPELINE;
     } else if (role != LT_FRAME_PLAIN && caller->via < LT_VIA_NODE) {
       caller->via = role == LT_FRAME_LIBRARY ? LT_VIA_LIBRARY : LT_VIA_NODE;

@@ -1,4 +1,6 @@
 // All that one thread's probes know. It lives as long as the thread's Node environment.
+// Any probe may read any field, but only the file named above a struct writes it. The states are
+// listed in docs/architecture.md.
 #ifndef LT_TRACER_H
 #define LT_TRACER_H
 
@@ -9,8 +11,8 @@
 #include "../record/work_table.h"
 #include "../runtime/v8_heap.h"
 
-// Single numbers in the memory that Node's C++ shares with its JavaScript. They tell, for the price
-// of a load, what no API does.
+// Pointers to numbers in the memory that Node's C++ shares with its JavaScript. No API gives these.
+// calls.c changes the count of `before` hooks, and headroom.c that of `init` hooks.
 typedef struct {
   const uint32_t *stacked_scopes, *lazy_scopes; // see lt_tracer_scope_depth
   uint32_t *init_hooks, *before_hooks;          // how many async hooks want each call
@@ -20,6 +22,7 @@ typedef struct {
   const double *loop_start, *loop_exit; // negative until then
 } lt_node_state;
 
+// Written by phases.c.
 typedef struct {
   uv_timer_t timers_begin, timers_end;
   uv_idle_t idle_begin, idle_end;
@@ -28,40 +31,43 @@ typedef struct {
   uintptr_t loop_frame; // the stack's depth just below uv_run
   uint64_t idle_time_before_poll;
   uint64_t progress_when_armed;
-  bool is_adrift;           // recording began in mid-pass, and no probe has fired yet
-  bool is_pending_or_close; // while the phase is unknown: the stack has ruled out the others
+  bool needs_backtrace;     // recording or the loop began in mid-pass, and no probe has fired yet
+  bool is_pending_or_close; // the phase is unknown, but the backtrace leaves only these two
   bool is_before_loop;      // this timers pass is the one that precedes the first iteration
   bool timers_run_as_due;   // libuv before 1.48
 } lt_phases;
 
+// Written by calls.c.
 typedef struct {
   _Atomic bool is_open; // Node has called into JavaScript and the call has not returned
   bool is_batch;        // the call runs several timers or immediates, with drains between
   bool is_scoped;       // it is a callback in Node's sense, and not a bare call
   bool will_resume;     // a timer threw, so Node calls again for the rest
-  bool wants_before;
-  bool has_seen_exit;
-  uintptr_t frame;
+  bool wants_before;    // looptrace is counted among Node's `before` hooks
+  bool has_seen_exit;   // the `await`s that were unfinished at exit have been noted
+  uintptr_t frame;      // the stack's depth where the open call began
 } lt_calls;
 
 // lib/hooks/ticks.js reads it, and writes LT_TICKS_EXHAUSTED.
 typedef enum { LT_TICKS_IDLE, LT_TICKS_RUNNING, LT_TICKS_EXHAUSTED } lt_tick_state;
 
+// Written by ticks.c.
 typedef struct {
-  uint64_t run_before; // when the open drain began
-  uint32_t scope_depth;
+  uint64_t run_before;  // how many ticks had run when the open drain began
+  uint32_t scope_depth; // how many async scopes were open then
   bool is_draining;
   lt_work_queue queued;
 } lt_ticks;
 
+// Written by microtasks.c, down to `run_before`.
 typedef struct {
   v8_queue *queue;
   _Atomic bool is_draining;
-  bool is_adopted;   // the drain began before recording did
-  bool is_listening; // for the end of such a drain
-  double *markers;   // how many of the finished microtasks were looptrace's
-  uint64_t run_before;
-  // At `tasks` detail. A position counts jobs from the queue's creation.
+  bool is_initial_drain; // the drain began before recording did
+  bool has_drained_hook; // V8's hook for the end of that drain is installed
+  double *markers;       // how many of the finished microtasks were looptrace's
+  uint64_t run_before;   // how many microtasks had run when the open drain began
+  // Written by jobs.c, at `tasks` detail. A position counts jobs from the queue's creation.
   lt_work_queue queued;
   uint64_t attributed; // the last position whose cause is known
   uint64_t queued_at;  // of the jobs after it
@@ -71,6 +77,7 @@ typedef struct {
   napi_ref next_target; // the promise that it helps to settle, if it is plumbing
 } lt_microtasks;
 
+// Written by waiting.c.
 typedef struct {
   lt_work_table table;
   size_t io_count;
@@ -81,9 +88,10 @@ typedef struct {
   napi_ref listener; // told when work that an owner may wait for is over
 } lt_waiting;
 
+// Written by headroom.c.
 typedef struct {
   bool is_paused; // the async hook is off, because the stack is nearly full
-  intptr_t lent;  // how far V8's stack limit has been moved for that
+  intptr_t lent;  // by how many bytes V8's stack limit has been lowered meanwhile
 } lt_headroom;
 
 enum {
@@ -111,13 +119,21 @@ typedef struct {
   uint32_t promise, holders;
 } lt_executor;
 
-// Owned by scopes.c.
+// Written by scopes.c.
 typedef struct {
   uint32_t last_id;
   unsigned depth;
   lt_open_scope open[LT_MAX_SCOPES];       // the first stands for the callback or task itself
   lt_executor executors[LT_MAX_EXECUTORS]; // by depth, the latest promise that was made there
 } lt_scopes;
+
+// Written by watchdog.c on the loop's thread, and read on the watchdog's.
+typedef struct {
+  _Atomic uint64_t turn;                            // the latest turn in which a drain began
+  _Atomic uint64_t ticks_before, microtasks_before; // how many had run before its first drain
+  _Atomic uint64_t drain_start;                     // when the latest drain began
+  _Atomic uint64_t run_before_drain;                // how many tasks of its queue had run by then
+} lt_progress;
 
 typedef struct lt_names lt_names;
 typedef struct lt_watchdog lt_watchdog;
@@ -134,12 +150,10 @@ typedef struct {
   lt_phases phases;
   lt_waiting waiting;
   lt_headroom headroom;
-  uint64_t gc_start;
+  uint64_t gc_start;       // written by gc.c
   bool has_uncaught_error; // Node is reporting one, or is about to exit for it
 
-  // For the watchdog: the turn in which a drain last began, and what had run before that gap.
-  _Atomic uint64_t gap_turn, ticks_before_gap, microtasks_before_gap;
-  _Atomic uint64_t drain_start, run_before_drain;
+  lt_progress progress;
   lt_watchdog *watchdog;
 
   napi_env env;
