@@ -27,6 +27,12 @@ static napi_value fact(napi_env env, napi_callback_info info) {
   return NULL;
 }
 
+static napi_value take_chunk(napi_env env, napi_callback_info info) {
+  (void)env, (void)info;
+  if (lt_tracer_follows_tasks(lt_this_tracer)) lt_scopes_take_chunk(lt_this_tracer);
+  return NULL;
+}
+
 // siteOfName(text): a site that has only a name, for an event.
 static napi_value site_of_name(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 1);
@@ -70,6 +76,7 @@ static napi_value adopt_running(napi_env env, napi_callback_info info) {
 bool lt_export_facts(napi_env env, napi_value exports) {
   static const napi_property_descriptor functions[] = {
       LT_FUNCTION("fact", fact),
+      LT_FUNCTION("takeChunk", take_chunk),
       LT_FUNCTION("siteOfName", site_of_name),
       LT_FUNCTION("siteOfListener", site_of_listener),
       LT_FUNCTION("learnBuiltin", learn_builtin),

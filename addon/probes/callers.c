@@ -73,6 +73,8 @@ static bool read_via(lt_frames *f, lt_caller *caller) {
       return false;
     }
     if (role == LT_FRAME_HOOK) continue;
+    if (role == LT_FRAME_STATEFUL || role == LT_FRAME_LIBRARY)
+      caller->is_iterator |= lt_frame_is_named(f, "next");
     if (role == LT_FRAME_PIPELINE && caller->via == LT_VIA_NONE) {
       caller->via = LT_VIA_PIPELINE;
     } else if (role != LT_FRAME_PLAIN && caller->via < LT_VIA_NODE) {
@@ -130,6 +132,7 @@ static void read_builtins(const lt_names *names, const sample *s, lt_caller *cal
         address == names->builtins[LT_BUILTIN_CONSTRUCTS_SUBCLASS])
       caller->promise = LT_PROMISE_CONSTRUCTED;
     if (address == names->builtins[LT_BUILTIN_DEFERS]) caller->promise = LT_PROMISE_DEFERRED;
+    if (address == names->builtins[LT_BUILTIN_ITERATES]) caller->promise = LT_PROMISE_YIELDED;
   }
 }
 

@@ -15,7 +15,12 @@ typedef struct {
 } lt_cached_site;
 
 // How the promise that is being made will be settled.
-typedef enum { LT_PROMISE_OTHER, LT_PROMISE_CONSTRUCTED, LT_PROMISE_DEFERRED } lt_promise_sort;
+typedef enum {
+  LT_PROMISE_OTHER,
+  LT_PROMISE_CONSTRUCTED,
+  LT_PROMISE_DEFERRED,
+  LT_PROMISE_YIELDED
+} lt_promise_sort;
 
 // What a stack says of the code at its top.
 typedef struct {
@@ -27,6 +32,7 @@ typedef struct {
   uint8_t executors;  // how many promise executors are running
   uint8_t promise;    // an lt_promise_sort
   bool is_top;        // no frame lies between the site and the addon
+  bool is_iterator;   // the `next` of an iterator of Node's or a dependency's is running
   bool is_dispatched; // it is a listener, or a write's callback
 } lt_caller;
 
@@ -41,7 +47,8 @@ typedef enum {
   LT_BUILTIN_CONSTRUCTS,
   LT_BUILTIN_EXECUTES,
   LT_BUILTIN_CONSTRUCTS_SUBCLASS,
-  LT_BUILTIN_DEFERS, // Promise.withResolvers
+  LT_BUILTIN_DEFERS,   // Promise.withResolvers
+  LT_BUILTIN_ITERATES, // `next` of an async generator
   LT_BUILTIN_COUNT,
 } lt_builtin;
 

@@ -12,6 +12,9 @@ static const struct {
     {"events", "emit", LT_FRAME_DISPATCH},
     {"events", "next", LT_FRAME_STATEFUL}, // the iterator of `events.on` has a buffer
     {"internal/streams/writable", "afterWrite", LT_FRAME_DISPATCH},
+    {"internal/streams/writable", "callback", LT_FRAME_DISPATCH}, // for writes that went out as one
+    {"internal/streams/writable", "finish", LT_FRAME_DISPATCH},
+    {"internal/streams/writable", "callFinishedCallbacks", LT_FRAME_DISPATCH},
     {"internal/streams/pipeline", "finishImpl", LT_FRAME_PIPELINE},
     {"stream/promises", NULL, LT_FRAME_PIPELINE},
     {"internal/modules/", NULL, LT_FRAME_LOADER},
@@ -43,7 +46,7 @@ static const struct {
     {"internal/vm", NULL, LT_FRAME_PLAIN},
 };
 
-static bool is_named(const lt_frames *f, const char *function) {
+bool lt_frame_is_named(const lt_frames *f, const char *function) {
   char name[32];
   lt_names_text(f->tracer->env, v8.frame_function(f->frame), name, sizeof name);
   return strcmp(name, function) == 0;
@@ -55,7 +58,7 @@ lt_frame_role lt_role_of_frame(const lt_frames *f) {
   const char *module = f->file + strlen("node:");
   for (size_t i = 0; i < sizeof ROLES / sizeof *ROLES; i++)
     if (strncmp(module, ROLES[i].module, strlen(ROLES[i].module)) == 0 &&
-        (ROLES[i].function == NULL || is_named(f, ROLES[i].function)))
+        (ROLES[i].function == NULL || lt_frame_is_named(f, ROLES[i].function)))
       return ROLES[i].role;
   return LT_FRAME_STATEFUL;
 }

@@ -16,5 +16,6 @@ typedef enum {
 } lt_frame_role;
 
 lt_frame_role lt_role_of_frame(const lt_frames *f);
+bool lt_frame_is_named(const lt_frames *f, const char *function);
 
 #endif

@@ -23,17 +23,24 @@ static uint32_t begin_scope(lt_tracer *tracer, lt_fact fact) {
   return fact.opens;
 }
 
+static void begin_next_message(lt_tracer *tracer, lt_open_scope *base) {
+  base->id =
+      begin_scope(tracer, (lt_fact){.relation = LT_RELATION_REPEATED, .act.scope = base->id});
+  base->path_count = base->relay_count = 0;
+}
+
+void lt_scopes_take_chunk(lt_tracer *tracer) {
+  lt_open_scope *base = base_of(tracer);
+  if (base->is_batch && base->path_count > 0) begin_next_message(tracer, base);
+}
+
 // Nothing marks where a parser's next message begins. A path that acts again in one chunk of data
 // may be acting for the next, so what follows is set apart.
 static void split_if_repeated(lt_tracer *tracer, lt_open_scope *base, uint32_t path) {
   bool is_repeat = false;
   for (unsigned i = 0; i < base->path_count && i < LT_REMEMBERED_PATHS; i++)
     is_repeat |= base->paths[i] == path;
-  if (is_repeat) {
-    base->id =
-        begin_scope(tracer, (lt_fact){.relation = LT_RELATION_REPEATED, .act.scope = base->id});
-    base->path_count = base->relay_count = 0;
-  }
+  if (is_repeat) begin_next_message(tracer, base);
   base->paths[base->path_count++ % LT_REMEMBERED_PATHS] = path;
 }
 
@@ -134,13 +141,18 @@ uint32_t lt_scopes_make_promise(lt_tracer *tracer, uint16_t *site, lt_act *act) 
   // Only the pipeline settles the promise of `stream/promises`.
   if (caller.via == LT_VIA_PIPELINE && caller.executors < LT_MAX_EXECUTORS)
     tracer->scopes.executors[caller.executors].step = 0;
-  if (caller.promise == LT_PROMISE_OTHER || caller.via == LT_VIA_PIPELINE) return 0;
+  bool is_item = caller.promise == LT_PROMISE_YIELDED || caller.is_iterator;
+  if ((caller.promise == LT_PROMISE_OTHER && !is_item) || caller.via == LT_VIA_PIPELINE) return 0;
 
   uint64_t number = lt_journal_slot(journal, LT_SLOT_LAST_OBJECT) % UINT32_MAX + 1;
   lt_journal_set_slot(journal, LT_SLOT_LAST_OBJECT, number);
   if (caller.executors < LT_MAX_EXECUTORS)
     tracer->scopes.executors[caller.executors] =
         (lt_executor){current_step(tracer), (uint32_t)number, 0};
+  if (is_item)
+    lt_journal_fact(journal, (lt_fact){.relation = LT_RELATION_ITERATED,
+                                       .object = number,
+                                       .other = caller.promise == LT_PROMISE_YIELDED});
   if (act->executor != 0)
     lt_journal_fact(
         journal,

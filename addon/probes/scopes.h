@@ -14,6 +14,8 @@ enum {
 };
 
 void lt_scopes_fact(lt_tracer *tracer, lt_fact fact, unsigned how);
+// A listener of `readable` reads the next chunk.
+void lt_scopes_take_chunk(lt_tracer *tracer);
 // Sets the site and the act of a mark.
 void lt_scopes_locate_mark(lt_tracer *tracer, lt_mark *mark);
 // Sets the cause, owner, time, site and act of work that the running code is queueing.

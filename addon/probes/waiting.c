@@ -110,13 +110,6 @@ void lt_waiting_queue(lt_tracer *tracer, lt_work *work, uint64_t trigger) {
     waiting->undecided = work->ticket;
     waiting->requests_before = tracer->loop->active_reqs.count;
   }
-  const lt_work *earlier = lt_kind_is(work->kind, LT_IS_TIMER)
-                               ? lt_work_table_find(&waiting->table, work->ticket)
-                               : NULL;
-  if (earlier != NULL && is_worth_announcing(tracer, work))
-    lt_journal_fact(journal, (lt_fact){.relation = LT_RELATION_REFRESHED,
-                                       .object = work->ticket,
-                                       .other = earlier->cause});
   size_t count = waiting->table.count;
   if (!lt_work_table_put(&waiting->table, work)) return;
   if (lt_kind_is(work->kind, LT_IS_IO)) waiting->io_count += waiting->table.count - count;

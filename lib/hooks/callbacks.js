@@ -78,12 +78,6 @@ function followCallbacks(internals) {
     schedule(timer._onTimeout);
   }
 
-  /** @param {Untyped} timer */
-  function revive(timer) {
-    revived = timer;
-    fact(Relation.refreshed, timer[asyncId], 0, 0);
-  }
-
   /** @param {Untyped} immediate */
   function describeImmediate(immediate) {
     slots[FIRST] = immediate[asyncId];
@@ -138,7 +132,7 @@ function followCallbacks(internals) {
       append(list, timer);
       try {
         if (!(timer instanceof Timeout)) return;
-        if (/** @type {Untyped} */ (timer)._destroyed) revive(timer);
+        if (/** @type {Untyped} */ (timer)._destroyed) revived = timer;
         else scheduleTimer(timer);
       } catch {}
     }),

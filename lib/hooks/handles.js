@@ -1,6 +1,7 @@
 'use strict';
 // The lives of timers and handles, and the two ends of a connection inside this thread.
 
+const { native } = require('../runtime/native');
 const { How, Relation, beforeMethods, fact } = require('./facts');
 const { allOf } = require('./patch');
 
@@ -80,6 +81,11 @@ module.exports = ({ bindings, modules: { timers } }) => {
   return allOf([
     followReferences(timers.Timeout.prototype, (timer) => timer[timers.async_id_symbol]),
     followReferences(timers.Immediate.prototype, (immediate) => immediate[timers.async_id_symbol]),
+    beforeMethods(timers.Timeout.prototype, ['refresh'], function () {
+      // Node refreshes a socket's timeout at each read and write.
+      if (native.siteOfListener(this._onTimeout) !== undefined)
+        fact(Relation.refreshed, this[timers.async_id_symbol], 0, 0);
+    }),
     followReferences(handle, (each) => each.getAsyncId()),
     beforeMethods(stream, [...WRITES, 'shutdown'], noteSending),
     beforeMethods(tcp, ['connect', 'connect6'], function (_request, _address, port) {

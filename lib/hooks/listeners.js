@@ -81,22 +81,29 @@ function notePipes(child) {
 }
 
 /**
+ * @param {object} emitter
+ * @param {unknown} type
+ */
+function noteUnheard(emitter, type) {
+  if (type === 'data') native.takeChunk();
+  // In another run it might have found a listener, and used it up.
+  if (type !== 'removeListener' && sortOf(emitter) === Emitter.plain)
+    fact(Relation.emitted, identityOf(emitter).number, Emitter.plain, 0, nameOf(type));
+}
+
+/**
  * Call it from the stand-in of `emit`.
  * @param {object} emitter
  * @param {unknown} type
  * @param {Untyped} listeners
  */
 function noteEmit(emitter, type, listeners) {
+  if (listeners === undefined) return noteUnheard(emitter, type);
   const listener = programsListener(listeners);
   // A pipeline goes on from these, whoever listens.
-  const isMilestone =
-    listeners !== undefined && (type === 'end' || type === 'finish' || type === 'close');
-  // A listener that an earlier emit has used up might have been this one's.
-  const identity =
-    listener !== undefined || isMilestone ? identityOf(emitter) : identities.get(emitter);
-  if (identity === undefined) return;
+  if (listener === undefined && type !== 'end' && type !== 'finish' && type !== 'close') return;
+  const identity = identityOf(emitter);
   const isNodes = identity.sort !== Emitter.plain;
-  if (isNodes && listener === undefined && !isMilestone) return;
   if (identity.sort === Emitter.child && type === 'close') notePipes(emitter);
   const how =
     How.OPENS |

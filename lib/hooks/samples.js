@@ -36,6 +36,9 @@ const SAMPLES = `
   new (class extends Promise {})(() => {});
   expect(3);
   Promise.withResolvers?.();
+  expect(4);
+  (async function* () {})().next();
+  setPromiseHooks();
   hasLearnt;
 `;
 
@@ -50,7 +53,7 @@ module.exports = function learnPromiseJobs(internals) {
   try {
     const hasLearnt = internals.modules.vm.runInNewContext(
       SAMPLES,
-      { learn, learnBuiltin, expect },
+      { learn, learnBuiltin, expect, setPromiseHooks },
       { microtaskMode: 'afterEvaluate' },
     );
     if (!hasLearnt)

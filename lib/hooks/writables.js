@@ -12,6 +12,9 @@ const { allOf, lookingLike, nestable, replaceFunction } = require('./patch');
  * The writes to one stream that share a callback. `waiting` has their numbers, from `next` on.
  */
 
+/** @param {unknown} value */
+const isFunction = (value) => typeof value === 'function';
+
 /** @type {import('.').MakePatch} */
 module.exports = ({ modules: { Writable, Duplex, workers } }) => {
   // Node calls back for several writes in one tick if their callback is the same, so it must stay so.
@@ -49,23 +52,27 @@ module.exports = ({ modules: { Writable, Duplex, workers } }) => {
     return entry.standIn;
   }
 
-  /** @param {AnyFunction} write */
-  const observeWrites = (write) =>
-    nestable(write, function (chunk, encoding, last) {
-      if (this === globalThis) return write.bind(undefined);
-      const callback = typeof encoding === 'function' ? encoding : last;
-      const site = typeof callback === 'function' ? native.siteOfListener(callback) : undefined;
-      if (!site) return write;
+  /**
+   * @param {AnyFunction} method one whose last argument may be a callback
+   * @param {boolean} ends
+   */
+  const observe = (method, ends) =>
+    nestable(method, function (first, second, third) {
+      if (this === globalThis) return method.bind(undefined);
+      if (ends) fact(Relation.ended, identityOf(this).number, 0, How.LOCATED);
+      // A stream of objects may be given a function to write.
+      const callback = ends && isFunction(first) ? first : isFunction(second) ? second : third;
+      const site = isFunction(callback) ? native.siteOfListener(callback) : undefined;
+      if (!site) return method;
       const standIn = noteWrite(this, callback, site);
-      return write.bind(this, chunk, callback === encoding ? standIn : encoding, standIn);
+      const chunk = ends && callback === first ? standIn : first;
+      return method.bind(this, chunk, callback === second ? standIn : second, standIn);
     });
 
   // Duplex has copies of Writable's methods.
   const streams = [Writable, Duplex].flatMap(({ prototype }) => [
-    replaceFunction(prototype, 'write', observeWrites),
-    beforeMethods(prototype, ['end'], function () {
-      fact(Relation.ended, identityOf(this).number, 0, How.LOCATED);
-    }),
+    replaceFunction(prototype, 'write', (write) => observe(write, false)),
+    replaceFunction(prototype, 'end', (end) => observe(end, true)),
   ]);
   const messages = beforeMethods(workers.Worker.prototype, ['postMessage'], () =>
     fact(Relation.sent, 0, 0, 0),

@@ -135,7 +135,7 @@ function afterPipesOfChild(graph, node, emit) {
  * internal/streams/writable, `finishMaybe`, and transform, `final`.
  * @type {Contract}
  */
-function afterEnding(graph, node, emit) {
+function afterEnding(graph, _node, emit) {
   const event = eventOf(emit);
   if (event !== 'finish' && !(event === 'end' && sortOf(emit) === 'transform')) return [];
   const calls = graph.facts.about('ended', emit.object);
@@ -147,11 +147,15 @@ function afterEnding(graph, node, emit) {
     const isPiped = call.via === 'node' && around !== undefined && eventOf(around) === 'end';
     return graph.ofFact(call, isPiped ? 'none' : call.via);
   }
-  const writes = event === 'finish' ? graph.facts.about('calledBack', emit.object) : [];
-  return [
-    ...afterAny('finish', calls.map(actOf), true),
-    ...afterEach(graph, 'finish', writes, node),
-  ];
+  return afterAny('finish', calls.map(actOf), true);
+}
+
+/** @type {Contract} */
+function afterWrites(graph, node, emit) {
+  const isLast = eventOf(emit) === 'finish' || eventOf(emit) === 'close';
+  return isLast
+    ? afterEach(graph, 'finish', graph.facts.about('calledBack', emit.object), node)
+    : [];
 }
 
 /**
@@ -214,6 +218,7 @@ const OF_SCOPES = {
     afterEarlierEvents,
     afterPipesOfChild,
     afterEnding,
+    afterWrites,
     afterEarlierDelivery,
   ],
   calledBack: [afterWriting],
@@ -258,6 +263,25 @@ function doubtsOfScope(graph, at, fact) {
       doubts.push({ kind: 'listener', at, unless: earlier.map((act) => [act, around]) });
   }
   return doubts;
+}
+
+/**
+ * A trace does not tell an emit's listeners apart. They keep their order if they are always added in
+ * it, and no other emit may use one up.
+ * @param {Graph} graph
+ * @param {Node} at
+ * @param {Fact} fact
+ * @returns {Doubt[]}
+ */
+function doubtsInsideScope(graph, at, fact) {
+  const acts =
+    fact.relation === 'emitted'
+      ? subscriptionsOf(graph, fact).filter((act) => act !== undefined)
+      : [];
+  if (acts.length < 2) return [];
+  /** @type {Doubt} */
+  const doubt = { kind: 'listener', at, unless: acts.slice(1).map((act, i) => [acts[i], act]) };
+  return sortOf(fact) === 'plain' ? [doubt, { kind: 'emitter', at }] : [doubt];
 }
 
 /**
@@ -329,6 +353,7 @@ module.exports = {
   SINGLE_SOURCE,
   contractsOfScope,
   contractsOfStep,
+  doubtsInsideScope,
   doubtsOfScope,
   eventOf,
   isPrompt,

@@ -42,6 +42,13 @@ function alone({ at }, { prover, earlier, rivalOf }, narrowing = {}, key = '') {
   return earlier && rivalAt(earlier) === undefined ? undefined : rivalAt(at);
 }
 
+/**
+ * Nothing has gone on side by side so far, not even work that was over by then.
+ * @type {Test}
+ */
+const inOneLine = (doubt, inquiry) =>
+  alone(doubt, { ...inquiry, earlier: undefined }, { isOneLine: true }, 'one line');
+
 /** @type {Test} */
 function inFixedOrder({ unless = [] }, { prover }) {
   const pair = unless.find(([a, b]) => !prover.precedes(a, b, 'deferred'));
@@ -145,7 +152,7 @@ function inOrderOfArrival({ at }, inquiry) {
     else if (++asked > 1) return { rival: fact };
   }
   if (!isFromHere && at.fact && SINGLE_SOURCE.has(sortOf(at.fact))) return undefined;
-  return earlier ? alone({ kind: 'replies', at: earlier }, { ...inquiry, earlier: undefined }) : {};
+  return earlier ? inOneLine({ kind: 'replies', at: earlier }, inquiry) : {};
 }
 
 /** @type {Record<Doubt['kind'], Record<Side, Test>>} */
@@ -160,6 +167,8 @@ const DOUBTS = {
   listener: { early: inFixedOrder, late: inFixedOrder },
   resolver: { early: oneResolver, late: oneResolver },
   answered: { early: sure, late: alone },
+  generator: { early: inFixedOrder, late: alone },
+  items: { early: inOneLine, late: sure },
   borrowed: { early: inFixedOrder, late: inFixedOrder },
   lent: { early: inFixedOrder, late: sure },
   replies: { early: inOrderOfArrival, late: unsure },

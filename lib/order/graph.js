@@ -3,7 +3,12 @@
 // they are asked for, since a trace has millions. Node's own contracts are in contracts.js.
 
 const { Trait, is } = require('../trace/kinds');
-const { contractsOfScope, contractsOfStep, doubtsOfScope } = require('./contracts');
+const {
+  contractsOfScope,
+  contractsOfStep,
+  doubtsInsideScope,
+  doubtsOfScope,
+} = require('./contracts');
 const { linksOfReaction } = require('./promises');
 
 /**
@@ -21,6 +26,8 @@ const REMEMBERED_NODES = 50_000;
 class Graph {
   /** @type {Map<number | string, Node>} */
   #nodes = new Map();
+  /** @type {WeakMap<Node, Doubt[]>} */
+  #inside = new WeakMap();
 
   /** @param {import('../trace/ledger').Source} source */
   constructor(source) {
@@ -91,7 +98,11 @@ class Graph {
       this.node({ key: `${id} ${key}`, step, order, owner, fact }, (node) => {
         const around = this.container(id, scope);
         return {
-          home: around && { type: 'within', from: [around], doubts: doubtsOf(node) },
+          home: around && {
+            type: 'within',
+            from: [around],
+            doubts: [...doubtsOf(node), ...this.#doubtsInside(around)],
+          },
           follows: followsOf?.(node),
         };
       })
@@ -158,7 +169,22 @@ class Graph {
     const from = isPlain
       ? this.container(id, scope)
       : this.act(`queues ${step.id}`, { id, scope, owner }, doubtsOf);
-    return from && { type, from: [from], executor, doubts: this.#doubtsOfLender(from) };
+    return (
+      from && {
+        type,
+        from: [from],
+        executor,
+        doubts: [...this.#doubtsOfLender(from), ...this.#doubtsInside(from)],
+      }
+    );
+  }
+
+  /** @param {Node} node */
+  #doubtsInside(node) {
+    if (!node.fact?.opens) return [];
+    const doubts = this.#inside.get(node) ?? doubtsInsideScope(this, node, node.fact);
+    this.#inside.set(node, doubts);
+    return doubts;
   }
 
   /**

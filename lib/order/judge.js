@@ -9,6 +9,7 @@ const { chainsOf } = require('./chains');
 const { proversOf } = require('./doubts');
 const { Graph } = require('./graph');
 const { racersOf } = require('./racers');
+const { doubtOfTurns } = require('./turns');
 
 /**
  * @typedef {import('./types').Judgement} Judgement
@@ -57,7 +58,11 @@ function mostTelling(chances) {
 function decide(graph, a, b, chains, budget) {
   const provers = proversOf(graph, budget);
   const rule = provers.strict.precedes(a, b);
-  if (rule) return { verdict: 'guaranteed', rule };
+  if (rule) {
+    const doubt = doubtOfTurns(graph, a, b);
+    const chance = doubt && provers.chanceOf(doubt, 'early', a);
+    return chance ? unknown({ kind: 'chance', ...chance }) : { verdict: 'guaranteed', rule };
+  }
   // The order follows from this run's links, so one of those is there by chance.
   if (provers.chances.length > 0 && provers.trusting.precedes(a, b))
     return unknown({ kind: 'chance', ...mostTelling(provers.chances) });

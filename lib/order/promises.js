@@ -85,7 +85,12 @@ function resolutionOf(graph, fact, settler) {
       place === fact ? isInExecutor(graph, fact.executor, fact.object) : settler === fact.other;
     const isUsers = at.step.kind === 'script' || at.step.fn?.origin === 'user';
     const via = place === fact ? fact.via : isUsers ? 'none' : 'node';
-    return [{ kind: isAtOnce ? 'answered' : 'resolver', at }, ...graph.doubtsOfAct(at, via)];
+    const maker = graph.facts.about('iterated', fact.object)[0]?.other && graph.step(fact.other);
+    /** @type {Doubt} */
+    const doubt = maker
+      ? { kind: 'generator', at, unless: [[maker, at]] }
+      : { kind: isAtOnce ? 'answered' : 'resolver', at };
+    return [doubt, ...graph.doubtsOfAct(at, via)];
   }
   return graph.act(`resolves ${fact.order}`, place, doubtsOf, fact);
 }
@@ -160,6 +165,8 @@ function linksOfReaction(graph, reaction) {
     settled?.doubts?.push({ kind: 'unrecorded', at: reaction });
     return { home: settled };
   }
+  // The job that makes a promise follow another has no subscriber of its own.
+  if (settled?.from[0].fact?.id === reaction.step.id) return { home: settled };
   // Nothing says when a promise from before the recording might have been settled instead.
   if (settled === undefined) return { follows: [continues] };
 

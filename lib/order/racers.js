@@ -73,6 +73,8 @@ function mayAnswer(graph, a, callback) {
 function racersOf(provers, a, b) {
   const { trusting, chanceOf } = provers;
   const [ofA, ofB] = [ownAncestors(provers, a, b), ownAncestors(provers, b, a)];
+  const answer = callbacksAmong(ofB).find(({ step }) => mayAnswer(trusting.graph, a, step));
+  if (answer) return { reason: { kind: 'outside', step: answer.step } };
   // Code with state of its own may have held `b` back, had `a` been slower.
   for (const node of ofB.filter(({ step }) => step.id >= a.step.id)) {
     const { home, waits } = node.links();
@@ -89,8 +91,6 @@ function racersOf(provers, a, b) {
       if (chance) return { reason: { kind: 'chance', ...chance } };
     }
   }
-  const answer = callbacksAmong(ofB).find(({ step }) => mayAnswer(trusting.graph, a, step));
-  if (answer) return { reason: { kind: 'outside', step: answer.step } };
 
   for (const first of callbacksAmong(ofA)) {
     for (const second of callbacksAmong(ofB)) {

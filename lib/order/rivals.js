@@ -4,6 +4,7 @@
 
 const { isPrograms } = require('../trace/ledger');
 const { eventOf } = require('./contracts');
+const { RULES } = require('./rules');
 
 /**
  * @typedef {import('./types').Node} Node
@@ -15,6 +16,7 @@ const { eventOf } = require('./contracts');
  * @property {Node} anchor
  * @property {number} owner the test that the question is about, or 0
  * @property {number} [since] the step that made the state, if that is known
+ * @property {boolean} [isOneLine] what comes before the anchor must have a fixed order too
  * @property {(node: Node) => boolean} [canReach] narrows the search to code that can touch the state
  */
 
@@ -35,6 +37,13 @@ const isAskedFor = ({ fn, site }) =>
   (fn?.origin === 'node'
     ? fn.file === 'node:internal/abort_controller'
     : fn?.origin !== 'looptrace' && site?.origin !== 'node');
+
+/**
+ * Work that went on side by side is over if the anchor waited for it. If only the loop's rules put it
+ * first, the order within it may still have left its mark on the state.
+ * @param {import('./types').Rule | false} rule
+ */
+const isJoined = (rule) => rule !== false && !RULES.some(([name]) => name === rule);
 
 /**
  * Work that did not run in this run might have in another, and been first.
@@ -90,7 +99,7 @@ function silentListener(prover, { anchor, owner, since = 0, canReach }) {
  * @param {Search} search
  * @param {1 | -1} direction
  */
-function unorderedActivity(prover, { anchor, owner, since = 0, canReach }, direction) {
+function unorderedActivity(prover, { anchor, owner, since = 0, canReach, isOneLine }, direction) {
   const { graph } = prover;
   let nearest = anchor;
   for (const item of graph.source.activityFrom(anchor.step.id, direction)) {
@@ -111,7 +120,7 @@ function unorderedActivity(prover, { anchor, owner, since = 0, canReach }, direc
     const isOrdered =
       direction === 1
         ? prover.precedes(anchor, node)
-        : prover.precedes(node, nearest) || prover.precedes(node, anchor);
+        : prover.precedes(node, nearest) || (!isOneLine && isJoined(prover.precedes(node, anchor)));
     if (!isOrdered) return item;
     nearest = node;
   }

@@ -81,6 +81,8 @@ export interface Doubt {
     | 'listener'
     | 'resolver'
     | 'answered'
+    | 'generator'
+    | 'items'
     | 'borrowed'
     | 'lent'
     | 'replies'

@@ -56,6 +56,10 @@ const DOUBTS = {
   resolver: (at) =>
     `The promise that ${at} settled was made by hand, and other work may be able to settle it`,
   answered: (at) => `In ${at} a promise was resolved as it was made, as a lock is when it is free`,
+  generator: (at) =>
+    `The async generator behind ${at} serves its callers in the order in which they ask`,
+  items: (at) =>
+    `They are in different turns of a loop, and ${at} gets whichever item was put into the stream next`,
   borrowed: (at) =>
     `The promise behind ${at} is shared, as in a lock or a cache, so it matters who came first`,
   lent: (at) =>

@@ -173,6 +173,7 @@ export interface Addon {
     name?: number,
     fn?: number,
   ): void;
+  takeChunk(): void;
   siteOfName(name: string): number;
   /** `undefined` for one of Node's own. */
   siteOfListener(listener: unknown): number | undefined;

@@ -44,11 +44,9 @@ class Ledger {
     for (let at = 0; at < cells.length; at += WIDTH) {
       // Below `stacks` detail, any callback may have run a listener.
       const mayRunProgram = this.detail !== 'stacks' && cells[at + Column.ticket] !== 0;
-      if (
-        mayRunProgram ||
-        cells[at + Column.text] !== 0 ||
-        isPrograms(image.site(cells[at + Column.fn]))
-      )
+      const fn = image.site(cells[at + Column.fn]);
+      // A builtin, such as a promise's resolver, has a name and no file.
+      if (mayRunProgram || cells[at + Column.text] !== 0 || isPrograms(fn) || fn?.origin === 'none')
         found.push(image.rowAt(cells, at));
     }
     const scopes = this.facts
