@@ -6,6 +6,7 @@ const followCompletions = require('./completions');
 const { Relation, fact } = require('./facts');
 const guestHook = require('./guest');
 const { allOf, overrideMethods, replaceFunction } = require('./patch');
+const followMessages = require('./workers');
 
 const { slots } = shared;
 const { first: FIRST, second: SECOND, third: THIRD, fourth: FOURTH } = Slot;
@@ -59,6 +60,7 @@ function followCallbacks(internals) {
   const { execution_async_resources: resources } = asyncWrap;
   const timerLists = internals.modules.timerLists;
   const completions = followCompletions();
+  const messages = followMessages(internals);
   const providers = Object.keys(asyncWrap.Providers);
   const kindOfType = new Map(providers.map((type) => [type, kindOf(type)]));
   /** @type {Untyped} A timer that has run and is being refreshed: Node gives it a new id next. */
@@ -106,6 +108,7 @@ function followCallbacks(internals) {
     slots[THIRD] = trigger;
     beginIo();
     if (POOL_REQUESTS.includes(kind)) completions.watch(resource);
+    if (type === 'WORKER') messages.watch();
     // A server's parser takes over the reading of its socket.
     const socket = type === 'HTTPINCOMINGMESSAGE' && resource.socket?._handle?.getAsyncId?.();
     if (socket) fact(Relation.parses, id, socket, 0);
@@ -126,6 +129,7 @@ function followCallbacks(internals) {
   // Once Node has queued the work, a full stack must not make its call throw.
   return allOf([
     completions,
+    messages,
     guestHook(internals, { init, before }),
     // Every timer that is set, refreshed or repeated is appended to the list for its delay.
     replaceFunction(timerLists, 'append', (append) => (list, timer) => {

@@ -53,7 +53,10 @@ module.exports = ({ bindings, modules: { timers } }) => {
     return `${name.address.replace('::ffff:', '')} ${name.port}`;
   }
 
-  /** @param {Untyped} socket one that has begun to read, and so may just have been accepted */
+  /**
+   * The ticket of the other end, or 0.
+   * @param {Untyped} socket one that begins to read, and so may just have been accepted
+   */
   function findClient(socket) {
     for (const [client, port] of unnamed) {
       const key = `${addressOf(client, 'getsockname')} ${port}`;
@@ -64,9 +67,9 @@ module.exports = ({ bindings, modules: { timers } }) => {
     const own = addressOf(socket, 'getsockname');
     const peer = addressOf(socket, 'getpeername');
     const client = dialling.get(`${peer} ${own.slice(own.indexOf(' ') + 1)}`);
-    if (client === undefined) return;
+    if (client === undefined) return 0;
     peers.set(client.getAsyncId(), socket).set(socket.getAsyncId(), client);
-    fact(Relation.accepted, socket.getAsyncId(), client.getAsyncId(), 0);
+    return client.getAsyncId();
   }
 
   /** @this {Untyped} */
@@ -80,7 +83,10 @@ module.exports = ({ bindings, modules: { timers } }) => {
 
   return allOf([
     followReferences(timers.Timeout.prototype, (timer) => timer[timers.async_id_symbol]),
-    followReferences(timers.Immediate.prototype, (immediate) => immediate[timers.async_id_symbol]),
+    // Each immediate calls `ref` as it is made.
+    beforeMethods(timers.Immediate.prototype, ['unref'], function () {
+      fact(Relation.unreferenced, this[timers.async_id_symbol], 0, 0);
+    }),
     beforeMethods(timers.Timeout.prototype, ['refresh'], function () {
       // Node refreshes a socket's timeout at each read and write.
       if (native.siteOfListener(this._onTimeout) !== undefined)
@@ -95,8 +101,13 @@ module.exports = ({ bindings, modules: { timers } }) => {
     }),
     beforeMethods(stream, ['readStart'], function () {
       const ticket = this.getAsyncId();
-      const isNew = this instanceof TCP && !clients.has(ticket) && !peers.has(ticket);
-      if (isNew && clients.size > 0) findClient(this);
+      if (clients.has(ticket) || peers.has(ticket)) return;
+      fact(
+        Relation.accepted,
+        ticket,
+        this instanceof TCP && clients.size > 0 ? findClient(this) : 0,
+        0,
+      );
     }),
     beforeMethods(handle, ['close'], function () {
       const ticket = this.getAsyncId();

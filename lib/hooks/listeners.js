@@ -1,6 +1,7 @@
 'use strict';
 // Which emitter delivers which event, and who subscribed. Each delivery is a scope.
 
+const { isProxy } = require('node:util').types;
 const { native } = require('../runtime/native');
 const { Emitter, How, Relation, fact, newObject } = require('./facts');
 
@@ -23,6 +24,7 @@ const names = new Map();
  * @param {object} emitter
  */
 function sortOf(emitter) {
+  if (isProxy(emitter)) return Emitter.plain;
   // A socket, or a stream of `fs`.
   if ('_writev' in emitter && 'connecting' in emitter) return Emitter.endpoint;
   if ('autoClose' in emitter && 'pending' in emitter) return Emitter.endpoint;
@@ -72,7 +74,7 @@ function programsListener(listeners) {
 
 /** @param {Untyped} listener perhaps the wrapper that `once` makes */
 const unwrapped = (listener) =>
-  Object.hasOwn(listener, 'listener') ? listener.listener : listener;
+  !isProxy(listener) && Object.hasOwn(listener, 'listener') ? listener.listener : listener;
 
 /** @param {Untyped} child */
 function notePipes(child) {

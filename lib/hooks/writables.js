@@ -1,8 +1,8 @@
 'use strict';
-// Who writes to a stream or a worker, and who ends a stream. The callback of a write is a scope.
+// Who writes to a stream and who ends it. The callback of a write is a scope.
 
 const { native } = require('../runtime/native');
-const { How, Relation, beforeMethods, fact } = require('./facts');
+const { How, Relation, fact } = require('./facts');
 const { identityOf } = require('./listeners');
 const { allOf, lookingLike, nestable, replaceFunction } = require('./patch');
 
@@ -16,7 +16,7 @@ const { allOf, lookingLike, nestable, replaceFunction } = require('./patch');
 const isFunction = (value) => typeof value === 'function';
 
 /** @type {import('.').MakePatch} */
-module.exports = ({ modules: { Writable, Duplex, workers } }) => {
+module.exports = ({ modules: { Writable, Duplex } }) => {
   // Node calls back for several writes in one tick if their callback is the same, so it must stay so.
   /** @type {WeakMap<object, WeakMap<AnyFunction, { writes: Writes, standIn: AnyFunction }>>} */
   const standIns = new WeakMap();
@@ -70,12 +70,10 @@ module.exports = ({ modules: { Writable, Duplex, workers } }) => {
     });
 
   // Duplex has copies of Writable's methods.
-  const streams = [Writable, Duplex].flatMap(({ prototype }) => [
-    replaceFunction(prototype, 'write', (write) => observe(write, false)),
-    replaceFunction(prototype, 'end', (end) => observe(end, true)),
-  ]);
-  const messages = beforeMethods(workers.Worker.prototype, ['postMessage'], () =>
-    fact(Relation.sent, 0, 0, 0),
+  return allOf(
+    [Writable, Duplex].flatMap(({ prototype }) => [
+      replaceFunction(prototype, 'write', (write) => observe(write, false)),
+      replaceFunction(prototype, 'end', (end) => observe(end, true)),
+    ]),
   );
-  return allOf([...streams, messages]);
 };

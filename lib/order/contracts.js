@@ -311,7 +311,7 @@ function afterPipeline(graph, tick) {
 function peerOf({ facts }, ticket) {
   const socket = facts.about('parses', ticket)[0]?.other ?? ticket;
   return (
-    facts.about('accepted', socket)[0]?.other ?? facts.about('accepted', socket, 'other')[0]?.object
+    facts.about('accepted', socket)[0]?.other || facts.about('accepted', socket, 'other')[0]?.object
   );
 }
 
@@ -339,6 +339,18 @@ function afterOtherEnd(graph, { step }) {
 }
 
 /**
+ * Node makes an accepted socket before any JavaScript runs, so its callbacks have no cause.
+ * @param {Graph} graph
+ * @param {Node} callback
+ * @returns {Link[]}
+ */
+function afterAccepting(graph, { step }) {
+  const from =
+    step.cause === 0 && graph.step(graph.facts.about('accepted', step.ticket)[0]?.id ?? 0);
+  return from && from.step.id < step.id ? [{ type: 'queued', from: [from] }] : [];
+}
+
+/**
  * @param {Graph} graph
  * @param {Node} node
  * @returns {Link[]}
@@ -346,7 +358,9 @@ function afterOtherEnd(graph, { step }) {
 function contractsOfStep(graph, node) {
   const { kind, via } = node.step;
   if (kind === 'tick' && via === 'pipeline') return afterPipeline(graph, node);
-  return kind === 'read' || kind === 'http' || kind === 'accept' ? afterOtherEnd(graph, node) : [];
+  if (kind === 'close') return afterAccepting(graph, node);
+  const receives = kind === 'read' || kind === 'http' || kind === 'accept';
+  return receives ? [...afterAccepting(graph, node), ...afterOtherEnd(graph, node)] : [];
 }
 
 module.exports = {

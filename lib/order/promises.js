@@ -139,6 +139,16 @@ function doubtsOfBorrower(graph, reaction) {
 }
 
 /**
+ * Whoever resolves a promise by hand chooses the one that it follows.
+ * @param {Node} reaction
+ * @param {Link} continues
+ */
+function doubtsOfAdoption({ step }, { from: [job] }) {
+  const isByHand = step.kind === 'adopt' && job.step.kind === 'adopt' && job.step.promise !== 0;
+  return (isByHand && job.links().home?.from[0].links().home?.doubts) || [];
+}
+
+/**
  * @param {Graph} graph
  * @param {Node} reaction
  * @param {Node} subscription
@@ -170,7 +180,10 @@ function linksOfReaction(graph, reaction) {
   // Nothing says when a promise from before the recording might have been settled instead.
   if (settled === undefined) return { follows: [continues] };
 
-  settled.doubts?.push(...doubtsOfBorrower(graph, reaction));
+  settled.doubts?.push(
+    ...doubtsOfBorrower(graph, reaction),
+    ...doubtsOfAdoption(reaction, continues),
+  );
   const follows = earlierHandlerOf(graph, reaction, continues.from[0]);
   return cause === subscriber
     ? { home: continues, waits: [settled], follows }

@@ -45,8 +45,13 @@ class Ledger {
       // Below `stacks` detail, any callback may have run a listener.
       const mayRunProgram = this.detail !== 'stacks' && cells[at + Column.ticket] !== 0;
       const fn = image.site(cells[at + Column.fn]);
-      // A builtin, such as a promise's resolver, has a name and no file.
-      if (mayRunProgram || cells[at + Column.text] !== 0 || isPrograms(fn) || fn?.origin === 'none')
+      // A resolver is a builtin. Node hands out many of its own, in ways that only a stack shows.
+      const isResolver =
+        fn?.origin === 'none' &&
+        fn.name === 'resolve' &&
+        cells[at + Column.via] === 0 &&
+        this.detail === 'stacks';
+      if (mayRunProgram || cells[at + Column.text] !== 0 || isPrograms(fn) || isResolver)
         found.push(image.rowAt(cells, at));
     }
     const scopes = this.facts

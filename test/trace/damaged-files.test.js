@@ -118,9 +118,9 @@ test('show prints what is left, and says what was skipped', () => {
 });
 
 test('a newer format version is refused by name', () => {
-  assert.throws(() => edited(ended, (bytes) => bytes.writeUInt32LE(2, 12)), {
+  assert.throws(() => edited(ended, (bytes) => bytes.writeUInt32LE(3, 12)), {
     code: 'ERR_LOOPTRACE_BAD_FILE',
-    message: `${file} has format version 2, and this looptrace reads up to version 1: upgrade looptrace`,
+    message: `${file} has format version 3, and this looptrace reads up to version 2: upgrade looptrace`,
   });
 });
 
