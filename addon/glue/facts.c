@@ -5,25 +5,23 @@
 #include "../probes/scopes.h"
 #include "glue.h"
 
-static uint64_t to_integer(napi_env env, napi_value value) {
-  int64_t integer = 0;
-  napi_get_value_int64(env, value, &integer);
-  return (uint64_t)integer;
-}
-
-// fact(relation, object, other, how, name, function). The last two are sites.
-static napi_value fact(napi_env env, napi_callback_info info) {
-  LT_ARGUMENTS(argv, 6);
+// FIRST has the relation, with how to record it in the next byte. SECOND and THIRD have the object
+// and the other, and FOURTH the sites of a name and, above that, of a function.
+static napi_value note_fact(napi_env env, napi_callback_info info) {
+  (void)env, (void)info;
   lt_tracer *tracer = lt_this_tracer;
   if (!lt_tracer_follows_tasks(tracer)) return NULL;
+  const lt_journal *journal = &tracer->journal;
+  uint64_t first = lt_journal_slot(journal, LT_SLOT_FIRST);
+  uint64_t sites = lt_journal_slot(journal, LT_SLOT_FOURTH);
   lt_fact fact = {
-      .relation = (uint8_t)to_integer(env, argv[0]),
-      .object = to_integer(env, argv[1]),
-      .other = to_integer(env, argv[2]),
-      .site = (uint16_t)to_integer(env, argv[4]),
-      .function = (uint16_t)to_integer(env, argv[5]),
+      .relation = (uint8_t)first,
+      .object = lt_journal_slot(journal, LT_SLOT_SECOND),
+      .other = lt_journal_slot(journal, LT_SLOT_THIRD),
+      .site = (uint16_t)sites,
+      .function = (uint16_t)(sites >> LT_SITE_BITS),
   };
-  lt_scopes_fact(tracer, fact, (unsigned)to_integer(env, argv[3]));
+  lt_scopes_fact(tracer, fact, (unsigned)(first >> 8));
   return NULL;
 }
 
@@ -42,45 +40,43 @@ static napi_value site_of_name(napi_env env, napi_callback_info info) {
   return lt_number(env, lt_sites_intern(&lt_this_tracer->journal.sites, site));
 }
 
-// `events.once` and `events.on` listen on the program's behalf.
-static bool is_nodes_own(const lt_site *site) {
+static bool is_in_events(const lt_site *site) {
   static const char events[] = "node:events";
-  if (site->origin == LT_ORIGIN_OWN) return true;
-  return site->origin == LT_ORIGIN_NODE && (site->file_length != sizeof events - 1 ||
-                                            memcmp(site->file, events, sizeof events - 1) != 0);
+  return site->file_length == sizeof events - 1 &&
+         memcmp(site->file, events, sizeof events - 1) == 0;
 }
 
-// siteOfListener(function): its site, or `undefined` if it is Node's own.
+// siteOfListener(function): its site, or `undefined` if it is Node's own. That of a function in
+// `events` is negative: it wraps a listener, or listens for `events.once` or `events.on`.
 static napi_value site_of_listener(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 1);
   lt_tracer *tracer = lt_this_tracer;
   if (!lt_tracer_follows_tasks(tracer)) return NULL;
   uint16_t id = lt_names_function(tracer, lt_heap_object(argv[0]));
-  return id != 0 && is_nodes_own(tracer->journal.sites.by_id[id]) ? NULL : lt_number(env, id);
+  lt_origin origin = lt_sites_origin(&tracer->journal.sites, id);
+  if (origin != LT_ORIGIN_NODE) return lt_number(env, id);
+  return is_in_events(tracer->journal.sites.by_id[id]) ? lt_number(env, -id) : NULL;
 }
 
 // learnBuiltin(index)
 static napi_value learn_builtin(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 1);
   return lt_boolean(env,
-                    lt_names_learn_builtin(lt_this_tracer, (lt_builtin)to_integer(env, argv[0])));
+                    lt_names_learn_builtin(lt_this_tracer, (lt_builtin)lt_to_number(env, argv[0])));
 }
 
 // adoptRunning(kind)
 static napi_value adopt_running(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 1);
-  lt_waiting_adopt_running(lt_this_tracer, (lt_kind)to_integer(env, argv[0]));
+  lt_waiting_adopt_running(lt_this_tracer, (lt_kind)lt_to_number(env, argv[0]));
   return NULL;
 }
 
 bool lt_export_facts(napi_env env, napi_value exports) {
   static const napi_property_descriptor functions[] = {
-      LT_FUNCTION("fact", fact),
-      LT_FUNCTION("takeChunk", take_chunk),
-      LT_FUNCTION("siteOfName", site_of_name),
-      LT_FUNCTION("siteOfListener", site_of_listener),
-      LT_FUNCTION("learnBuiltin", learn_builtin),
-      LT_FUNCTION("adoptRunning", adopt_running),
+      LT_FUNCTION("noteFact", note_fact),         LT_FUNCTION("takeChunk", take_chunk),
+      LT_FUNCTION("siteOfName", site_of_name),    LT_FUNCTION("siteOfListener", site_of_listener),
+      LT_FUNCTION("learnBuiltin", learn_builtin), LT_FUNCTION("adoptRunning", adopt_running),
   };
   return napi_define_properties(env, exports, LT_COUNT(functions), functions) == napi_ok;
 }

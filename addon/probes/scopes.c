@@ -32,6 +32,7 @@ static void begin_next_message(lt_tracer *tracer, lt_open_scope *base) {
 void lt_scopes_take_chunk(lt_tracer *tracer) {
   lt_open_scope *base = base_of(tracer);
   if (base->is_batch && base->path_count > 0) begin_next_message(tracer, base);
+  base->relay_count = 0;
 }
 
 // Nothing marks where a parser's next message begins. A path that acts again in one chunk of data

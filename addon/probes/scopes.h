@@ -14,7 +14,7 @@ enum {
 };
 
 void lt_scopes_fact(lt_tracer *tracer, lt_fact fact, unsigned how);
-// A listener of `readable` reads the next chunk.
+// A stream hands on its next chunk, to `read` or to a pipe. What runs from here on is for that.
 void lt_scopes_take_chunk(lt_tracer *tracer);
 // Sets the site and the act of a mark.
 void lt_scopes_locate_mark(lt_tracer *tracer, lt_mark *mark);

@@ -4,9 +4,8 @@
 
 const { native, shared, NOTES, Slot } = require('../runtime/native');
 const callersOf = require('./callers');
-const { beforeMethods } = require('./facts');
-const { noteAbortListener, noteEmit, noteSubscription } = require('./listeners');
-const { allOf, frameless, nestable, replaceFunction } = require('./patch');
+const { isEndOfStream, noteAbortListener, noteEmit, noteSubscription } = require('./listeners');
+const { allOf, beforeMethods, frameless, nestable, replaceFunction } = require('./patch');
 
 const { slots } = shared;
 const MISSED_EVENT = NOTES.indexOf('missed-event');
@@ -104,11 +103,14 @@ module.exports = (internals) => {
    */
   function noteMiss(emitter, type) {
     if (missed.get(emitter)?.has(type)) return;
-    native.subscribe();
+    // Node emits these from a tick of its own, so the stack has no line to show.
+    const isNodes = isEndOfStream(emitter, type);
+    if (isNodes) native.settle();
+    else native.subscribe();
     remember(missed, emitter, type, {
       id: slots[Slot.current],
-      site: slots[Slot.first],
-      time: slots[Slot.second],
+      site: isNodes ? 0 : slots[Slot.first],
+      time: isNodes ? 0 : slots[Slot.second],
     });
   }
 
@@ -142,12 +144,12 @@ module.exports = (internals) => {
       if (isMissing(this)) return emit.bind(undefined);
       const events = this._events;
       const listeners = events?.[type];
+      if (listeners === undefined && ROUTINE.has(type)) return emit;
       noteEmit(this, type, listeners);
       if (listeners !== undefined) {
         if (owed) noteDelivery(this, type);
         return emit;
       }
-      if (ROUTINE.has(type)) return emit;
       if (this !== internals.process) noteMiss(this, type);
       if (type === 'error') lendEmit(emit, events?.[errorMonitor] !== undefined);
       return emit;

@@ -2,9 +2,10 @@
 // What the hooks share to record facts. docs/file-format.md says what each relation means.
 
 const { native, shared, numbered, words, Code, Slot } = require('../runtime/native');
-const { allOf, frameless, replaceFunction } = require('./patch');
 
 const { slots } = shared;
+const { first: FIRST, second: SECOND, third: THIRD, fourth: FOURTH } = Slot;
+const { noteFact } = native;
 const LAST_NUMBER = 2 ** 32 - 1;
 
 /** Promises and emitters are numbered together, from 1. */
@@ -14,26 +15,20 @@ function newObject() {
 }
 
 /**
- * Calls `observer` before each of these methods, with the same receiver and arguments.
- * @param {object} prototype
- * @param {(string | symbol)[]} keys
- * @param {import('../runtime/addon').AnyFunction} observer
+ * @param {number} relation
+ * @param {number} object
+ * @param {number} other
+ * @param {number} how
+ * @param {number} [name] the site of an event's name
+ * @param {number} [fn] the site of a function
  */
-const beforeMethods = (prototype, keys, observer) =>
-  allOf(
-    keys.map((key) =>
-      replaceFunction(prototype, key, (original) =>
-        frameless(original, function (first, second, third) {
-          if (this === globalThis) return original.bind(undefined);
-          // What the program has done to the object must not make its own call throw.
-          try {
-            observer.call(this, first, second, third);
-          } catch {}
-          return original;
-        }),
-      ),
-    ),
-  );
+function fact(relation, object, other, how, name = 0, fn = 0) {
+  slots[FIRST] = relation + how * 256;
+  slots[SECOND] = object;
+  slots[THIRD] = other;
+  slots[FOURTH] = name + fn * Code.MAX_SITES;
+  noteFact();
+}
 
 module.exports = {
   Emitter: numbered(words(native.constants.emitters)),
@@ -45,7 +40,6 @@ module.exports = {
     OPENS: Code.FACT_OPENS,
     BATCHES: Code.FACT_BATCHES,
   },
-  beforeMethods,
-  fact: native.fact,
+  fact,
   newObject,
 };

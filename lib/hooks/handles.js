@@ -2,8 +2,8 @@
 // The lives of timers and handles, and the two ends of a connection inside this thread.
 
 const { native } = require('../runtime/native');
-const { How, Relation, beforeMethods, fact } = require('./facts');
-const { allOf } = require('./patch');
+const { How, Relation, fact } = require('./facts');
+const { allOf, beforeMethods, lookingLike, onLookUp, replaceFunction } = require('./patch');
 
 const WRITES = [
   'writev',
@@ -30,6 +30,10 @@ const followReferences = (prototype, ticketOf) =>
       if (this.hasRef()) fact(Relation.unreferenced, ticketOf(this), 0, 0);
     }),
   ]);
+
+/** @param {Untyped} timer one that has been cleared has no function to tell by */
+const isNodesOwn = (timer) =>
+  timer._onTimeout !== null && native.siteOfListener(timer._onTimeout) === undefined;
 
 /** @type {import('.').MakePatch} */
 module.exports = ({ bindings, modules: { timers } }) => {
@@ -72,13 +76,18 @@ module.exports = ({ bindings, modules: { timers } }) => {
     return client.getAsyncId();
   }
 
-  /** @this {Untyped} */
-  function noteSending() {
-    if (this.fd <= LAST_STANDARD_FD) return;
-    const ticket = this.getAsyncId();
+  /** @param {Untyped} socket */
+  function noteSending(socket) {
+    if (socket.fd <= LAST_STANDARD_FD) return;
+    const ticket = socket.getAsyncId();
     const peer = peers.get(ticket);
-    const isAllRead = Number(this.bytesWritten === (peer?.bytesRead ?? 0));
-    fact(Relation.sent, ticket, isAllRead, peer || clients.has(ticket) ? How.LOCATED : 0);
+    if (peer === undefined && !clients.has(ticket)) return fact(Relation.sent, ticket, 0, 0);
+    fact(
+      Relation.sent,
+      ticket,
+      Number(socket.bytesWritten === (peer?.bytesRead ?? 0)),
+      How.LOCATED,
+    );
   }
 
   return allOf([
@@ -87,13 +96,19 @@ module.exports = ({ bindings, modules: { timers } }) => {
     beforeMethods(timers.Immediate.prototype, ['unref'], function () {
       fact(Relation.unreferenced, this[timers.async_id_symbol], 0, 0);
     }),
-    beforeMethods(timers.Timeout.prototype, ['refresh'], function () {
-      // Node refreshes a socket's timeout at each read and write.
-      if (native.siteOfListener(this._onTimeout) !== undefined)
-        fact(Relation.refreshed, this[timers.async_id_symbol], 0, 0);
-    }),
+    // Node refreshes a socket's timeout at each read and write, which a stand-in would make slow.
+    replaceFunction(timers.Timeout.prototype, 'refresh', (refresh) =>
+      lookingLike(refresh, function () {
+        if (this instanceof timers.Timeout && !isNodesOwn(this))
+          fact(Relation.refreshed, this[timers.async_id_symbol], 0, 0);
+        return refresh.call(this);
+      }),
+    ),
     followReferences(handle, (each) => each.getAsyncId()),
-    beforeMethods(stream, [...WRITES, 'shutdown'], noteSending),
+    onLookUp(stream, WRITES, noteSending),
+    beforeMethods(stream, ['shutdown'], function () {
+      noteSending(this);
+    }),
     beforeMethods(tcp, ['connect', 'connect6'], function (_request, _address, port) {
       clients.set(this.getAsyncId(), '');
       unnamed.set(this, port);
@@ -112,7 +127,7 @@ module.exports = ({ bindings, modules: { timers } }) => {
     beforeMethods(handle, ['close'], function () {
       const ticket = this.getAsyncId();
       // To the other end, that is the end of the data.
-      if (peers.has(ticket) || clients.has(ticket)) noteSending.call(this);
+      if (peers.has(ticket) || clients.has(ticket)) noteSending(this);
       peers.delete(ticket);
       dialling.delete(clients.get(ticket) ?? '');
       clients.delete(ticket);

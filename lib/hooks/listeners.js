@@ -16,24 +16,35 @@ const MOST_NAMES = 1024;
 
 /** @type {WeakMap<object, Identity>} */
 const identities = new WeakMap();
+/** @type {WeakMap<object, number>} By prototype. */
+const sorts = new WeakMap();
 /** @type {Map<unknown, number>} */
 const names = new Map();
 
 /**
- * By their fields, so that none of these classes has to be loaded.
- * @param {object} emitter
+ * By their methods, so that none of these classes has to be loaded.
+ * @param {object} prototype
  */
-function sortOf(emitter) {
-  if (isProxy(emitter)) return Emitter.plain;
+function sortOfClass(prototype) {
   // A socket, or a stream of `fs`.
-  if ('_writev' in emitter && 'connecting' in emitter) return Emitter.endpoint;
-  if ('autoClose' in emitter && 'pending' in emitter) return Emitter.endpoint;
-  if ('_readableState' in emitter)
-    return '_transform' in emitter ? Emitter.transform : Emitter.stream;
-  if ('_writableState' in emitter || '_headerSent' in emitter) return Emitter.stream;
-  if ('_closesNeeded' in emitter) return Emitter.child;
-  if ('_usingWorkers' in emitter) return Emitter.server;
-  return 'getHeapSnapshot' in emitter ? Emitter.worker : Emitter.plain;
+  if ('_getpeername' in prototype || 'autoClose' in prototype) return Emitter.endpoint;
+  if ('_transform' in prototype && 'cork' in prototype) return Emitter.transform;
+  if ('readableEnded' in prototype || 'writableEnded' in prototype) return Emitter.stream;
+  if ('spawn' in prototype && 'kill' in prototype && 'unref' in prototype) return Emitter.child;
+  if ('_listen2' in prototype) return Emitter.server;
+  return 'getHeapSnapshot' in prototype ? Emitter.worker : Emitter.plain;
+}
+
+/** @param {object} emitter */
+function sortOf(emitter) {
+  const prototype = isProxy(emitter) ? null : Object.getPrototypeOf(emitter);
+  if (prototype === null) return Emitter.plain;
+  let sort = sorts.get(prototype);
+  if (sort === undefined) {
+    sort = sortOfClass(prototype);
+    sorts.set(prototype, sort);
+  }
+  return sort;
 }
 
 /** @param {object} emitter */
@@ -63,7 +74,12 @@ function nameOf(type) {
  * @returns {number | undefined}
  */
 function programsListener(listeners) {
-  if (typeof listeners === 'function') return siteOfListener(unwrapped(listeners));
+  if (listeners === undefined) return undefined;
+  if (typeof listeners === 'function') {
+    const site = siteOfListener(listeners);
+    if (site === undefined || site >= 0) return site;
+    return listeners.listener === undefined ? -site : programsListener(listeners.listener);
+  }
   if (!Array.isArray(listeners)) return undefined;
   for (let i = 0; i < listeners.length; i++) {
     const site = programsListener(listeners[i]);
@@ -71,10 +87,6 @@ function programsListener(listeners) {
   }
   return undefined;
 }
-
-/** @param {Untyped} listener perhaps the wrapper that `once` makes */
-const unwrapped = (listener) =>
-  !isProxy(listener) && Object.hasOwn(listener, 'listener') ? listener.listener : listener;
 
 /** @param {Untyped} child */
 function notePipes(child) {
@@ -87,10 +99,26 @@ function notePipes(child) {
  * @param {unknown} type
  */
 function noteUnheard(emitter, type) {
-  if (type === 'data') native.takeChunk();
   // In another run it might have found a listener, and used it up.
-  if (type !== 'removeListener' && sortOf(emitter) === Emitter.plain)
+  if (sortOf(emitter) === Emitter.plain)
     fact(Relation.emitted, identityOf(emitter).number, Emitter.plain, 0, nameOf(type));
+}
+
+/**
+ * @param {object} emitter
+ * @param {unknown} type
+ */
+const isEndOfStream = (emitter, type) =>
+  (type === 'end' || type === 'finish' || type === 'close') && sortOf(emitter) !== Emitter.plain;
+
+/**
+ * A pipeline goes on from the end of a stream that is piped, and from the end of one that was ended.
+ * @param {Untyped} emitter
+ * @param {unknown} type
+ */
+function isMilestone(emitter, type) {
+  if (!isEndOfStream(emitter, type)) return false;
+  return identities.has(emitter) || emitter._readableState?.pipes?.length > 0;
 }
 
 /**
@@ -100,10 +128,10 @@ function noteUnheard(emitter, type) {
  * @param {Untyped} listeners
  */
 function noteEmit(emitter, type, listeners) {
-  if (listeners === undefined) return noteUnheard(emitter, type);
   const listener = programsListener(listeners);
-  // A pipeline goes on from these, whoever listens.
-  if (listener === undefined && type !== 'end' && type !== 'finish' && type !== 'close') return;
+  if (type === 'data' && listener === undefined) native.takeChunk();
+  if (listeners === undefined) return noteUnheard(emitter, type);
+  if (listener === undefined && !isMilestone(emitter, type)) return;
   const identity = identityOf(emitter);
   const isNodes = identity.sort !== Emitter.plain;
   if (identity.sort === Emitter.child && type === 'close') notePipes(emitter);
@@ -140,4 +168,4 @@ function noteAbortListener(signal) {
   fact(Relation.subscribed, identityOf(signal).number, 0, How.HANDS_ON, nameOf('abort'));
 }
 
-module.exports = { identityOf, noteAbortListener, noteEmit, noteSubscription };
+module.exports = { identityOf, isEndOfStream, noteAbortListener, noteEmit, noteSubscription };

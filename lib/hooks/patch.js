@@ -121,4 +121,86 @@ function allOf(patches) {
   };
 }
 
-module.exports = { allOf, frameless, lookingLike, nestable, overrideMethods, replaceFunction };
+/**
+ * Calls `observer` before each of these methods, with the same receiver and arguments.
+ * @param {object} prototype
+ * @param {(string | symbol)[]} keys
+ * @param {AnyFunction} observer
+ */
+const beforeMethods = (prototype, keys, observer) =>
+  allOf(
+    keys.map((key) =>
+      replaceFunction(prototype, key, (original) =>
+        frameless(original, function (first, second, third) {
+          if (this === globalThis) return original.bind(undefined);
+          // What the program has done to the object must not make its own call throw.
+          try {
+            observer.call(this, first, second, third);
+          } catch {}
+          return original;
+        }),
+      ),
+    ),
+  );
+
+/**
+ * The same for the methods of Node's handles, at a fraction of the cost: `observer` is called when
+ * one is looked up. Node looks them up only to call them, or just before it does.
+ * @param {object} prototype
+ * @param {string[]} keys
+ * @param {(handle: Untyped) => void} observer
+ * @returns {Patch}
+ */
+function onLookUp(prototype, keys, observer) {
+  /** @type {Map<string, [PropertyDescriptor, PropertyDescriptor]>} */
+  const changed = new Map();
+  /**
+   * @param {string} key
+   * @param {PropertyDescriptor} original
+   * @returns {PropertyDescriptor}
+   */
+  const accessorFor = (key, original) => ({
+    get() {
+      try {
+        if (this !== prototype) observer(this);
+      } catch {}
+      // Another copy of looptrace may have been here first.
+      return original.get ? original.get.call(this) : original.value;
+    },
+    set(value) {
+      Reflect.defineProperty(this, key, {
+        value,
+        writable: true,
+        enumerable: true,
+        configurable: true,
+      });
+    },
+  });
+  return {
+    apply() {
+      for (const key of keys.filter((each) => !changed.has(each))) {
+        const original = Object.getOwnPropertyDescriptor(prototype, key) ?? {};
+        const accessor = accessorFor(key, original);
+        if (Reflect.defineProperty(prototype, key, accessor))
+          changed.set(key, [original, accessor]);
+      }
+    },
+    revert() {
+      for (const [key, [original, accessor]] of changed) {
+        const isOurs = Object.getOwnPropertyDescriptor(prototype, key)?.get === accessor.get;
+        if (isOurs && Reflect.defineProperty(prototype, key, original)) changed.delete(key);
+      }
+    },
+  };
+}
+
+module.exports = {
+  allOf,
+  beforeMethods,
+  onLookUp,
+  frameless,
+  lookingLike,
+  nestable,
+  overrideMethods,
+  replaceFunction,
+};

@@ -1,7 +1,8 @@
 'use strict';
 // Messages to workers. Their class takes milliseconds to load, so it is hooked only once it is in use.
 
-const { Relation, beforeMethods, fact } = require('./facts');
+const { Relation, fact } = require('./facts');
+const { beforeMethods } = require('./patch');
 
 /** @param {import('./internals').Internals} internals */
 function followMessages({ modules, process }) {

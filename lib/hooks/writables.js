@@ -63,7 +63,7 @@ module.exports = ({ modules: { Writable, Duplex } }) => {
       // A stream of objects may be given a function to write.
       const callback = ends && isFunction(first) ? first : isFunction(second) ? second : third;
       const site = isFunction(callback) ? native.siteOfListener(callback) : undefined;
-      if (!site) return method;
+      if (site === undefined || site <= 0) return method;
       const standIn = noteWrite(this, callback, site);
       const chunk = ends && callback === first ? standIn : first;
       return method.bind(this, chunk, callback === second ? standIn : second, standIn);

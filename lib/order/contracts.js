@@ -158,23 +158,26 @@ function afterWrites(graph, node, emit) {
     : [];
 }
 
+/** @param {Fact} scope */
+function isDelivery(scope) {
+  const event = eventOf(scope);
+  if (sortOf(scope) !== 'plain') return event === 'data' || event === 'message';
+  // A line of readline's, or a call of a stream's `_write` or of a port's listener.
+  return scope.via === 'node' && (event === 'line' || scope.relation === 'relayed');
+}
+
 /**
  * A stream or a port delivers in the order of arrival.
  * @type {Contract}
  */
 function afterEarlierDelivery(graph, node, emit) {
-  const [sort, event] = [sortOf(emit), eventOf(emit)];
-  const isDelivery =
-    sort === 'plain'
-      ? event === 'line' && emit.via === 'node'
-      : event === 'data' || event === 'message';
-  if (!isDelivery) return [];
+  if (!isDelivery(emit)) return [];
   const fact = graph.facts.before(emit, (earlier) => earlier.site === emit.site);
   const earlier = fact && graph.ofFact(fact);
   const [first, second] = [graph.step(fact?.id ?? 0), graph.step(emit.id)];
   if (!earlier || !first || !second) return [];
   const isOneSource =
-    SINGLE_SOURCE.has(sort) ||
+    SINGLE_SOURCE.has(sortOf(emit)) ||
     first.key === second.key ||
     (first.step.ticket !== 0 && first.step.ticket === second.step.ticket);
   return [
@@ -222,6 +225,7 @@ const OF_SCOPES = {
     afterEarlierDelivery,
   ],
   calledBack: [afterWriting],
+  relayed: [afterEarlierDelivery],
 };
 
 /** @type {Contract} */

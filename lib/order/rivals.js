@@ -120,7 +120,8 @@ function unorderedActivity(prover, { anchor, owner, since = 0, canReach, isOneLi
     const isOrdered =
       direction === 1
         ? prover.precedes(anchor, node)
-        : prover.precedes(node, nearest) || (!isOneLine && isJoined(prover.precedes(node, anchor)));
+        : prover.precedes(node, nearest) ||
+          (!isOneLine && [node, nearest].every((each) => isJoined(prover.precedes(each, anchor))));
     if (!isOrdered) return item;
     nearest = node;
   }

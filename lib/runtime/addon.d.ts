@@ -165,17 +165,10 @@ export interface Addon {
   isInAsyncHook(): boolean;
 
   // facts.c
-  fact(
-    relation: number,
-    object: number,
-    other: number,
-    how: number,
-    name?: number,
-    fn?: number,
-  ): void;
+  noteFact(): void;
   takeChunk(): void;
   siteOfName(name: string): number;
-  /** `undefined` for one of Node's own. */
+  /** `undefined` for one of Node's own, and negative for one in `events`. */
   siteOfListener(listener: unknown): number | undefined;
   learnBuiltin(index: number): boolean;
   adoptRunning(kind: number): void;

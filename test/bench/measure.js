@@ -98,6 +98,7 @@ function instructions(workload, contender, keepProfile) {
       folder,
     );
     const profile = path.join(folder, 'counts');
+    if (keepProfile) fs.mkdirSync(keepProfile, { recursive: true });
     if (keepProfile)
       fs.copyFileSync(profile, path.join(keepProfile, `${workload}-${contender}.callgrind`));
     return Number(/^totals: (\d+)/m.exec(fs.readFileSync(profile, 'utf8'))[1]) / count;
