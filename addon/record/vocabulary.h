@@ -113,11 +113,12 @@
   X(REPEATED, "repeated")                                                                          \
   X(NESTED, "nested")                                                                              \
   X(ITERATED, "iterated")                                                                          \
-  X(SHARED, "shared") X(RESOLVED, "resolved") X(SETTLED, "settled") X(BORROWED, "borrowed")        \
-      X(FOLLOWED, "followed") X(COUNTED, "counted") X(SUBSCRIBED, "subscribed") X(WROTE, "wrote")  \
-          X(ENDED, "ended") X(PIPE_OF, "pipeOf") X(PARSES, "parses") X(DIALLED, "dialled")         \
-              X(ACCEPTED, "accepted") X(SENT, "sent") X(REFRESHED, "refreshed")                    \
-                  X(REFERENCED, "referenced") X(UNREFERENCED, "unreferenced") X(CLOSED, "closed")
+  X(SHARED, "shared")                                                                              \
+  X(RESOLVED, "resolved") X(SETTLED, "settled") X(BORROWED, "borrowed") X(FOLLOWED, "followed")    \
+      X(COUNTED, "counted") X(SUBSCRIBED, "subscribed") X(WROTE, "wrote") X(ENDED, "ended")        \
+          X(PIPE_OF, "pipeOf") X(ALIASED, "aliased") X(DIALLED, "dialled") X(ACCEPTED, "accepted") \
+              X(SENT, "sent") X(REFRESHED, "refreshed") X(REFERENCED, "referenced")                \
+                  X(UNREFERENCED, "unreferenced") X(CLOSED, "closed")
 
 // Which of Node's contracts an emitter keeps.
 #define LT_EMITTERS(X)                                                                             \

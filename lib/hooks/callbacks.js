@@ -111,7 +111,7 @@ function followCallbacks(internals) {
     if (type === 'WORKER') messages.watch();
     // A server's parser takes over the reading of its socket.
     const socket = type === 'HTTPINCOMINGMESSAGE' && resource.socket?._handle?.getAsyncId?.();
-    if (socket) fact(Relation.parses, id, socket, 0);
+    if (socket) fact(Relation.aliased, id, socket, 0);
   }
 
   /** @param {number} id */

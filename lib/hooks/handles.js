@@ -15,7 +15,11 @@ const WRITES = [
 ];
 const LAST_STANDARD_FD = 2;
 
-/** @typedef {import('../runtime/addon').Untyped} Untyped */
+/**
+ * @typedef {import('../runtime/addon').Untyped} Untyped
+ * @typedef {{ ticket: number, alias?: number, key?: string, peer?: Untyped }} End
+ *   A client, or a socket that one of them reached. An agent gives it a new ticket at each reuse.
+ */
 
 /**
  * @param {object} prototype
@@ -41,14 +45,12 @@ module.exports = ({ bindings, modules: { timers } }) => {
   const tcp = TCP.prototype;
   const stream = Object.getPrototypeOf(tcp);
   const handle = Object.getPrototypeOf(stream);
-  /** @type {Map<string, Untyped>} Clients, by their own address and port and the port that they dialled. */
-  const dialling = new Map();
+  /** @type {WeakMap<object, End>} */
+  let ends = new WeakMap();
   /** @type {Map<Untyped, number>} Clients whose own port has not been asked for yet, with the one dialled. */
   const unnamed = new Map();
-  /** @type {Map<number, string>} By ticket, the key of each client. */
-  const clients = new Map();
-  /** @type {Map<number, Untyped>} The other end, by ticket. */
-  const peers = new Map();
+  /** @type {Map<string, Untyped>} The others, by their own address and port and the one dialled. */
+  const named = new Map();
 
   /** @param {Untyped} socket @param {'getsockname' | 'getpeername'} method */
   function addressOf(socket, method) {
@@ -64,30 +66,29 @@ module.exports = ({ bindings, modules: { timers } }) => {
   function findClient(socket) {
     for (const [client, port] of unnamed) {
       const key = `${addressOf(client, 'getsockname')} ${port}`;
-      dialling.set(key, client);
-      clients.set(client.getAsyncId(), key);
+      named.set(key, client);
+      Object(ends.get(client)).key = key;
     }
     unnamed.clear();
-    const own = addressOf(socket, 'getsockname');
-    const peer = addressOf(socket, 'getpeername');
-    const client = dialling.get(`${peer} ${own.slice(own.indexOf(' ') + 1)}`);
-    if (client === undefined) return 0;
-    peers.set(client.getAsyncId(), socket).set(socket.getAsyncId(), client);
-    return client.getAsyncId();
+    const port = addressOf(socket, 'getsockname').split(' ')[1];
+    const client = named.get(`${addressOf(socket, 'getpeername')} ${port}`);
+    const end = ends.get(client);
+    if (end === undefined) return 0;
+    end.peer = socket;
+    ends.set(socket, { ticket: socket.getAsyncId(), peer: client });
+    return end.ticket;
   }
 
   /** @param {Untyped} socket */
   function noteSending(socket) {
     if (socket.fd <= LAST_STANDARD_FD) return;
     const ticket = socket.getAsyncId();
-    const peer = peers.get(ticket);
-    if (peer === undefined && !clients.has(ticket)) return fact(Relation.sent, ticket, 0, 0);
-    fact(
-      Relation.sent,
-      ticket,
-      Number(socket.bytesWritten === (peer?.bytesRead ?? 0)),
-      How.LOCATED,
-    );
+    const end = ends.get(socket);
+    if (end === undefined) return fact(Relation.sent, ticket, 0, 0);
+    if (ticket !== (end.alias ?? end.ticket)) fact(Relation.aliased, ticket, end.ticket, 0);
+    end.alias = ticket;
+    const isAllRead = socket.bytesWritten === (end.peer?.bytesRead ?? 0);
+    fact(Relation.sent, end.ticket, Number(isAllRead), How.LOCATED);
   }
 
   return allOf([
@@ -110,34 +111,28 @@ module.exports = ({ bindings, modules: { timers } }) => {
       noteSending(this);
     }),
     beforeMethods(tcp, ['connect', 'connect6'], function (_request, _address, port) {
-      clients.set(this.getAsyncId(), '');
+      ends.set(this, { ticket: this.getAsyncId() });
       unnamed.set(this, port);
       fact(Relation.dialled, this.getAsyncId(), 0, How.LOCATED);
     }),
     beforeMethods(stream, ['readStart'], function () {
-      const ticket = this.getAsyncId();
-      if (clients.has(ticket) || peers.has(ticket)) return;
-      fact(
-        Relation.accepted,
-        ticket,
-        this instanceof TCP && clients.size > 0 ? findClient(this) : 0,
-        0,
-      );
+      if (ends.has(this)) return;
+      const mayBeOurs = this instanceof TCP && unnamed.size + named.size > 0;
+      fact(Relation.accepted, this.getAsyncId(), mayBeOurs ? findClient(this) : 0, 0);
     }),
     beforeMethods(handle, ['close'], function () {
-      const ticket = this.getAsyncId();
       // To the other end, that is the end of the data.
-      if (peers.has(ticket) || clients.has(ticket)) noteSending(this);
-      peers.delete(ticket);
-      dialling.delete(clients.get(ticket) ?? '');
-      clients.delete(ticket);
+      if (ends.has(this)) noteSending(this);
+      named.delete(ends.get(this)?.key ?? '');
       unnamed.delete(this);
-      fact(Relation.closed, ticket, 0, 0);
+      fact(Relation.closed, this.getAsyncId(), 0, 0);
     }),
     {
       apply() {},
       revert() {
-        for (const table of [dialling, unnamed, clients, peers]) table.clear();
+        ends = new WeakMap();
+        named.clear();
+        unnamed.clear();
       },
     },
   ]);

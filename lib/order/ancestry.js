@@ -15,6 +15,7 @@
 
 // What of an ancestor is over: its start and its own code, the code around it too, or its whole gap.
 const [AFTER_START, AFTER_END, AFTER_GAP] = [0, 1, 2];
+const LONG_WAY = 1000;
 const SILENT = new Set(['within', 'queued', 'continues', 'settled']);
 
 class Ancestry {
@@ -33,6 +34,7 @@ class Ancestry {
   /** @type {{ link: Link, level: number }[]} Links that hold for one of several nodes. */
   #alternatives = [];
   #crossesGap;
+  #stridden = Number.POSITIVE_INFINITY;
   #oldestQueuer = Number.POSITIVE_INFINITY;
 
   /**
@@ -89,6 +91,21 @@ class Ancestry {
   }
 
   /**
+   * Most of a long line is plain, so the far end of that is tried before all that lies along it.
+   * @param {Visit} visit
+   * @param {Visit[]} stack
+   */
+  #takeShortCut({ node, level, rule }, stack) {
+    const floor = this.#earlier.step.id;
+    if (node.order !== -1 || node.step.id - floor < LONG_WAY || node.step.id > this.#stridden)
+      return;
+    const far = this.#prover.graph.stride(node, floor);
+    if (far === undefined) return;
+    this.#stridden = far.step.id;
+    stack.push({ node: far, level: Math.max(level, AFTER_END), rule });
+  }
+
+  /**
    * Reads every ancestor from this step on, until one passes a test.
    * @param {number} floor
    * @param {(visit: Visit) => Rule | false | undefined} [test]
@@ -124,8 +141,10 @@ class Ancestry {
         node.step.id > earlier.step.id
           ? this.#prover.graph.leap(node, Math.max(floor, earlier.step.id))
           : node;
-      if (far === node) this.#expand(visit, stack);
-      else stack.push({ ...visit, node: far, level: Math.max(level, AFTER_END) });
+      if (far === node) {
+        this.#expand(visit, stack);
+        this.#takeShortCut(visit, stack);
+      } else stack.push({ ...visit, node: far, level: Math.max(level, AFTER_END) });
     }
     return false;
   }

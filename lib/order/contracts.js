@@ -313,7 +313,7 @@ function afterPipeline(graph, tick) {
  * @param {number} ticket
  */
 function peerOf({ facts }, ticket) {
-  const socket = facts.about('parses', ticket)[0]?.other ?? ticket;
+  const socket = facts.about('aliased', ticket)[0]?.other ?? ticket;
   return (
     facts.about('accepted', socket)[0]?.other || facts.about('accepted', socket, 'other')[0]?.object
   );
@@ -336,10 +336,21 @@ function afterOtherEnd(graph, { step }) {
       : [];
   }
   const peer = peerOf(graph, step.ticket);
-  const sent =
-    peer === undefined ? [] : graph.facts.about('sent', peer).filter(({ id }) => id < step.id);
-  const first = sent.findLastIndex(({ other: isAllRead }) => isAllRead);
-  return first === -1 ? [] : afterAny('connection', sent.slice(first).map(actOf));
+  const sent = peer === undefined ? [] : graph.facts.about('sent', peer);
+  let end = sent.length;
+  for (let low = 0; low < end; ) {
+    const middle = (low + end) >>> 1;
+    if (sent[middle].id < step.id) low = middle + 1;
+    else end = middle;
+  }
+  let first = end - 1;
+  while (first >= 0 && sent[first].other === 0) first--;
+  if (first === -1) return [];
+  // Of several writes in one piece of code, the first is always first.
+  const unread = sent
+    .slice(first, end)
+    .filter(({ id, scope }, i, all) => id !== all[i - 1]?.id || scope !== all[i - 1].scope);
+  return afterAny('connection', unread.map(actOf));
 }
 
 /**

@@ -2,7 +2,9 @@
 // The causal graph of one trace: who ran, queued, continued or settled what. Nodes are made when
 // they are asked for, since a trace has millions. Node's own contracts are in contracts.js.
 
+const { KINDS } = require('../runtime/native');
 const { Trait, is } = require('../trace/kinds');
+const { Column } = require('../trace/row');
 const {
   contractsOfScope,
   contractsOfStep,
@@ -21,7 +23,16 @@ const { linksOfReaction } = require('./promises');
  * @typedef {import('../trace/steps').Step} Step
  */
 
-const REMEMBERED_NODES = 50_000;
+const {
+  cause: CAUSE,
+  subscriber: SUBSCRIBER,
+  kind: KIND,
+  ticket: TICKET,
+  scope: SCOPE,
+  via: VIA,
+} = Column;
+const ADOPT = KINDS.indexOf('adopt');
+const REMEMBERED_NODES = 10_000;
 
 class Graph {
   /** @type {Map<number | string, Node>} */
@@ -223,6 +234,28 @@ class Graph {
     if (home && is(step, Trait.TIMER) && this.facts.about('refreshed', step.ticket).length > 0)
       home.doubts?.push({ kind: 'refreshed', at: node });
     return { home, follows: contractsOfStep(this, node) };
+  }
+
+  /**
+   * The earliest step above `floor` that the node's step goes back to by links that nothing is in
+   * doubt about: to its subscriber, or else to its cause.
+   * @param {Node} node
+   * @param {number} floor
+   */
+  stride({ step }, floor) {
+    if (!this.hasScopes) return undefined;
+    const lenders = this.facts.valuesOf('borrowed', 'other');
+    const refreshed = this.facts.valuesOf('refreshed', 'object');
+    const id = this.source.steps.stride(step.id, floor, (cells, at) => {
+      const next = cells[at + SUBSCRIBER] || cells[at + CAUSE];
+      const isSure =
+        cells[at + SCOPE] === 0 &&
+        cells[at + VIA] === 0 &&
+        cells[at + KIND] !== ADOPT &&
+        !refreshed.has(cells[at + TICKET]);
+      return isSure && !lenders.has(next) ? next : 0;
+    });
+    return id === step.id ? undefined : this.step(id);
   }
 
   /**

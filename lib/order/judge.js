@@ -17,8 +17,8 @@ const { doubtOfTurns } = require('./turns');
  * @typedef {import('../trace/row').Row} Row
  */
 
-// Enough to follow a chain through a whole default ring.
-const VISITS = 1_000_000;
+// Some 0.3 s of work. A long line of plain links counts as one.
+const VISITS = 30_000;
 
 /** @type {WeakMap<object, Graph>} */
 const graphs = new WeakMap();

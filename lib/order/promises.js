@@ -168,8 +168,10 @@ function earlierHandlerOf(graph, reaction, subscription) {
  * @returns {Partial<import('./types').Links>}
  */
 function linksOfReaction(graph, reaction) {
-  const { cause, subscriber } = reaction.step;
+  const { cause, subscriber, settler, promise } = reaction.step;
   const continues = graph.queueing(reaction, 'continues', subscriber);
+  // As in `await 1`: the promise came with the subscription, from wherever in its step that was.
+  if (continues && settler === subscriber && promise === 0) return { home: continues };
   const settled = settlingOf(graph, reaction);
   if (continues === undefined) {
     settled?.doubts?.push({ kind: 'unrecorded', at: reaction });

@@ -36,6 +36,8 @@ export interface Thread {
   findings: { kind: string; message: string; start: number; end: number }[];
   longest: { type: string; start: number; end: number }[];
   leftovers: Leftover[];
+  /** By the id of a callback, that of the one before it that it raced. */
+  races: Record<number, number | undefined>;
   sites: Record<number, Site | undefined>;
   /** See addon/trace/overview.h. A share is a byte. */
   overview: Range;

@@ -187,6 +187,7 @@ function factsOfWork(view, item) {
   const isTimer = kind === 'timeout' || kind === 'interval';
   const wait = queuedAt === undefined ? undefined : item.start - queuedAt;
   const late = isTimer && wait !== undefined ? wait - item.get('delay') : 0;
+  const rival = recording.stepWithId(recording.thread.races[item.get('id')] ?? 0);
   const hasTwoParents = item.link('subscriber') !== item.link('settler');
   const verb = item.has('INHERITED')
     ? 'Follows from'
@@ -197,6 +198,7 @@ function factsOfWork(view, item) {
     Cause: linkTo('cause') || (recording.hasTasks && kind !== 'script' && 'not known'),
     Subscriber: hasTwoParents && linkTo('subscriber'),
     'Settled by': hasTwoParents && linkTo('settler'),
+    'Races with': rival && rowOf(view, rival),
     [verb]: item.site?.place,
     'Defined at': item.fn?.place,
     Waited: wait !== undefined && duration(wait) + (late > 0 ? `, ${duration(late)} late` : ''),

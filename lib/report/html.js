@@ -8,6 +8,7 @@ const { deflateSync } = require('node:zlib');
 const { Flag, KINDS, PHASES } = require('../runtime/native');
 const { imageOf } = require('../trace/trace');
 const { defuse } = require('./json');
+const { racesAmong } = require('./races');
 const { NOUNS, lineOf, safe, shortPath } = require('./words');
 
 const native = /** @type {import('./outputs').Outputs} */ (require('../runtime/native').native);
@@ -16,6 +17,7 @@ const PAGE = path.join(__dirname, '../page');
 // Bytes of records. A browser opens a default ring at once, and the file can still be attached.
 const THREAD_BUDGET = 8 * 1024 * 1024;
 const PAGE_BUDGET = 4 * THREAD_BUDGET;
+const ROWS_JUDGED = 300;
 
 /**
  * @param {import('..').Trace} trace
@@ -47,6 +49,7 @@ function threadOf(trace, budget) {
 
   const { longest, findings, iterations } = trace.summary();
   const { start, end } = image.facts;
+  const races = racesAmong(image, image.fold({ limit: ROWS_JUDGED }));
   return {
     script: shortPath(script, cwd) || 'node',
     pid,
@@ -73,6 +76,7 @@ function threadOf(trace, budget) {
         const place = site?.file ? lineOf(site, cwd) : '';
         return { kind, cause, queuedAt, name: safe(fn?.name || NOUNS[kind]), place };
       }),
+    races: Object.fromEntries(Array.from(races, ([row, rival]) => [row.id, rival.id])),
     sites: Object.fromEntries(sites.map((id) => [id, siteOf(id)])),
     overview: keep(overview),
     tables: tables.map(({ lane, rows, columns }) => {

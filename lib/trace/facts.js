@@ -32,6 +32,8 @@ class Facts {
   #chunks = [];
   /** @type {Map<number, Fact>} */
   #made = new Map();
+  /** @type {Map<number[], Fact[]>} */
+  #lists = new Map();
   /** @type {Map<string, Map<number, number[]>>} */
   #indexes = new Map();
 
@@ -106,11 +108,11 @@ class Facts {
    * @param {'object' | 'other' | 'id' | 'scope'} [field]
    */
   about(relation, value, field = 'object') {
-    return (
-      this.#index(relation, field)
-        .get(value)
-        ?.map((place) => this.#at(place)) ?? []
-    );
+    const places = this.#index(relation, field).get(value);
+    if (places === undefined) return [];
+    const facts = this.#lists.get(places) ?? places.map((place) => this.#at(place));
+    this.#lists.set(places, facts);
+    return facts;
   }
 
   /**
@@ -128,6 +130,15 @@ class Facts {
     }
     while (low-- > 0) if (passes(this.#at(places[low]))) return this.#at(places[low]);
     return undefined;
+  }
+
+  /**
+   * @param {string} relation
+   * @param {'object' | 'other'} field
+   * @returns {{ has(value: number): boolean }}
+   */
+  valuesOf(relation, field) {
+    return this.#index(relation, field);
   }
 
   /**

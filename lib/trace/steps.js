@@ -4,6 +4,7 @@
 const { Column, WIDTH } = require('./image');
 const { native, Code } = require('../runtime/native');
 
+const { id: ID, count: COUNT } = Column;
 const CACHED_CHUNKS = 8;
 
 /**
@@ -33,22 +34,45 @@ class Steps {
   }
 
   /**
+   * Where in the cells a step's row begins, or -1.
    * @param {Float64Array} cells
    * @param {number} id
-   * @returns {Step | undefined}
    */
-  #find(cells, id) {
+  #search(cells, id) {
     let low = 0;
     for (let high = cells.length / WIDTH; high - low > 1; ) {
       const middle = (low + high) >>> 1;
-      if (cells[middle * WIDTH + Column.id] <= id) low = middle;
+      if (cells[middle * WIDTH + ID] <= id) low = middle;
       else high = middle;
     }
-    const offset = id - cells[low * WIDTH + Column.id];
-    if (!(offset >= 0 && offset < cells[low * WIDTH + Column.count])) return undefined;
-
+    const offset = id - cells[low * WIDTH + ID];
+    if (!(offset >= 0 && offset < cells[low * WIDTH + COUNT])) return -1;
     this.#latest = cells;
-    const step = /** @type {Step} */ (this.#image.rowAt(cells, low * WIDTH));
+    return low * WIDTH;
+  }
+
+  /**
+   * The same in the whole trace. The cells are then the latest.
+   * @param {number} id
+   */
+  #find(id) {
+    const near = this.#search(this.#latest, id);
+    if (near !== -1 || id === 0) return near;
+    const chunk = native.chunkOf(this.#image.handle, id);
+    const at = this.#search(this.#cellsOf(chunk), id);
+    // A step that began in an overwritten chunk may still be open in the next.
+    return at === -1 ? this.#search(this.#cellsOf(chunk + 1), id) : at;
+  }
+
+  /**
+   * `undefined` for an id that is 0, or that the trace no longer holds.
+   * @param {number} id
+   */
+  get(id) {
+    const at = this.#find(id);
+    if (at === -1) return undefined;
+    const step = /** @type {Step} */ (this.#image.rowAt(this.#latest, at));
+    const offset = id - step.id;
     step.run = step.id;
     step.id = id;
     if (step.pattern & Code.CAUSE_ADVANCES) step.cause += offset;
@@ -62,16 +86,21 @@ class Steps {
   }
 
   /**
-   * `undefined` for an id that is 0, or that the trace no longer holds.
-   * @param {number} id
+   * Follows a long line of steps back without making an object of each. It stops short of `floor`,
+   * and at a run of like steps.
+   * @param {number} start
+   * @param {number} floor
+   * @param {(cells: Float64Array, at: number) => number} nextOf the id to go on to, or 0
    */
-  get(id) {
-    if (id === 0) return undefined;
-    const near = this.#find(this.#latest, id);
-    if (near) return near;
-    const chunk = native.chunkOf(this.#image.handle, id);
-    // A step that began in an overwritten chunk may still be open in the next.
-    return this.#find(this.#cellsOf(chunk), id) ?? this.#find(this.#cellsOf(chunk + 1), id);
+  stride(start, floor, nextOf) {
+    let id = start;
+    for (let at = this.#find(id); at !== -1 && this.#latest[at + COUNT] === 1; ) {
+      const next = nextOf(this.#latest, at);
+      if (next <= floor || next >= id) break;
+      at = this.#find(next);
+      if (at !== -1) id = next;
+    }
+    return id;
   }
 
   /**
