@@ -293,3 +293,19 @@ test('it says so when it holds only part of a larger trace', async () => {
     assert.equal(await matchesOf(page, 'round 1.'), '100 matches');
   });
 });
+
+test('a callback says which one it raced', () => {
+  const { file } = traced(`const fs = require('node:fs');
+    fs.stat('.', function statted() {});
+    fs.access('.', function accessed() {});`);
+  return withPage([file], async (page) => {
+    const rivals = [];
+    for (const name of ['statted', 'accessed']) {
+      await page.fill('#search', '');
+      await find(page, name);
+      rivals.push(...(await fact(page, 'Races with').allTextContents()));
+    }
+    assert.equal(rivals.length, 1);
+    assert.match(rivals[0], /statted|accessed/);
+  });
+});

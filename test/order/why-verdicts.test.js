@@ -3,7 +3,7 @@
 
 const assert = require('node:assert/strict');
 const { describe, it } = require('node:test');
-const { cli, scratch, startNode } = require('../support/run');
+const { cli, evaluate, scratch, startNode } = require('../support/run');
 
 const PRELUDE = `
   const { execFile } = require('node:child_process');
@@ -75,6 +75,11 @@ const TABLE = {
     'race',
   ],
   'timers of 10 and 20 ms': ['setTimeout(a, 10); setTimeout(b, 20);', 'race'],
+  'a timer and an fs call': [
+    'io(a); setTimeout(b, 30);',
+    'race',
+    /^(?!.*two I\/O)(?=.*fs completion a)(?=.*30 ms timer b).* raced /m,
+  ],
   'two fs calls': ['io(a); io(b);', 'race'],
   'an fs call and an immediate': ['io(a); setImmediate(b);', 'race'],
   'an immediate and an fs call, from an fs callback': [
@@ -101,7 +106,8 @@ const TABLE = {
     `let deadline;
     const late = promised((fn) => { deadline = setTimeout(fn, 60_000); });
     Promise.race([promised(io, a), late]).then(() => b(clearTimeout(deadline)));`,
-    'race',
+    'unknown',
+    /never settled/,
   ],
   'the certain winner of Promise.race, and the code that waits for it': [
     'Promise.race([promised(io), promised(tick, a)]).then(b);',
@@ -123,16 +129,14 @@ const TABLE = {
   'a second line, and an immediate queued for the first in the same callback': [
     "lines((line) => { note(line); if (line === '1') setImmediate(a); });",
     'unknown',
-    /several lines or messages/,
   ],
   'a second line, and an immediate queued for the first in an earlier callback': [
     "linesApart((line) => { note(line); if (line === '1') setImmediate(a); });",
-    'race',
+    'unknown',
   ],
-  'a second line, and a tick queued for the first in an earlier callback': [
+  'a tick queued for the first line, and a second that is sent in answer': [
     "linesApart((line) => { note(line); if (line === '1') tick(a); });",
-    'race',
-    /one callback or two/,
+    'a',
   ],
   'a line, and an immediate queued for that line, among several': [
     "lines((line) => { setImmediate(() => line === '2' && a()); note(line); });",
@@ -154,8 +158,8 @@ const TABLE = {
     'b',
   ],
   'two reads of one socket': ["linesApart((line) => (line === '1' ? a() : b()));", 'a'],
-  "a read's tick, and the socket's close": [
-    "serve((peer) => peer.on('data', () => tick(a)).on('close', b), (client) => client.end('1'));",
+  "a read, and the socket's close": [
+    "serve((peer) => peer.on('data', a).on('close', b), (client) => client.end('1'));",
     'a',
   ],
   "a connect, and its socket's read": [
@@ -164,8 +168,8 @@ const TABLE = {
   ],
   "a server's read, and the client's read of the reply": [
     "serve((peer) => peer.on('data', () => a(peer.end('2'))), (client) => client.on('data', b).write('1'));",
-    'race',
-    /a trace cannot see that/,
+    'a',
+    /Both ends of the connection/,
   ],
   "two handlers of one of Node's promises, attached in a fixed order": [
     'const p = fs.promises.stat(__filename); p.then(a); setTimeout(() => p.then(b), 30);',
@@ -179,7 +183,6 @@ const TABLE = {
     q.then(a);
     setTimeout(() => p.then(b), 30);`,
     'unknown',
-    /one promise or two/,
   ],
   'one of two fs calls in a Promise.all, and the code that waits for both': [
     'Promise.all([promised(io).then(a), promised(io)]).then(b);',
@@ -216,4 +219,21 @@ it('looptrace why says that two marks are in different threads, and which was fi
   const { status, stdout, stderr } = cli(['why', '.looptrace', 'joined', 'working'], { cwd });
   assert.equal(status, 0, stderr);
   assert.match(stdout, /^.working. ran [\d.]+ ms before .joined..*worker 1.*different threads/s);
+});
+
+it('a recording that starts inside an fs callback knows that the immediate comes first', () => {
+  const program = (before) => `const { mark, record, start } = require('looptrace');
+    ${before}
+    require('node:fs').stat('.', async () => {
+      const trace = await record(() => {
+        setTimeout(() => mark('timer'));
+        setImmediate(() => mark('immediate'));
+      });
+      console.log(JSON.stringify(trace.why('immediate', 'timer')));
+    });`;
+  for (const before of ['', 'start();']) {
+    const { verdict, explanation } = evaluate(program(before));
+    assert.equal(verdict, 'guaranteed', explanation);
+    assert.match(explanation, /for the path that the code took/);
+  }
 });

@@ -8,12 +8,12 @@ const { load } = require('../..');
 const { DETAILS } = require('../formats/fixtures');
 const { ROOT } = require('../support/run');
 
-const sample = (detail) => `${ROOT}/test/formats/v1-${detail}.looptrace`;
+const sample = (detail, version = 1) => `${ROOT}/test/formats/v${version}-${detail}.looptrace`;
 const manual = fs.readFileSync(`${ROOT}/docs/file-format.md`, 'utf8');
 
-for (const detail of DETAILS) {
-  test(`a version 1 file at ${detail} detail opens whole`, () => {
-    const trace = load(sample(detail));
+for (const [version, detail] of [1, 2].flatMap((each) => DETAILS.map((of) => [each, of]))) {
+  test(`a version ${version} file at ${detail} detail opens whole`, () => {
+    const trace = load(sample(detail, version));
     assert.deepEqual([trace.detail, trace.damage, trace.dropped], [detail, null, 0]);
     assert.equal(trace.info.script, '/tmp/app/app.js');
     assert.deepEqual(
@@ -42,6 +42,14 @@ for (const detail of DETAILS) {
   });
 }
 
+test('a version 1 file lacks what a proof needs, and says so', () => {
+  const [old, current] = [1, 2].map((version) =>
+    load(sample('stacks', version)).why('tick', 'promise'),
+  );
+  assert.deepEqual([old.verdict, current.verdict], ['unknown', 'guaranteed']);
+  assert.match(old.explanation, /format version 1/);
+});
+
 test("the manual's checksums are those of a file", () => {
   const [, code] = /```js\n(.*?)```/s.exec(manual);
   const { word, bytes } = new Function(`${code}; return { word, bytes };`)();
@@ -60,7 +68,17 @@ test("the manual's checksums are those of a file", () => {
 });
 
 test("the manual's lists of names are the addon's", () => {
-  const { KINDS, NOTES, PHASES } = require('../../lib/runtime/native');
-  for (const [title, names] of Object.entries({ Phases: PHASES, Kinds: KINDS, Notes: NOTES }))
+  const { native, words, KINDS, NOTES, PHASES } = require('../../lib/runtime/native');
+  const [Vias, Relations, Emitters] = ['vias', 'relations', 'emitters'].map((list) =>
+    words(native.constants[list]),
+  );
+  for (const [title, names] of Object.entries({
+    Phases: PHASES,
+    Kinds: KINDS,
+    Notes: NOTES,
+    Vias,
+    Relations,
+    Emitters,
+  }))
     assert(manual.replace(/ +/g, ' ').includes(`| ${title} | \`${names.join('`, `')}\` |`), title);
 });

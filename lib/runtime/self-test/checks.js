@@ -1,6 +1,7 @@
 'use strict';
 // Compares the trace of the self-test's work with what that work is known to do.
 
+const { ORDERS } = require('./orders');
 const { WORK } = require('./work');
 
 const WORK_FILE = require.resolve('./work');
@@ -142,6 +143,14 @@ const AT_STACKS = {
   'finished work'({ waiting }) {
     const left = waiting.filter(({ kind }) => kind === 'timeout' || kind === 'immediate');
     expect('the number of timers and immediates still waiting', left.length, 0);
+  },
+
+  verdicts({ trace }) {
+    for (const { name, answer } of ORDERS) {
+      const { explanation } = trace.why(`first of ${name}`, `second of ${name}`);
+      if (!answer.test(explanation))
+        throw new Error(`for ${name} it says: ${explanation.split('\n').at(-1)}`);
+    }
   },
 
   'console lines': ({ at }) => void at('a console line'),

@@ -5,6 +5,7 @@ const fs = require('node:fs');
 const net = require('node:net');
 const path = require('node:path');
 const { mark } = require('../../marks');
+const { ORDERS, runOrder } = require('./orders');
 
 const IS_LINUX = process.platform === 'linux';
 const STALL_MS = 5;
@@ -322,6 +323,8 @@ async function runWork(detail, announce, onError) {
       });
     });
   }
+  for (const order of detail === 'stacks' ? ORDERS : [])
+    await stage(order.name, (done) => runOrder(order, done));
   await stage('a collection', (done) => done(/** @type {Function} */ (globalThis.gc)()));
   clearInterval(alive);
   process.off('uncaughtException', onUncaught);
