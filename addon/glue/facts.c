@@ -1,6 +1,7 @@
 // For lib/hooks/facts.js: what the program does to promises, emitters, timers and handles.
 #include <string.h>
 
+#include "../probes/frames.h"
 #include "../probes/probes.h"
 #include "../probes/scopes.h"
 #include "glue.h"
@@ -58,6 +59,26 @@ static napi_value site_of_listener(napi_env env, napi_callback_info info) {
   return is_in_events(tracer->journal.sites.by_id[id]) ? lt_number(env, -id) : NULL;
 }
 
+// sourceOfCaller(): the text of the user's script that is running, and the line and column in it.
+static napi_value source_of_caller(napi_env env, napi_callback_info info) {
+  (void)info;
+  napi_value position;
+  LT_CHECK(env, napi_create_array(env, &position));
+  if (lt_headroom_is_low(lt_this_tracer, LT_FRAME())) return NULL;
+  lt_frames f;
+  bool is_found = false;
+  lt_frames_open(&f, lt_this_tracer, LT_SEARCHED_FRAMES);
+  while (!is_found && lt_frames_next(&f)) is_found = f.origin == LT_ORIGIN_USER;
+  if (is_found) {
+    v8_location at = v8.frame_location(f.frame);
+    is_found = napi_set_element(env, position, 0, v8.frame_source(f.frame)) == napi_ok &&
+               napi_set_element(env, position, 1, lt_number(env, at.line)) == napi_ok &&
+               napi_set_element(env, position, 2, lt_number(env, at.column)) == napi_ok;
+  }
+  lt_frames_close(&f);
+  return is_found ? position : NULL;
+}
+
 // learnBuiltin(index)
 static napi_value learn_builtin(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 1);
@@ -74,9 +95,13 @@ static napi_value adopt_running(napi_env env, napi_callback_info info) {
 
 bool lt_export_facts(napi_env env, napi_value exports) {
   static const napi_property_descriptor functions[] = {
-      LT_FUNCTION("noteFact", note_fact),         LT_FUNCTION("takeChunk", take_chunk),
-      LT_FUNCTION("siteOfName", site_of_name),    LT_FUNCTION("siteOfListener", site_of_listener),
-      LT_FUNCTION("learnBuiltin", learn_builtin), LT_FUNCTION("adoptRunning", adopt_running),
+      LT_FUNCTION("noteFact", note_fact),
+      LT_FUNCTION("takeChunk", take_chunk),
+      LT_FUNCTION("siteOfName", site_of_name),
+      LT_FUNCTION("siteOfListener", site_of_listener),
+      LT_FUNCTION("sourceOfCaller", source_of_caller),
+      LT_FUNCTION("learnBuiltin", learn_builtin),
+      LT_FUNCTION("adoptRunning", adopt_running),
   };
   return napi_define_properties(env, exports, LT_COUNT(functions), functions) == napi_ok;
 }

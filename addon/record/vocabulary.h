@@ -114,11 +114,12 @@
   X(NESTED, "nested")                                                                              \
   X(ITERATED, "iterated")                                                                          \
   X(SHARED, "shared")                                                                              \
+  X(STORED, "stored")                                                                              \
   X(RESOLVED, "resolved") X(SETTLED, "settled") X(BORROWED, "borrowed") X(FOLLOWED, "followed")    \
       X(COUNTED, "counted") X(SUBSCRIBED, "subscribed") X(WROTE, "wrote") X(ENDED, "ended")        \
-          X(PIPE_OF, "pipeOf") X(ALIASED, "aliased") X(DIALLED, "dialled") X(ACCEPTED, "accepted") \
-              X(SENT, "sent") X(REFRESHED, "refreshed") X(REFERENCED, "referenced")                \
-                  X(UNREFERENCED, "unreferenced") X(CLOSED, "closed")
+          X(RESUMED, "resumed") X(PIPE_OF, "pipeOf") X(ALIASED, "aliased") X(DIALLED, "dialled")   \
+              X(ACCEPTED, "accepted") X(SENT, "sent") X(REFRESHED, "refreshed")                    \
+                  X(REFERENCED, "referenced") X(UNREFERENCED, "unreferenced") X(CLOSED, "closed")
 
 // Which of Node's contracts an emitter keeps.
 #define LT_EMITTERS(X)                                                                             \
@@ -212,7 +213,7 @@ typedef struct {
     uint32_t foreign_markers; // before a `queueMicrotask` callback; see probes/jobs.c
   };
   uint32_t owner;    // the test or `record` call that it descends from
-  uint32_t promise;  // for a promise job, that of the fact which says how it was settled
+  uint32_t promise;  // for a promise job: its source, if a fact says how that was settled
   lt_act act;        // of queueing it, or for a reaction, of subscribing
   uint16_t function; // site of the function that runs
   uint16_t site;     // site of the line that queued it

@@ -64,6 +64,7 @@ enum { V8_STACK_OVERVIEW = 0x4f };
   X(frame_at, napi_value, (napi_value, v8_isolate *, unsigned), "_ZNK2v810StackTrace8GetFrameEPNS_7IsolateEj") \
   X(frame_location, v8_location, (napi_value), "_ZNK2v810StackFrame11GetLocationEv") \
   X(frame_script, napi_value, (napi_value), "_ZNK2v810StackFrame24GetScriptNameOrSourceURLEv") \
+  X(frame_source, napi_value, (napi_value), "_ZNK2v810StackFrame15GetScriptSourceEv") \
   X(frame_function, napi_value, (napi_value), "_ZNK2v810StackFrame15GetFunctionNameEv") \
   X(function_name, napi_value, (napi_value), "_ZNK2v88Function7GetNameEv") \
   X(function_inferred_name, napi_value, (napi_value), "_ZNK2v88Function15GetInferredNameEv") \

@@ -6,7 +6,7 @@ const followCompletions = require('./completions');
 const { Relation, fact } = require('./facts');
 const guestHook = require('./guest');
 const { allOf, overrideMethods, replaceFunction } = require('./patch');
-const followMessages = require('./workers');
+const { followSenders } = require('./senders');
 
 const { slots } = shared;
 const { first: FIRST, second: SECOND, third: THIRD, fourth: FOURTH } = Slot;
@@ -60,7 +60,7 @@ function followCallbacks(internals) {
   const { execution_async_resources: resources } = asyncWrap;
   const timerLists = internals.modules.timerLists;
   const completions = followCompletions();
-  const messages = followMessages(internals);
+  const senders = followSenders(internals);
   const providers = Object.keys(asyncWrap.Providers);
   const kindOfType = new Map(providers.map((type) => [type, kindOf(type)]));
   /** @type {Untyped} A timer that has run and is being refreshed: Node gives it a new id next. */
@@ -108,7 +108,7 @@ function followCallbacks(internals) {
     slots[THIRD] = trigger;
     beginIo();
     if (POOL_REQUESTS.includes(kind)) completions.watch(resource);
-    if (type === 'WORKER') messages.watch();
+    senders.watch(type, resource);
     // A server's parser takes over the reading of its socket.
     const socket = type === 'HTTPINCOMINGMESSAGE' && resource.socket?._handle?.getAsyncId?.();
     if (socket) fact(Relation.aliased, id, socket, 0);
@@ -129,7 +129,7 @@ function followCallbacks(internals) {
   // Once Node has queued the work, a full stack must not make its call throw.
   return allOf([
     completions,
-    messages,
+    senders,
     guestHook(internals, { init, before }),
     // Every timer that is set, refreshed or repeated is appended to the list for its delay.
     replaceFunction(timerLists, 'append', (append) => (list, timer) => {

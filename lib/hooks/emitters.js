@@ -4,7 +4,13 @@
 
 const { native, shared, NOTES, Slot } = require('../runtime/native');
 const callersOf = require('./callers');
-const { isEndOfStream, noteAbortListener, noteEmit, noteSubscription } = require('./listeners');
+const {
+  isEndOfStream,
+  noteAbortListener,
+  noteEmit,
+  noteResuming,
+  noteSubscription,
+} = require('./listeners');
 const { allOf, beforeMethods, frameless, nestable, replaceFunction } = require('./patch');
 
 const { slots } = shared;
@@ -144,6 +150,7 @@ module.exports = (internals) => {
       if (isMissing(this)) return emit.bind(undefined);
       const events = this._events;
       const listeners = events?.[type];
+      if (type === 'resume') noteResuming(this);
       if (listeners === undefined && ROUTINE.has(type)) return emit;
       noteEmit(this, type, listeners);
       if (listeners !== undefined) {

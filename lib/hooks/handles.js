@@ -1,18 +1,10 @@
 'use strict';
 // The lives of timers and handles, and the two ends of a connection inside this thread.
 
-const { native } = require('../runtime/native');
 const { How, Relation, fact } = require('./facts');
 const { allOf, beforeMethods, lookingLike, onLookUp, replaceFunction } = require('./patch');
+const { WRITES } = require('./senders');
 
-const WRITES = [
-  'writev',
-  'writeBuffer',
-  'writeAsciiString',
-  'writeUtf8String',
-  'writeUcs2String',
-  'writeLatin1String',
-];
 const LAST_STANDARD_FD = 2;
 
 /**
@@ -35,10 +27,6 @@ const followReferences = (prototype, ticketOf) =>
     }),
   ]);
 
-/** @param {Untyped} timer one that has been cleared has no function to tell by */
-const isNodesOwn = (timer) =>
-  timer._onTimeout !== null && native.siteOfListener(timer._onTimeout) === undefined;
-
 /** @type {import('.').MakePatch} */
 module.exports = ({ bindings, modules: { timers } }) => {
   const { TCP } = bindings.tcpWrap;
@@ -51,6 +39,7 @@ module.exports = ({ bindings, modules: { timers } }) => {
   const unnamed = new Map();
   /** @type {Map<string, Untyped>} The others, by their own address and port and the one dialled. */
   const named = new Map();
+  let lastRefreshed = 0;
 
   /** @param {Untyped} socket @param {'getsockname' | 'getpeername'} method */
   function addressOf(socket, method) {
@@ -91,6 +80,15 @@ module.exports = ({ bindings, modules: { timers } }) => {
     fact(Relation.sent, end.ticket, Number(isAllRead), How.LOCATED);
   }
 
+  /** @this {Untyped} */
+  function noteClosing() {
+    // To the other end, that is the end of the data.
+    if (ends.has(this)) noteSending(this);
+    named.delete(ends.get(this)?.key ?? '');
+    unnamed.delete(this);
+    fact(Relation.closed, this.getAsyncId(), 0, 0);
+  }
+
   return allOf([
     followReferences(timers.Timeout.prototype, (timer) => timer[timers.async_id_symbol]),
     // Each immediate calls `ref` as it is made.
@@ -100,8 +98,9 @@ module.exports = ({ bindings, modules: { timers } }) => {
     // Node refreshes a socket's timeout at each read and write, which a stand-in would make slow.
     replaceFunction(timers.Timeout.prototype, 'refresh', (refresh) =>
       lookingLike(refresh, function () {
-        if (this instanceof timers.Timeout && !isNodesOwn(this))
-          fact(Relation.refreshed, this[timers.async_id_symbol], 0, 0);
+        const ticket = this?.[timers.async_id_symbol];
+        if (ticket !== lastRefreshed) fact(Relation.refreshed, ticket, 0, 0);
+        lastRefreshed = ticket;
         return refresh.call(this);
       }),
     ),
@@ -120,17 +119,13 @@ module.exports = ({ bindings, modules: { timers } }) => {
       const mayBeOurs = this instanceof TCP && unnamed.size + named.size > 0;
       fact(Relation.accepted, this.getAsyncId(), mayBeOurs ? findClient(this) : 0, 0);
     }),
-    beforeMethods(handle, ['close'], function () {
-      // To the other end, that is the end of the data.
-      if (ends.has(this)) noteSending(this);
-      named.delete(ends.get(this)?.key ?? '');
-      unnamed.delete(this);
-      fact(Relation.closed, this.getAsyncId(), 0, 0);
-    }),
+    beforeMethods(handle, ['close'], noteClosing),
+    beforeMethods(tcp, ['reset'], noteClosing),
     {
       apply() {},
       revert() {
         ends = new WeakMap();
+        lastRefreshed = 0;
         named.clear();
         unnamed.clear();
       },

@@ -8,14 +8,29 @@ const { Emitter, How, Relation, fact, newObject } = require('./facts');
 const { siteOfListener } = native;
 // A program may make up names without end, and the table of sites is finite.
 const MOST_NAMES = 1024;
+// On an emitter of Node's, any other event may be the program's own.
+/** @type {Set<unknown>} */
+const NODES_EVENTS = new Set([
+  ...['open', 'connect', 'ready', 'data', 'readable', 'drain', 'end', 'finish', 'error', 'close'],
+  ...[
+    'listening',
+    'connection',
+    'request',
+    'socket',
+    'response',
+    'spawn',
+    'online',
+    'message',
+    'exit',
+  ],
+]);
 
 /**
  * @typedef {import('../runtime/addon').Untyped} Untyped
- * @typedef {{ number: number, sort: number }} Identity
  */
 
-/** @type {WeakMap<object, Identity>} */
-const identities = new WeakMap();
+/** @type {WeakMap<object, number>} */
+const numbers = new WeakMap();
 /** @type {WeakMap<object, number>} By prototype. */
 const sorts = new WeakMap();
 /** @type {Map<unknown, number>} */
@@ -47,21 +62,30 @@ function sortOf(emitter) {
   return sort;
 }
 
+/**
+ * @param {object} emitter
+ * @param {unknown} type
+ */
+const sortFor = (emitter, type) => (NODES_EVENTS.has(type) ? sortOf(emitter) : Emitter.plain);
+
 /** @param {object} emitter */
-function identityOf(emitter) {
-  let identity = identities.get(emitter);
-  if (identity === undefined) {
-    identity = { number: newObject(), sort: sortOf(emitter) };
-    identities.set(emitter, identity);
+function numberOf(emitter) {
+  let number = numbers.get(emitter);
+  if (number === undefined) {
+    number = newObject();
+    numbers.set(emitter, number);
   }
-  return identity;
+  return number;
 }
 
-/** @param {unknown} type */
+/**
+ * @param {unknown} type
+ * @returns {number}
+ */
 function nameOf(type) {
   let site = names.get(type);
   if (site === undefined) {
-    if (names.size === MOST_NAMES || Object(type) === type) return 0;
+    if (type !== '' && (names.size >= MOST_NAMES || Object(type) === type)) return nameOf('');
     site = native.siteOfName(String(type));
     names.set(type, site);
   }
@@ -90,8 +114,8 @@ function programsListener(listeners) {
 
 /** @param {Untyped} child */
 function notePipes(child) {
-  for (const stream of child.stdio?.slice(1) ?? [])
-    if (stream) fact(Relation.pipeOf, identityOf(child).number, identityOf(stream).number, 0);
+  for (const stream of Array.isArray(child.stdio) ? child.stdio.slice(1) : [])
+    if (Object(stream) === stream) fact(Relation.pipeOf, numberOf(child), numberOf(stream), 0);
 }
 
 /**
@@ -100,8 +124,8 @@ function notePipes(child) {
  */
 function noteUnheard(emitter, type) {
   // In another run it might have found a listener, and used it up.
-  if (sortOf(emitter) === Emitter.plain)
-    fact(Relation.emitted, identityOf(emitter).number, Emitter.plain, 0, nameOf(type));
+  if (sortFor(emitter, type) === Emitter.plain)
+    fact(Relation.emitted, numberOf(emitter), Emitter.plain, 0, nameOf(type));
 }
 
 /**
@@ -112,13 +136,13 @@ const isEndOfStream = (emitter, type) =>
   (type === 'end' || type === 'finish' || type === 'close') && sortOf(emitter) !== Emitter.plain;
 
 /**
- * A pipeline goes on from the end of a stream that is piped, and from the end of one that was ended.
+ * A pipeline's callback is traced back through these, so they are recorded whoever listens.
  * @param {Untyped} emitter
  * @param {unknown} type
  */
 function isMilestone(emitter, type) {
   if (!isEndOfStream(emitter, type)) return false;
-  return identities.has(emitter) || emitter._readableState?.pipes?.length > 0;
+  return numbers.has(emitter) || emitter._readableState?.pipes?.length > 0;
 }
 
 /**
@@ -132,14 +156,14 @@ function noteEmit(emitter, type, listeners) {
   if (type === 'data' && listener === undefined) native.takeChunk();
   if (listeners === undefined) return noteUnheard(emitter, type);
   if (listener === undefined && !isMilestone(emitter, type)) return;
-  const identity = identityOf(emitter);
-  const isNodes = identity.sort !== Emitter.plain;
-  if (identity.sort === Emitter.child && type === 'close') notePipes(emitter);
+  const sort = sortFor(emitter, type);
+  const isNodes = sort !== Emitter.plain;
+  if (sort === Emitter.child && type === 'close') notePipes(emitter);
   const how =
     How.OPENS |
     (isNodes ? How.BY_NODE : How.LOCATED) |
     (type === 'data' || type === 'readable' ? How.BATCHES : 0);
-  fact(Relation.emitted, identity.number, identity.sort, how, nameOf(type), listener);
+  fact(Relation.emitted, numberOf(emitter), sort, how, nameOf(type), listener);
 }
 
 /**
@@ -149,23 +173,27 @@ function noteEmit(emitter, type, listeners) {
  * @param {Untyped} earlier the listeners that the event has already
  */
 function noteSubscription(emitter, type, listener, earlier) {
-  // An error takes the code down another path.
-  const site = type === 'error' ? undefined : programsListener(listener);
+  const site = programsListener(listener);
   if (site === undefined) return;
   const hasEarlier = Number(programsListener(earlier) !== undefined);
-  fact(
-    Relation.subscribed,
-    identityOf(emitter).number,
-    hasEarlier,
-    How.HANDS_ON,
-    nameOf(type),
-    site,
-  );
+  fact(Relation.subscribed, numberOf(emitter), hasEarlier, How.HANDS_ON, nameOf(type), site);
 }
 
 /** @param {object} signal an AbortSignal, which has got a listener */
 function noteAbortListener(signal) {
-  fact(Relation.subscribed, identityOf(signal).number, 0, How.HANDS_ON, nameOf('abort'));
+  fact(Relation.subscribed, numberOf(signal), 0, How.HANDS_ON, nameOf('abort'));
 }
 
-module.exports = { identityOf, isEndOfStream, noteAbortListener, noteEmit, noteSubscription };
+/** @param {object} stream */
+function noteResuming(stream) {
+  if (sortOf(stream) === Emitter.endpoint) fact(Relation.resumed, numberOf(stream), 0, 0);
+}
+
+module.exports = {
+  noteResuming,
+  numberOf,
+  isEndOfStream,
+  noteAbortListener,
+  noteEmit,
+  noteSubscription,
+};

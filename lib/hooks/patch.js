@@ -179,7 +179,8 @@ function onLookUp(prototype, keys, observer) {
   return {
     apply() {
       for (const key of keys.filter((each) => !changed.has(each))) {
-        const original = Object.getOwnPropertyDescriptor(prototype, key) ?? {};
+        const original = Object.getOwnPropertyDescriptor(prototype, key);
+        if (original === undefined) continue;
         const accessor = accessorFor(key, original);
         if (Reflect.defineProperty(prototype, key, accessor))
           changed.set(key, [original, accessor]);

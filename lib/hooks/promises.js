@@ -3,6 +3,7 @@
 
 const { native, shared, Code, DETAILS, NOTES, Slot } = require('../runtime/native');
 const callersOf = require('./callers');
+const storesResolvers = require('./executors');
 const { How, Relation, fact, newObject } = require('./facts');
 const { historyOf, beginHistory } = require('./histories');
 const { countAwait } = require('./owners');
@@ -67,7 +68,7 @@ module.exports = (internals) => {
   let follower = null;
   /** @type {Map<number, History>} By site, the latest promise. A combinator subscribes from its own site. */
   const latestAt = new Map();
-  /** @type {History | undefined} What that was before, in case the latest only wraps a plain input. */
+  /** @type {History | undefined} The promise that the latest took the place of. */
   let displaced;
 
   /**
@@ -96,8 +97,16 @@ module.exports = (internals) => {
     takeAct(history);
     history.number = slots[PROMISE] >>> 0;
     history.isByHand = history.number !== 0;
+    if (history.isByHand && history.via === 0 && storesResolvers(history.site))
+      fact(Relation.stored, history.number, 0, 0);
     displaced = latestAt.get(history.site);
     latestAt.set(history.site, history);
+  }
+
+  /** @param {History} history of a promise that may only wrap an input of a combinator */
+  function forgetWrapper(history) {
+    if (displaced !== undefined && latestAt.get(history.site) === history)
+      latestAt.set(history.site, displaced);
   }
 
   /** @param {History} history */
@@ -108,8 +117,7 @@ module.exports = (internals) => {
     if (isByHand) {
       fact(Relation.resolved, numberOf(history), history.creator, How.LOCATED);
     } else if (history.source === null && history.creator === current) {
-      if (displaced !== undefined && latestAt.get(history.site) === history)
-        latestAt.set(history.site, displaced);
+      forgetWrapper(history);
       if (history.scope === 0 && history.via === 0) return false;
       slots[PROMISE] = numberOf(history);
       putAct(history);
@@ -145,6 +153,7 @@ module.exports = (internals) => {
       }
     }
     if (details[STACKS] > 0) {
+      forgetWrapper(source);
       const combinator = latestAt.get(history.site & SITE);
       if (combinator?.creator === history.creator && !combinator.hasSubscriber) combinator.inputs++;
       const maker = source.creator;

@@ -3,14 +3,16 @@
 
 const { native } = require('../runtime/native');
 const { How, Relation, fact } = require('./facts');
-const { identityOf } = require('./listeners');
-const { allOf, lookingLike, nestable, replaceFunction } = require('./patch');
+const { numberOf } = require('./listeners');
+const { allOf, nestable, replaceFunction } = require('./patch');
 
 /**
  * @typedef {import('../runtime/addon').AnyFunction} AnyFunction
  * @typedef {{ stream: number, site: number, callback: AnyFunction, waiting: number[], next: number }} Writes
  * The writes to one stream that share a callback. `waiting` has their numbers, from `next` on.
  */
+
+const { bind } = Function.prototype;
 
 /** @param {unknown} value */
 const isFunction = (value) => typeof value === 'function';
@@ -26,11 +28,14 @@ module.exports = ({ modules: { Writable, Duplex } }) => {
     /** @this {Writes} */
     function (error) {
       const write = this.waiting[this.next++];
-      if (this.next === this.waiting.length) this.next = this.waiting.length = 0;
+      if (2 * this.next >= this.waiting.length) {
+        this.waiting = this.waiting.slice(this.next);
+        this.next = 0;
+      }
       // A write that is refused calls back out of turn.
       if (!error)
         fact(Relation.calledBack, this.stream, write, How.OPENS | How.BY_NODE, 0, this.site);
-      return this.callback.bind(undefined);
+      return bind.call(this.callback, undefined);
     },
   );
 
@@ -43,8 +48,8 @@ module.exports = ({ modules: { Writable, Duplex } }) => {
     const ofStream = standIns.get(stream) ?? new WeakMap();
     let entry = ofStream.get(callback);
     if (entry === undefined) {
-      const writes = { stream: identityOf(stream).number, site, callback, waiting: [], next: 0 };
-      entry = { writes, standIn: lookingLike(callback, callBack.bind(writes)) };
+      const writes = { stream: numberOf(stream), site, callback, waiting: [], next: 0 };
+      entry = { writes, standIn: callBack.bind(writes) };
       standIns.set(stream, ofStream.set(callback, entry));
     }
     entry.writes.waiting.push(++lastWrite);
@@ -59,7 +64,7 @@ module.exports = ({ modules: { Writable, Duplex } }) => {
   const observe = (method, ends) =>
     nestable(method, function (first, second, third) {
       if (this === globalThis) return method.bind(undefined);
-      if (ends) fact(Relation.ended, identityOf(this).number, 0, How.LOCATED);
+      if (ends) fact(Relation.ended, numberOf(this), 0, How.LOCATED);
       // A stream of objects may be given a function to write.
       const callback = ends && isFunction(first) ? first : isFunction(second) ? second : third;
       const site = isFunction(callback) ? native.siteOfListener(callback) : undefined;
@@ -69,11 +74,17 @@ module.exports = ({ modules: { Writable, Duplex } }) => {
       return method.bind(this, chunk, callback === second ? standIn : second, standIn);
     });
 
-  // Duplex has copies of Writable's methods.
+  // Duplex has Writable's very methods, and so it gets the same stand-ins.
+  const made = new WeakMap();
+  /** @param {boolean} ends @returns {(method: AnyFunction) => AnyFunction} */
+  const once = (ends) => (method) => {
+    if (!made.has(method)) made.set(method, observe(method, ends));
+    return made.get(method);
+  };
   return allOf(
     [Writable, Duplex].flatMap(({ prototype }) => [
-      replaceFunction(prototype, 'write', (write) => observe(write, false)),
-      replaceFunction(prototype, 'end', (end) => observe(end, true)),
+      replaceFunction(prototype, 'write', once(false)),
+      replaceFunction(prototype, 'end', once(true)),
     ]),
   );
 };

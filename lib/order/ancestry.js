@@ -1,6 +1,8 @@
 'use strict';
 // What must have come before one node. It is collected backwards, only as far as a proof asks.
 
+const { isCallback } = require('./nodes');
+
 /**
  * @typedef {import('./types').Node} Node
  * @typedef {import('./types').Link} Link
@@ -17,6 +19,15 @@
 const [AFTER_START, AFTER_END, AFTER_GAP] = [0, 1, 2];
 const LONG_WAY = 1000;
 const SILENT = new Set(['within', 'queued', 'continues', 'settled']);
+
+/**
+ * @param {Rule} rule
+ * @param {Link} link
+ */
+function moreTelling(rule, { type }) {
+  const addsNothing = SILENT.has(type) || (type === 'subscription' && rule !== 'cause');
+  return addsNothing ? rule : /** @type {Rule} */ (type);
+}
 
 class Ancestry {
   #prover;
@@ -57,37 +68,33 @@ class Ancestry {
    * @param {Visit} visit
    * @param {Visit[]} stack
    */
-  #expand({ node, level, rule, queues }, stack) {
-    const prover = this.#prover;
-    const isCallback = node.order === -1 && node.step.type === 'callback';
-    const isAfterEarlier = node.step.id > this.#earlier.step.id;
-    if (isCallback) this.#callbacks.push(node.step.id);
-    this.#crossesGap ||= isCallback;
+  #expand(visit, stack) {
+    const { node, level, rule } = visit;
+    const endsGap = isCallback(node);
+    if (endsGap) this.#callbacks.push(node.step.id);
+    this.#crossesGap ||= endsGap;
 
     const { home, waits, follows } = node.links();
     // The stack gives back the subscriber first, which is the short way through an async function.
     for (const link of home ? [...follows, home, ...waits] : follows) {
-      const next =
-        level === AFTER_GAP || isCallback ? AFTER_GAP : link.isSync ? AFTER_START : AFTER_END;
+      let next = link.isSync ? AFTER_START : AFTER_END;
+      if (level === AFTER_GAP || endsGap) next = AFTER_GAP;
       if (link.from.length > 1) this.#alternatives.push({ link, level: next });
-      else if (prover.holds(link, 'early', this.#earlier)) {
-        const passed = isAfterEarlier ? [] : queues;
-        const keepsPlace = link === home && passed !== undefined && !isCallback;
-        stack.push({
-          node: link.from[0],
-          level: next,
-          rule:
-            SILENT.has(link.type) || (rule !== 'cause' && link.type === 'subscription')
-              ? rule
-              : /** @type {Rule} */ (link.type),
-          queues: !keepsPlace
-            ? undefined
-            : node.order !== -1 || passed.includes(node.step.queue)
-              ? passed
-              : [...passed, node.step.queue],
-        });
-      }
+      if (link.from.length > 1 || !this.#prover.holds(link, 'early', this.#earlier)) continue;
+      const queues = link === home && !endsGap ? this.#queuesThrough(visit) : undefined;
+      stack.push({ node: link.from[0], level: next, rule: moreTelling(rule, link), queues });
     }
+  }
+
+  /**
+   * A line of homes counts from its last step that ran after the earlier node.
+   * @param {Visit} visit
+   */
+  #queuesThrough({ node: { step, order }, queues }) {
+    const passed = step.id > this.#earlier.step.id ? [] : queues;
+    return passed && order === -1 && !passed.includes(step.queue)
+      ? [...passed, step.queue]
+      : passed;
   }
 
   /**

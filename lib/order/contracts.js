@@ -2,6 +2,7 @@
 // What Node promises about its streams, children, workers and connections, as links of the graph.
 // Each entry names the place in Node's lib/ that keeps the promise.
 
+const { countWhile } = require('../page/bisect');
 const { EMITTERS } = require('../trace/facts');
 const { Trait, is } = require('../trace/kinds');
 
@@ -50,6 +51,34 @@ const SINGLE_SOURCE = new Set(['endpoint', 'child', 'worker']);
 /** @param {Fact} fact */
 const eventOf = (fact) => fact.site?.name ?? '';
 
+/** @type {WeakMap<Fact[], Map<string, Fact[]>>} */
+const byEvent = new WeakMap();
+
+/**
+ * @param {Fact[]} facts about one emitter, which may be many
+ * @param {string} event
+ */
+function withEvent(facts, event) {
+  const lists = byEvent.get(facts) ?? new Map();
+  /** @type {Fact[]} */
+  const list = lists.get(event) ?? facts.filter((fact) => eventOf(fact) === event);
+  if (facts.length > 0) byEvent.set(facts, lists.set(event, list));
+  return list;
+}
+
+/**
+ * Those before a point, from the latest that begins afresh. None if that one is not in the trace.
+ * @param {Fact[]} facts
+ * @param {(fact: Fact) => boolean} isBefore
+ * @param {(fact: Fact) => boolean} beginsAfresh
+ */
+function latestSpell(facts, isBefore, beginsAfresh) {
+  const end = countWhile(facts.length, (index) => isBefore(facts[index]));
+  let first = end - 1;
+  while (first >= 0 && !beginsAfresh(facts[first])) first--;
+  return first === -1 ? [] : facts.slice(first, end);
+}
+
 /** @param {Fact} emit */
 const sortOf = (emit) => EMITTERS[emit.other] ?? 'plain';
 
@@ -58,8 +87,12 @@ const sortOf = (emit) => EMITTERS[emit.other] ?? 'plain';
  * @param {number} emitter
  * @param {string[]} events
  */
-const emitsOf = (graph, emitter, events) =>
-  graph.facts.about('emitted', emitter).filter((emit) => events.includes(eventOf(emit)));
+function emitsOf(graph, emitter, events) {
+  const all = graph.facts.about('emitted', emitter);
+  return events.length === 1
+    ? withEvent(all, events[0])
+    : events.flatMap((event) => withEvent(all, event));
+}
 
 /**
  * A link from each of these scopes that came before the node.
@@ -93,15 +126,18 @@ function afterAny(type, acts, isSync) {
  * @param {Fact} emit
  */
 function subscriptionsOf(graph, emit) {
-  if (emit.site === undefined) return [];
-  const all = graph.facts
-    .about('subscribed', emit.object)
-    .filter((fact) => fact.order < emit.order && fact.site === emit.site);
-  const first = all.findLastIndex((fact) => fact.other === 0);
+  // Past a limit, events are recorded without their names.
+  if (eventOf(emit) === '') return [];
+  const all = withEvent(graph.facts.about('subscribed', emit.object), eventOf(emit));
+  const current = latestSpell(
+    all,
+    ({ order }) => order < emit.order,
+    ({ other: hadListeners }) => !hadListeners,
+  );
   // Node adds a listener of the user's in the very call that hands it over.
   /** @param {Fact} fact */
   const viaOf = (fact) => (fact.via === 'node' && fact.fn?.origin === 'user' ? 'none' : fact.via);
-  return first === -1 ? [] : all.slice(first).map((fact) => graph.ofFact(fact, viaOf(fact)));
+  return current.map((fact) => graph.ofFact(fact, viaOf(fact)));
 }
 
 /** @type {Contract} */
@@ -152,10 +188,8 @@ function afterEnding(graph, _node, emit) {
 
 /** @type {Contract} */
 function afterWrites(graph, node, emit) {
-  const isLast = eventOf(emit) === 'finish' || eventOf(emit) === 'close';
-  return isLast
-    ? afterEach(graph, 'finish', graph.facts.about('calledBack', emit.object), node)
-    : [];
+  const writes = eventOf(emit) === 'finish' ? graph.facts.about('calledBack', emit.object) : [];
+  return afterEach(graph, 'finish', writes, node);
 }
 
 /** @param {Fact} scope */
@@ -337,20 +371,15 @@ function afterOtherEnd(graph, { step }) {
   }
   const peer = peerOf(graph, step.ticket);
   const sent = peer === undefined ? [] : graph.facts.about('sent', peer);
-  let end = sent.length;
-  for (let low = 0; low < end; ) {
-    const middle = (low + end) >>> 1;
-    if (sent[middle].id < step.id) low = middle + 1;
-    else end = middle;
-  }
-  let first = end - 1;
-  while (first >= 0 && sent[first].other === 0) first--;
-  if (first === -1) return [];
   // Of several writes in one piece of code, the first is always first.
-  const unread = sent
-    .slice(first, end)
-    .filter(({ id, scope }, i, all) => id !== all[i - 1]?.id || scope !== all[i - 1].scope);
-  return afterAny('connection', unread.map(actOf));
+  const unread = latestSpell(
+    sent,
+    ({ id }) => id < step.id,
+    ({ other: isAllRead }) => isAllRead === 1,
+  ).filter(({ id, scope }, i, all) => id !== all[i - 1]?.id || scope !== all[i - 1].scope);
+  const links = afterAny('connection', unread.map(actOf));
+  for (const link of links) link.doubts = [{ kind: 'senders', at: link.from[0] }];
+  return links;
 }
 
 /**
@@ -384,6 +413,7 @@ module.exports = {
   contractsOfStep,
   doubtsInsideScope,
   doubtsOfScope,
+  emitsOf,
   eventOf,
   isPrompt,
   peerOf,

@@ -2,10 +2,12 @@
 // Decides whether a link is there by chance. For each sign of that, the table says what would rule
 // out that its node comes sooner than the link says, and what that it comes later.
 
-const { SINGLE_SOURCE, peerOf, sortOf } = require('./contracts');
+const { countWhile } = require('../page/bisect');
+const { SINGLE_SOURCE, emitsOf, eventOf, peerOf, sortOf } = require('./contracts');
+const { causesOf } = require('./nodes');
 const { isInExecutor } = require('./promises');
 const { Prover } = require('./prover');
-const { findRival, unfinishedRival } = require('./rivals');
+const { findRival, rivalProducer, rivalTimer, unfinishedRival } = require('./rivals');
 
 /**
  * @typedef {import('./types').Node} Node
@@ -27,8 +29,8 @@ const sure = () => undefined;
 const unsure = () => ({});
 
 /**
- * Nothing else goes on at the link's step. For a link that might come sooner it is also enough that
- * nothing else goes on at the earlier node, since all the rest then follows that.
+ * The link's step has no rival. For a link that might come sooner, it is also enough that the
+ * earlier node has none: everything after it in this run is then after it in every run.
  * @param {Doubt} doubt
  * @param {Inquiry} inquiry
  * @param {Partial<import('./rivals').Search>} [narrowing]
@@ -50,6 +52,10 @@ const inOneLine = (doubt, inquiry) =>
   alone(doubt, { ...inquiry, earlier: undefined }, { isOneLine: true }, 'one line');
 
 /** @type {Test} */
+const producersInOrder = ({ at, isInLoop = () => false }, { prover }) =>
+  rivalProducer(prover, at, isInLoop);
+
+/** @type {Test} */
 function inFixedOrder({ unless = [] }, { prover }) {
   const pair = unless.find(([a, b]) => !prover.precedes(a, b, 'deferred'));
   return (
@@ -64,11 +70,19 @@ function noOtherEmit({ at }, { prover, earlier }) {
   const { graph } = prover;
   if (at.fact === undefined || at.step.kind === 'script') return undefined;
   if (graph.source.lossBetween(0)) return { blindness: 'dropped' };
-  const { object, site, order } = at.fact;
+  const { object, order } = at.fact;
+  // One function may listen for several events.
+  const { fn } = at.fact;
+  const events = new Set(
+    [at.fact, ...graph.facts.about('subscribed', object).filter((each) => each.fn === fn)].map(
+      eventOf,
+    ),
+  );
+  prover.budget.spend(events.size + graph.facts.about('subscribed', object).length / 50);
   const rival =
-    graph.facts.about('emitted', object).find((emit) => {
+    emitsOf(graph, object, [...events]).find((emit) => {
       prover.budget.spend();
-      if (emit.site !== site || emit.order === order) return false;
+      if (emit.order === order) return false;
       const other = graph.ofFact(emit);
       if (other === undefined) return true;
       const isOrdered =
@@ -95,12 +109,7 @@ function reachOf({ graph, budget }, promise, maker) {
     const waiting = [start];
     for (let node = waiting.pop(); node !== undefined; node = waiting.pop()) {
       budget.spend();
-      const { home, waits, follows } = node.links();
-      const links = [
-        ...(home ? [home] : []),
-        ...waits,
-        ...follows.filter(({ type }) => type === 'subscription' || type === 'continues'),
-      ];
+      const links = causesOf(node, 'subscription', 'continues');
       if (
         inside.has(node.key) ||
         [node.fact, ...links].some((each) => isInExecutor(graph, each?.executor, promise))
@@ -125,6 +134,8 @@ function oneResolver(doubt, inquiry) {
   const { prover } = inquiry;
   const { graph } = prover;
   const { object: promise = 0, other: maker = 0 } = doubt.at.fact ?? {};
+  const isStored = graph.facts.about('stored', promise).length > 0;
+  if (isStored) return alone(doubt, inquiry, { since: maker }, `since ${maker}`);
   const isShared =
     graph.facts.about('shared', promise).length > 0 || graph.step(maker) === undefined;
   if (!isShared && isInExecutor(graph, doubt.at.step.executor, promise)) return undefined;
@@ -136,12 +147,29 @@ function oneResolver(doubt, inquiry) {
 }
 
 /**
+ * No later write to the socket might have been first, and no deadline might have made one.
+ * @type {Test}
+ */
+function sendsFirst({ at }, { prover }) {
+  const { graph } = prover;
+  const anchor = graph.step(at.step.id) ?? at;
+  const sent = graph.facts.about('sent', at.fact?.object ?? 0);
+  const later = sent[countWhile(sent.length, (index) => sent[index].id <= anchor.step.id)];
+  const next = later && graph.ofFact(later);
+  if (next && !prover.precedes(anchor, next)) return { rival: next.step };
+  const search = { anchor, owner: at.owner };
+  const rival = unfinishedRival(prover, search) ?? rivalTimer(prover, search);
+  return rival && { rival };
+}
+
+/**
  * The order of arrival is taken as given, unless this thread has had a hand in it.
  * @type {Test}
  */
 function inOrderOfArrival({ at }, inquiry) {
   const { graph, budget } = inquiry.prover;
   const earlier = at.links().follows.find(({ type }) => type === 'in-order')?.from[0];
+  if (graph.source.lossBetween(0, at.step.start)) return { blindness: 'dropped' };
   let asked = 0;
   let isFromHere = false;
   for (const fact of graph.facts.all('sent')) {
@@ -155,23 +183,27 @@ function inOrderOfArrival({ at }, inquiry) {
   return earlier ? inOneLine({ kind: 'replies', at: earlier }, inquiry) : {};
 }
 
-/** @type {Record<Doubt['kind'], Record<Side, Test>>} */
+/**
+ * `mayWait` marks code that might have held its work back for the other point, had that been slower.
+ * @type {Record<Doubt['kind'], Record<Side, Test> & { mayWait?: true }>}
+ */
 const DOUBTS = {
-  library: { early: alone, late: alone },
+  library: { early: alone, late: alone, mayWait: true },
   unseen: { early: alone, late: alone },
   // Node's state also depends on the kernel's, so what it did at once it may always do later.
-  node: { early: alone, late: unsure },
-  unrecorded: { early: alone, late: unsure },
+  node: { early: alone, late: unsure, mayWait: true },
+  unrecorded: { early: alone, late: unsure, mayWait: true },
   delivery: { early: sure, late: unsure },
-  emitter: { early: noOtherEmit, late: sure },
+  emitter: { early: noOtherEmit, late: sure, mayWait: true },
   listener: { early: inFixedOrder, late: inFixedOrder },
-  resolver: { early: oneResolver, late: oneResolver },
+  resolver: { early: oneResolver, late: oneResolver, mayWait: true },
   answered: { early: sure, late: alone },
-  generator: { early: inFixedOrder, late: alone },
-  items: { early: inOneLine, late: sure },
+  generator: { early: inFixedOrder, late: alone, mayWait: true },
+  items: { early: producersInOrder, late: sure },
   borrowed: { early: inFixedOrder, late: inFixedOrder },
   lent: { early: inFixedOrder, late: sure },
   replies: { early: inOrderOfArrival, late: unsure },
+  senders: { early: sendsFirst, late: sure },
   refreshed: { early: unsure, late: unsure },
   unsettled: { early: unsure, late: sure },
   unreferenced: { early: sure, late: unsure },
@@ -228,4 +260,4 @@ function proversOf(graph, budget) {
   return { trusting, strict: new Prover(graph, isSure, budget), chanceOf, chances };
 }
 
-module.exports = { proversOf };
+module.exports = { DOUBTS, proversOf };

@@ -39,6 +39,8 @@ class Graph {
   #nodes = new Map();
   /** @type {WeakMap<Node, Doubt[]>} */
   #inside = new WeakMap();
+  /** @type {Map<number, [Node, Node][]>} */
+  #borrowers = new Map();
 
   /** @param {import('../trace/ledger').Source} source */
   constructor(source) {
@@ -46,6 +48,13 @@ class Graph {
     this.facts = source.facts;
     /** Whether the trace says where in a step each thing was done. */
     this.hasScopes = source.hasFacts && source.detail === 'stacks';
+  }
+
+  /** Call it between judgements. Within one, a node stays the same object. */
+  forgetIfLarge() {
+    if (this.#nodes.size < REMEMBERED_NODES) return;
+    this.#nodes.clear();
+    this.#borrowers.clear();
   }
 
   /**
@@ -66,7 +75,6 @@ class Graph {
       fact,
       links: () => (links ??= complete(linksOf(node))),
     };
-    if (this.#nodes.size === REMEMBERED_NODES) this.#nodes.clear();
     this.#nodes.set(key, node);
     return node;
   }
@@ -107,7 +115,8 @@ class Graph {
     return (
       step &&
       this.node({ key: `${id} ${key}`, step, order, owner, fact }, (node) => {
-        const around = this.container(id, scope);
+        // Whatever a damaged file says, a scope lies in an earlier one.
+        const around = fact?.opens && scope >= fact.opens ? undefined : this.container(id, scope);
         return {
           home: around && {
             type: 'within',
@@ -217,10 +226,14 @@ class Graph {
     const loans = this.facts.about('borrowed', id, 'other');
     const lender = loans.length > 0 ? this.step(id) : undefined;
     if (lender === undefined || lender.step.kind === 'script') return [];
-    return loans.flatMap((loan) => {
-      const borrower = this.step(this.step(loan.id)?.step.subscriber ?? 0);
-      return borrower ? [/** @type {[Node, Node]} */ ([lender, borrower])] : [];
-    });
+    const pairs =
+      this.#borrowers.get(id) ??
+      loans.flatMap((loan) => {
+        const borrower = this.step(this.step(loan.id)?.step.subscriber ?? 0);
+        return borrower ? [/** @type {[Node, Node]} */ ([lender, borrower])] : [];
+      });
+    this.#borrowers.set(id, pairs);
+    return pairs;
   }
 
   /**

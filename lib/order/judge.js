@@ -84,6 +84,7 @@ function decide(graph, a, b, chains, budget) {
  */
 function judge(graph, first, second, visits = VISITS) {
   const { source } = graph;
+  graph.forgetIfLarge();
   if ((first.flags | second.flags) & Flag.PRIVATE_QUEUE) return unknown({ kind: 'private-queue' });
   const [a, b] = [graph.ofRow(first), graph.ofRow(second)];
   const isScript = a !== undefined && a.step.kind === 'script' && a.step.id === b?.step.id;
@@ -99,7 +100,7 @@ function judge(graph, first, second, visits = VISITS) {
     const abort = source.abortBetween(from, second.start);
     if (abort) return { ...unknown({ kind: 'aborted', row: abort }), path };
   }
-  const budget = new Budget(visits);
+  const budget = new Budget(visits, source.steps);
   const judgement = budget.attempt(() => decide(graph, a, b, path.chains, budget));
   return { ...(judgement ?? unknown({ kind: 'too-long' })), path };
 }

@@ -132,9 +132,9 @@ function doubtsOfBorrower(graph, reaction) {
   const [lender, borrower] = [graph.step(loan?.other ?? 0), graph.step(subscriber)];
   if (loan && !(lender && borrower)) return [{ kind: 'unrecorded', at: reaction }];
   /** @type {[Node, Node][]} */
-  const unless = lender && borrower ? [[lender, borrower]] : [];
+  const own = lender && borrower ? [[lender, borrower]] : [];
   // The first caller of a lock finds it free, but only because the others came after it.
-  if (settler < subscriber) unless.push(...graph.borrowersOf(subscriber));
+  const unless = settler < subscriber ? own.concat(graph.borrowersOf(subscriber)) : own;
   return unless.length > 0 ? [{ kind: 'borrowed', at: reaction, unless }] : [];
 }
 

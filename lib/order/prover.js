@@ -7,7 +7,8 @@
 
 const { Ancestry, AFTER_END, AFTER_GAP, AFTER_START } = require('./ancestry');
 const { isPrompt } = require('./contracts');
-const { RULES } = require('./rules');
+const { isCallback } = require('./nodes');
+const { RULES, isExit } = require('./rules');
 
 /**
  * @typedef {import('./types').Node} Node
@@ -23,9 +24,6 @@ const { RULES } = require('./rules');
 // that, or only in the same gap or an earlier one.
 const GOALS = { start: AFTER_START, deferred: AFTER_END, gap: AFTER_GAP };
 const CALLBACKS_TRIED = 32;
-
-/** @param {Node} node */
-const isCallback = (node) => node.order === -1 && node.step.type === 'callback';
 
 class Prover {
   /** @type {Map<string, Map<number | string, Rule | false>>} */
@@ -79,7 +77,7 @@ class Prover {
   /**
    * The node's home, if that is the same in every run and leaves nothing else to wait for.
    * @param {Node} node
-   * @param {number} floor no step at or below this one is passed over
+   * @param {number} floor a run of like steps is crossed at once, but not down to this one
    */
   #tiedHomeOf(node, floor) {
     if (isCallback(node)) return undefined;
@@ -104,7 +102,8 @@ class Prover {
   }
 
   /**
-   * The rule by which `a` always comes before `b`, as it did in this run, or `false`.
+   * The rule by which `a` always comes before `b`, or `false`. With a goal other than `start`, the
+   * order within one piece of code is not checked, so `a` has to be the one that came first.
    * @param {Node} a
    * @param {Node} b
    * @param {Goal} [goal]
@@ -186,6 +185,8 @@ class Prover {
    */
   #inEarlierGap(a, ancestry) {
     if (!ancestry.crossesGap()) return false;
+    if (ancestry.callbacksAfter(a.step.id, 1).some((callback) => isExit(callback, this)))
+      return 'exit';
     /** @type {Rule} */
     let rule = 'drains-first';
     const waiting = [a];

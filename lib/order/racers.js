@@ -4,6 +4,8 @@
 const { Flag } = require('../runtime/native');
 const { Trait, is } = require('../trace/kinds');
 const { peerOf } = require('./contracts');
+const { DOUBTS } = require('./doubts');
+const { causesOf } = require('./nodes');
 
 /**
  * @typedef {import('./types').Node} Node
@@ -28,13 +30,7 @@ function ownAncestors({ trusting }, start, other) {
   const found = new Map([[start.key, start]]);
   for (const node of found.values()) {
     if (found.size > NODES_SEARCHED) break;
-    const { home, waits, follows } = node.links();
-    const links = [
-      ...(home ? [home] : []),
-      ...waits,
-      ...follows.filter(({ type }) => type === 'any-of' || type === 'connection'),
-    ];
-    for (const from of links.flatMap((link) => link.from)) {
+    for (const from of causesOf(node, 'any-of', 'connection').flatMap((link) => link.from)) {
       const far = trusting.graph.leap(from, from.step.id > other.step.id ? other.step.id : 0);
       if (!found.has(far.key) && !trusting.precedes(far, other)) found.set(far.key, far);
     }
@@ -49,19 +45,26 @@ const callbacksAmong = (nodes) =>
     .sort((a, b) => looseness(b.step) - looseness(a.step));
 
 /**
- * Whether what `a` did, or led to, may be what the callback answers.
+ * The first of these callbacks that may be the answer to what `a` did, or led to.
  * @param {import('./graph').Graph} graph
  * @param {Node} a
- * @param {Step} callback
+ * @param {Node[]} callbacks
  */
-function mayAnswer(graph, a, callback) {
-  if (callback.id < a.step.id || is(callback, Trait.SCHEDULED | Trait.POOL)) return false;
-  if (!FROM_OUTSIDE.has(callback.kind) || !graph.source.hasFacts) return true;
-  if (graph.hasScopes && peerOf(graph, callback.ticket) !== undefined) return false;
-  for (const relation of ['sent', 'closed', 'dialled'])
-    for (const { id } of graph.facts.all(relation))
-      if (id >= a.step.id && id < callback.id) return true;
-  return false;
+function answerAmong(graph, a, callbacks) {
+  /** @param {string[]} relations */
+  function firstFromA(...relations) {
+    let first = Number.POSITIVE_INFINITY;
+    for (const relation of relations)
+      for (const { id } of graph.facts.all(relation)) if (id >= a.step.id && id < first) first = id;
+    return first;
+  }
+  const [resuming, sending] = [firstFromA('resumed'), firstFromA('sent', 'closed', 'dialled')];
+  return callbacks.find(({ step }) => {
+    if (step.id < a.step.id || is(step, Trait.SCHEDULED | Trait.POOL)) return false;
+    if (!FROM_OUTSIDE.has(step.kind) || !graph.source.hasFacts || resuming < step.id) return true;
+    // What the other end sends is in the graph, if that is in this thread.
+    return sending < step.id && !(graph.hasScopes && peerOf(graph, step.ticket) !== undefined);
+  });
 }
 
 /**
@@ -73,21 +76,12 @@ function mayAnswer(graph, a, callback) {
 function racersOf(provers, a, b) {
   const { trusting, chanceOf } = provers;
   const [ofA, ofB] = [ownAncestors(provers, a, b), ownAncestors(provers, b, a)];
-  const answer = callbacksAmong(ofB).find(({ step }) => mayAnswer(trusting.graph, a, step));
+  const answer = answerAmong(trusting.graph, a, callbacksAmong(ofB));
   if (answer) return { reason: { kind: 'outside', step: answer.step } };
   // Code with state of its own may have held `b` back, had `a` been slower.
   for (const node of ofB.filter(({ step }) => step.id >= a.step.id)) {
-    const { home, waits } = node.links();
-    for (const doubt of [home, ...waits].flatMap((link) => link?.doubts ?? [])) {
-      const isHidden = ![
-        'unseen',
-        'refreshed',
-        'unsettled',
-        'lent',
-        'borrowed',
-        'listener',
-      ].includes(doubt.kind);
-      const chance = isHidden && chanceOf(doubt, 'early', a);
+    for (const doubt of causesOf(node).flatMap((link) => link.doubts ?? [])) {
+      const chance = DOUBTS[doubt.kind].mayWait && chanceOf(doubt, 'early', a);
       if (chance) return { reason: { kind: 'chance', ...chance } };
     }
   }

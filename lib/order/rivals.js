@@ -2,8 +2,9 @@
 // State that a trace cannot see behaves the same in every run if the code that might touch it runs
 // in one order. A rival is code of the program's that has no fixed order with a given node.
 
+const { Trait, is } = require('../trace/kinds');
 const { isPrograms } = require('../trace/ledger');
-const { eventOf } = require('./contracts');
+const { emitsOf, eventOf } = require('./contracts');
 const { RULES } = require('./rules');
 
 /**
@@ -39,6 +40,18 @@ const isAskedFor = ({ fn, site }) =>
     : fn?.origin !== 'looptrace' && site?.origin !== 'node');
 
 /**
+ * @param {import('./graph').Graph} graph
+ * @param {Row | Fact} item
+ * @param {number} [upTo] picks the last of a run of like steps, up to this one, and not the first
+ */
+function nodeOf(graph, item, upTo = 0) {
+  if ('relation' in item) return graph.ofFact(item);
+  return upTo > 0 && item.type === 'task'
+    ? graph.step(Math.min(item.id + item.count - 1, upTo))
+    : graph.ofRow(item);
+}
+
+/**
  * Work that went on side by side is over if the anchor waited for it. If only the loop's rules put it
  * first, the order within it may still have left its mark on the state.
  * @param {import('./types').Rule | false} rule
@@ -71,12 +84,15 @@ function unfinishedRival(
 }
 
 /**
- * So might a listener that was never called: any that can reach the state, or else a timeout's.
+ * A listener that was never called might be called in another run. Those count that can reach the
+ * state, or, where anything can, those of the user's for a timeout.
  * @param {import('./prover').Prover} prover
  * @param {Search} search
  */
-function silentListener(prover, { anchor, owner, since = 0, canReach }) {
+function silentListener(prover, search) {
+  const { anchor, owner, since = 0, canReach } = search;
   const { graph } = prover;
+  let mayFail = false;
   for (const fact of graph.facts.all('subscribed')) {
     if (
       fact.id < since ||
@@ -86,12 +102,24 @@ function silentListener(prover, { anchor, owner, since = 0, canReach }) {
     prover.budget.spend();
     const act = graph.ofFact(fact);
     if (act === undefined || !concerns(fact, owner) || (canReach && !canReach(act))) continue;
-    const wasCalled = graph.facts
-      .about('emitted', fact.object)
-      .some((emit) => emit.site === fact.site && emit.order > fact.order);
-    if (!wasCalled && !prover.precedes(anchor, act)) return fact;
+    const wasCalled =
+      Number(emitsOf(graph, fact.object, [eventOf(fact)]).at(-1)?.order) > fact.order;
+    if (wasCalled || prover.precedes(anchor, act)) continue;
+    if (eventOf(fact) !== 'error') return fact;
+    mayFail = true;
   }
-  return undefined;
+  // An error that comes by itself is another path, but a deadline brings one about by timing alone.
+  return mayFail ? rivalTimer(prover, search) : undefined;
+}
+
+/**
+ * @param {import('./prover').Prover} prover
+ * @param {Search} search
+ */
+function rivalTimer(prover, search) {
+  /** @type {Search} */
+  const timers = { ...search, canReach: ({ step }) => is(step, Trait.TIMER) };
+  return unorderedActivity(prover, timers, -1) ?? unorderedActivity(prover, timers, 1);
 }
 
 /**
@@ -106,15 +134,7 @@ function unorderedActivity(prover, { anchor, owner, since = 0, canReach, isOneLi
     if (item.id < since && direction === -1) break;
     prover.budget.spend();
     if (item.id === anchor.step.id || !concerns(item, owner)) continue;
-    // Of a run of like steps, the end that is nearest.
-    const id =
-      'relation' in item || item.type !== 'task' || direction === 1 ? 0 : item.id + item.count - 1;
-    const node =
-      'relation' in item
-        ? graph.ofFact(item)
-        : id
-          ? graph.step(Math.min(id, anchor.step.id - 1))
-          : graph.ofRow(item);
+    const node = nodeOf(graph, item, direction === 1 ? 0 : anchor.step.id - 1);
     if (node === undefined) return item;
     if (canReach && !canReach(node)) continue;
     const isOrdered =
@@ -147,4 +167,27 @@ function findRival(prover, search) {
   return rival && { rival };
 }
 
-module.exports = { findRival, unfinishedRival };
+/**
+ * Any code that ran before a turn of a loop, other than the loop's own, may have put an item in.
+ * @param {import('./prover').Prover} prover
+ * @param {Node} turn
+ * @param {(node: Node) => boolean} isInLoop
+ * @returns {Found | undefined} nothing if all that code has one order
+ */
+function rivalProducer(prover, turn, isInLoop) {
+  const { graph } = prover;
+  if (graph.source.lossBetween(0, turn.step.start)) return { blindness: 'dropped' };
+  /** @type {Node | undefined} */
+  let next;
+  for (const item of graph.source.activityFrom(turn.step.id, -1)) {
+    prover.budget.spend();
+    const node = nodeOf(graph, item);
+    if (node === undefined || !concerns(item, turn.owner) || isInLoop(node)) continue;
+    if (next && next.step.id !== node.step.id && !prover.precedes(node, next))
+      return { rival: item };
+    next = node;
+  }
+  return undefined;
+}
+
+module.exports = { findRival, rivalProducer, rivalTimer, unfinishedRival };

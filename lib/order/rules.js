@@ -4,7 +4,8 @@
 
 const { Flag } = require('../runtime/native');
 const { Trait, is } = require('../trace/kinds');
-const { isPrompt } = require('./contracts');
+const { eventOf, isPrompt } = require('./contracts');
+const { isCallback } = require('./nodes');
 
 /**
  * @typedef {import('./types').Node} Node
@@ -64,18 +65,26 @@ function holdsLoop(start, prover) {
     if (seen.has(key) || (step.type === 'callback' && step.phase === 'main')) continue;
     seen.add(key);
     const isLoose =
-      node.order === -1 &&
-      step.type === 'callback' &&
+      isCallback(node) &&
       (is(step, Trait.HANDLE) ||
         step.flags & Flag.UNREFERENCED ||
         facts.about('unreferenced', step.ticket).length > 0);
     const sources = isLoose ? undefined : prover.deadlinesOf(node);
     if (sources === undefined)
       return prover.trusts({ kind: 'unreferenced', at: node }, 'late', start);
-    waiting.push(...sources);
+    for (const source of sources) waiting.push(source);
   }
   return true;
 }
+
+/**
+ * Unlike `beforeExit`, it is followed by no other callback.
+ * @param {Node} callback
+ * @param {Prover} prover
+ */
+const isExit = ({ step }, { graph }) =>
+  step.phase === 'main' &&
+  graph.facts.about('emitted', step.id, 'id').some((emit) => eventOf(emit) === 'exit');
 
 /** @type {[import('./types').Rule, Test][]} */
 const RULES = [
@@ -125,4 +134,4 @@ const RULES = [
   ],
 ];
 
-module.exports = { RULES };
+module.exports = { RULES, isExit };

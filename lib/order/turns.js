@@ -3,6 +3,7 @@
 // the stream. So two points in different turns keep their order only if the items keep theirs.
 
 const { SINGLE_SOURCE, eventOf, sortOf } = require('./contracts');
+const { causesOf } = require('./nodes');
 
 /**
  * @typedef {import('./graph').Graph} Graph
@@ -12,16 +13,22 @@ const { SINGLE_SOURCE, eventOf, sortOf } = require('./contracts');
 const LINKS_FOLLOWED = 64;
 
 /**
- * Whether the step resumes with an item from an iterator of Node's or a dependency's.
+ * What tells the loop apart, if the step resumes with one of a series of items: from an iterator of
+ * Node's or a dependency's, from an emitter or a stored resolver, or from whichever input of a race is first.
  * @param {Graph} graph
  * @param {Node} node
  */
-function takesItem(graph, { order, step }) {
-  if (order !== -1 || step.promise === 0) return false;
+function seriesOf(graph, { order, step }) {
+  if (order !== -1 || step.subscriber === 0) return undefined;
+  const settler = graph.step(step.settler)?.step;
+  if (step.promise === 0) return settler?.kind === 'race' ? step.site : undefined;
   const [item] = graph.facts.about('iterated', step.promise);
-  return (
-    item !== undefined && (!item.other || graph.step(step.settler)?.step.fn?.origin !== 'user')
-  );
+  if (item) return !item.other || settler?.fn?.origin !== 'user' ? step.site : undefined;
+  if (graph.facts.about('stored', step.promise).length > 0) return step.site;
+  const emit = graph.facts.opening(graph.facts.about('resolved', step.promise)[0]?.scope ?? 0);
+  return emit?.relation === 'emitted' && sortOf(emit) === 'plain'
+    ? `${emit.object} ${eventOf(emit)}`
+    : undefined;
 }
 
 /**
@@ -36,17 +43,16 @@ function turnsOf(graph, start) {
   let message;
   const reached = new Map([[start.key, start]]);
   for (const node of reached.values()) {
-    const { fact, step } = node;
+    const { fact } = node;
     if (fact?.relation === 'repeated') message ??= node;
     const pulls =
       fact?.relation === 'emitted' &&
       eventOf(fact) === 'readable' &&
       !SINGLE_SOURCE.has(sortOf(fact));
-    const loop = pulls ? fact.object : takesItem(graph, node) ? step.site : undefined;
+    const loop = pulls ? fact.object : seriesOf(graph, node);
     if (loop !== undefined && !turns.has(loop)) turns.set(loop, pulls ? (message ?? node) : node);
     if (reached.size > LINKS_FOLLOWED) continue;
-    const { home, waits } = node.links();
-    for (const { from } of home ? [home, ...waits] : []) reached.set(from[0].key, from[0]);
+    for (const { from } of causesOf(node)) reached.set(from[0].key, from[0]);
   }
   return turns;
 }
@@ -62,7 +68,7 @@ function doubtOfTurns(graph, a, b) {
   if (earlier.size === 0) return undefined;
   for (const [loop, turn] of turnsOf(graph, b))
     if (earlier.has(loop) && earlier.get(loop)?.key !== turn.key)
-      return { kind: 'items', at: turn };
+      return { kind: 'items', at: turn, isInLoop: (node) => turnsOf(graph, node).has(loop) };
   return undefined;
 }
 

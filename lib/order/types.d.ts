@@ -86,12 +86,15 @@ export interface Doubt {
     | 'borrowed'
     | 'lent'
     | 'replies'
+    | 'senders'
     | 'refreshed'
     | 'unsettled'
     | 'unreferenced';
   at: Node;
   /** There is no doubt if the first of each pair always comes before the second. */
   unless?: [Node, Node][];
+  /** For `items`: whether a node is the loop's own work. */
+  isInLoop?: (node: Node) => boolean;
 }
 
 /** Whether the node might have come sooner than its link says, or later. */

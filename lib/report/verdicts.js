@@ -58,13 +58,13 @@ const DOUBTS = {
   answered: (at) => `In ${at} a promise was resolved as it was made, as a lock is when it is free`,
   generator: (at) =>
     `The async generator behind ${at} serves its callers in the order in which they ask`,
-  items: (at) =>
-    `They are in different turns of a loop, and ${at} gets whichever item was put into the stream next`,
+  items: (at) => `They are in different turns of a loop, and ${at} gets whichever item comes next`,
   borrowed: (at) =>
     `The promise behind ${at} is shared, as in a lock or a cache, so it matters who came first`,
   lent: (at) =>
     `Other work uses a promise that ${at} made, as in a lock or a cache, so it matters who came first`,
   replies: (at) => `The two arrived in this order at ${at}, but may have been sent in the other`,
+  senders: (at) => `Other code might have written to the connection before ${at} did`,
   refreshed: (at) =>
     `There was a call of refresh() on ${at}, so when it fires depends on when that call comes`,
   unsettled: (at) =>
@@ -137,6 +137,8 @@ function chanceOf({ doubt, rival, blindness }, cwd) {
     return 'This trace is in format version 1, which does not say who used a promise, an emitter or a handle. Record it again.';
   if (blindness === 'dropped')
     return `${sign}. What else was going on is no longer in the trace (dropped).`;
+  if (rival && doubt.kind === 'items')
+    return `${sign}. What ran before it, such as ${nameOfRival(rival, cwd)}, has no fixed order.`;
   return rival ? `${sign}. It has no fixed order with ${nameOfRival(rival, cwd)}.` : `${sign}.`;
 }
 

@@ -170,6 +170,7 @@ export interface Addon {
   siteOfName(name: string): number;
   /** `undefined` for one of Node's own, and negative for one in `events`. */
   siteOfListener(listener: unknown): number | undefined;
+  sourceOfCaller(): [string, number, number] | undefined;
   learnBuiltin(index: number): boolean;
   adoptRunning(kind: number): void;
 

@@ -75,7 +75,8 @@ function prove() {
     process.execPath,
     ['--expose-gc', `--stack-size=${STACK_KIB}`, SELF_TEST],
     {
-      cwd: __dirname,
+      // Inside the project's folder, the self-test's work is no dependency.
+      cwd: path.join(__dirname, '../..'),
       env: environment(),
       stdio: ['ignore', 'ignore', 'ignore', 'pipe'],
       encoding: 'utf8',

@@ -1,6 +1,7 @@
 'use strict';
 // Looks up the facts of a trace by the step that recorded them, or by what they are about.
 
+const { countWhile } = require('../page/bisect');
 const { native, words } = require('../runtime/native');
 const { Column, VIAS, WIDTH } = require('./row');
 
@@ -122,12 +123,7 @@ class Facts {
    */
   before(fact, passes) {
     const places = this.#index(fact.relation, 'object').get(fact.object) ?? [];
-    let low = 0;
-    for (let high = places.length; low < high; ) {
-      const middle = (low + high) >>> 1;
-      if (this.#at(places[middle]).order < fact.order) low = middle + 1;
-      else high = middle;
-    }
+    let low = countWhile(places.length, (index) => this.#at(places[index]).order < fact.order);
     while (low-- > 0) if (passes(this.#at(places[low]))) return this.#at(places[low]);
     return undefined;
   }

@@ -5,7 +5,7 @@ const { Column, WIDTH } = require('./image');
 const { native, Code } = require('../runtime/native');
 
 const { id: ID, count: COUNT } = Column;
-const CACHED_CHUNKS = 8;
+const CACHED_CHUNKS = 32;
 
 /**
  * One callback or task. `run` is the id of the first of the like steps that it was recorded with.
@@ -13,6 +13,8 @@ const CACHED_CHUNKS = 8;
  */
 
 class Steps {
+  /** How often a chunk has been decoded. */
+  decoded = 0;
   #image;
   /** @type {Map<number, Float64Array>} */
   #chunks = new Map();
@@ -26,6 +28,7 @@ class Steps {
 
   /** @param {number} chunk */
   #cellsOf(chunk) {
+    this.decoded += Number(!this.#chunks.has(chunk));
     const cells = this.#chunks.get(chunk) ?? this.#image.cellsOfChunk(chunk, ['callback', 'task']);
     this.#chunks.delete(chunk);
     this.#chunks.set(chunk, cells);

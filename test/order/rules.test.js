@@ -63,7 +63,7 @@ function graphOf({
     detail: 'stacks',
     hasFacts: true,
     info,
-    steps: { get: (id) => steps[id - 1], skipRun: (each) => each },
+    steps: { decoded: 0, get: (id) => steps[id - 1], skipRun: (each) => each },
     facts: {
       about,
       all: (relation) => facts.filter((each) => each.relation === relation),

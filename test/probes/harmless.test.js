@@ -180,3 +180,24 @@ test('made-up event names do not grow the heap', () => {
   const growth = evaluate(bodyOf(program), STACKS);
   assert(growth < 400_000, `${growth} bytes`);
 });
+
+test('a stream that is never idle does not grow the heap', () => {
+  const program = () => {
+    const stream = new (require('node:stream').Writable)({
+      writev: (_chunks, done) => setImmediate(done),
+    });
+    const heap = [];
+    let count = 0;
+    function written() {
+      if (++count % 50_000 === 0) {
+        globalThis.gc();
+        heap.push(process.memoryUsage().heapUsed);
+      }
+      if (count < 200_000) stream.write('x', written);
+    }
+    for (let i = 0; i < 200; i++) stream.write('x', written);
+    process.on('exit', () => console.log(heap[3] - heap[1]));
+  };
+  const growth = evaluate(bodyOf(program), STACKS);
+  assert(growth < 400_000, `${growth} bytes`);
+});

@@ -184,3 +184,61 @@ test('no object of the program is kept alive', () => {
   };
   assert.equal(assertUnchanged(program, { flags: ['--expose-gc'] }).stdout, '[]\n');
 });
+
+test('a socket is freed however it is closed', () => {
+  const program = async () => {
+    const net = require('node:net');
+    const { once } = require('node:events');
+    const server = net.createServer((socket) => socket.on('error', () => {}).resume());
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    async function closed(how) {
+      const socket = net.connect(server.address().port, '127.0.0.1', () => socket[how]());
+      await once(socket, 'close');
+      return new WeakRef(socket);
+    }
+    const references = [];
+    for (const how of ['end', 'destroy', 'resetAndDestroy', 'end'])
+      references.push(await closed(how));
+    await once(server.close(), 'close');
+    await new Promise((resolve) => setTimeout(resolve, 5));
+    globalThis.gc();
+    console.log(references.slice(0, -1).filter((reference) => reference.deref()).length);
+  };
+  assert.equal(assertUnchanged(program, { flags: ['--expose-gc'] }).stdout, '0\n');
+});
+
+test("a write's callback is called as it is, with the same stack", () => {
+  const { stdout } = assertUnchanged(() => {
+    const show = () => console.log(new Error('here').stack);
+    const stream = new (require('node:stream').Writable)({
+      write(_chunk, _encoding, done) {
+        show();
+        setImmediate(done);
+      },
+    });
+    const bind = () => () => console.log('wrong');
+    stream.write('a', show);
+    stream.write(
+      'b',
+      Object.assign(() => console.log('own bind'), { bind }),
+    );
+    stream.write(
+      'c',
+      Object.setPrototypeOf(() => console.log('no prototype'), null),
+    );
+  });
+  assert.match(stdout, /own bind.*no prototype/s);
+});
+
+test('an emitter that only looks like a child process is left alone', () => {
+  const { stdout } = assertUnchanged(() => {
+    class Runner extends require('node:events') {
+      stdio = 'pipe';
+      spawn() {}
+      kill() {}
+      unref() {}
+    }
+    new Runner().on('close', () => console.log('closed')).emit('close');
+  });
+  assert.equal(stdout, 'closed\n');
+});

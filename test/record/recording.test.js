@@ -72,7 +72,8 @@ for (const detail of DETAILS) {
     });
 
     it('counts exactly what a small ring overwrote', () => {
-      const snapshots = evaluate(`${START}
+      const snapshots = evaluate(
+        `${START}
         const { faultsOfShape } = require(${JSON.stringify(require.resolve('../oracle/shape'))});
         const small = looptrace.start({ detail: '${detail}', bufferSize: '16KiB' });
         const size = (events) => events.reduce((sum, e) => sum + (e.type === 'task' ? e.count : 1), 0);
@@ -98,7 +99,10 @@ for (const detail of DETAILS) {
             faults: traces.flatMap(faultsOfShape),
           });
         }
-        process.on('exit', () => print(snapshots));`);
+        process.on('exit', () => print(snapshots));`,
+        // A collection while the small ring starts would be in one count and not in the other.
+        { flags: ['--min-semi-space-size=16'] },
+      );
       assert.equal(snapshots.length, 4);
       for (const { dropped, kept, total, leading, faults } of snapshots) {
         assert.deepEqual(faults, []);

@@ -1,0 +1,12 @@
+// flips: "A" < "B"
+const F = !!process.env.FLIP; // FLIP=1 changes timing only
+const io = (slow, cb) => require('node:crypto').pbkdf2('p', 's', slow ? 5e5 : 1, 32, 'sha256', cb); // any I/O, fast or slow
+const e = new (require('node:stream').PassThrough)();
+e.once('go', () => console.log('B'));
+io(F, () => {
+  console.log('A');
+  e.emit('go');
+});
+io(!F, () => {
+  e.emit('go');
+});
