@@ -1,48 +1,81 @@
 'use strict';
 // Whether a promise's executor puts its resolvers where other code can call them, as a sleep that can
 // be cut short does. No hook reports that, nor the later call, so the executor's text is read. A
-// match only ever withholds a proof.
+// match only ever withholds a proof. A regular expression would change the program's `RegExp.$1`.
 
-const { runInNewContext } = require('node:vm');
 const { native } = require('../runtime/native');
 
 const LONGEST = 4000;
-
-// Made in a context of their own, so that their matches leave the program's `RegExp.$1` alone.
-/** @type {{ PARAMETERS: RegExp, storing: (names: string) => RegExp }} */
-const { PARAMETERS, storing } = runInNewContext(String.raw`({
-  PARAMETERS: /^new [^(]*\(\s*(?:async\s*)?(?:function[^(]*)?\(?\s*([\w$]+)(?:\s*,\s*([\w$]+))?/,
-  storing: (names) => new RegExp(
-    // An assignment, other than a declaration, of a resolver, a function or a literal; or a list's method.
-    '(?<!(?:const|let|var)\\s+[\\w$]+\\s*)(?<![=!<>])=\\s*(?:(?:' + names + ')(?![\\w$])|async\\b|function\\b|[[{]|\\([^()]*\\)\\s*=>|[\\w$]+\\s*=>)' +
-    '|\\.(?:push|unshift|set|add)\\([^;]*?(?<![\\w$.])(?:' + names + ')(?![\\w$])'),
-})`);
+const DECLARING = new Set(['const', 'let', 'var']);
+const COLLECTING = new Set(['push', 'unshift', 'set', 'add']);
+// These begin a value that can hold a resolver.
+const HOLDING = new Set(['async', 'function', '[', '{']);
 
 /** @type {Map<number, boolean>} */
 const bySite = new Map();
 
+/** @param {string} character */
+function classOf(character) {
+  if (character <= ' ') return 'space';
+  if ('=!<>'.includes(character)) return 'comparison';
+  return '()[]{},;:.?+-*/%&|^~\'"`\\'.includes(character) ? 'single' : 'word';
+}
+
 /**
- * The expression that begins there, up to the end of its arguments.
+ * The tokens between the parentheses of the call that begins there.
  * @param {[string, number, number]} position a script's text, and a line and a column from 0
  */
-function callAt([source, line, column]) {
+function argumentsAt([source, line, column]) {
   let start = 0;
   for (let left = line; left > 0; left--) start = source.indexOf('\n', start) + 1;
-  const text = source.slice(start + column, start + column + LONGEST);
-  for (let at = 0, depth = 0; at < text.length; at++) {
-    if (text[at] === '(') depth++;
-    else if (text[at] === ')' && --depth === 0) return text.slice(0, at);
+  /** @type {string[]} */
+  const tokens = [];
+  let depth = 0;
+  let previous = '';
+  for (const character of source.slice(start + column, start + column + LONGEST)) {
+    if (character === ')' && --depth === 0) break;
+    const sort = classOf(character);
+    if (depth > 0 && sort !== 'space')
+      tokens.push(sort === previous && sort !== 'single' ? tokens.pop() + character : character);
+    if (character === '(') depth++;
+    previous = sort;
   }
-  return text;
+  return tokens;
+}
+
+/** @param {string[]} tokens of a function; none if they only name one */
+function parametersOf(tokens) {
+  const end = tokens.findIndex((token) => token === ')' || token === '=>');
+  const head = end === -1 ? [] : tokens.slice(0, end);
+  return head.slice(head.indexOf('(') + 1).filter((token) => classOf(token[0]) === 'word');
+}
+
+/** @param {string[]} tokens of an executor */
+function isStoring(tokens) {
+  const resolvers = parametersOf(tokens);
+  /** @param {number} at */
+  const isResolver = (at) => resolvers.includes(tokens[at]) && tokens[at - 1] !== '.';
+  /** @param {number} at */
+  const isArrow = (at) => tokens[(tokens[at] === '(' ? tokens.indexOf(')', at) : at) + 1] === '=>';
+  /** @param {number} at */
+  function isResolverInStatement(at) {
+    while (at < tokens.length && tokens[at] !== ';' && !isResolver(at)) at++;
+    return isResolver(at);
+  }
+  /** @param {string} token @param {number} at */
+  const stores = (token, at) =>
+    token === '='
+      ? !DECLARING.has(tokens[at - 2]) &&
+        (isResolver(at + 1) || HOLDING.has(tokens[at + 1]) || isArrow(at + 1))
+      : COLLECTING.has(token) && tokens[at - 1] === '.' && isResolverInStatement(at);
+  return resolvers.length > 0 && tokens.some(stores);
 }
 
 /** @param {number} site of the `new Promise` that is running */
 module.exports = function storesResolvers(site) {
   if (!bySite.has(site)) {
     const position = native.sourceOfCaller();
-    const text = position ? callAt(position) : '';
-    const names = PARAMETERS.exec(text)?.slice(1).filter(Boolean).join('|').replaceAll('$', '\\$');
-    bySite.set(site, names !== undefined && storing(names).test(text));
+    bySite.set(site, position !== undefined && isStoring(argumentsAt(position)));
   }
   return bySite.get(site);
 };

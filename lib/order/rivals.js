@@ -30,14 +30,12 @@ const concerns = ({ owner: its, fn, site }, owner) =>
   owner === 0 || its === owner || (fn ?? site)?.origin === 'user';
 
 /**
- * Node's own timers are housekeeping, except for the deadline of a signal.
+ * Node's own timers are housekeeping.
  * @param {Row} work
  */
 const isAskedFor = ({ fn, site }) =>
   isPrograms(fn) ||
-  (fn?.origin === 'node'
-    ? fn.file === 'node:internal/abort_controller'
-    : fn?.origin !== 'looptrace' && site?.origin !== 'node');
+  (fn?.origin !== 'node' && fn?.origin !== 'looptrace' && site?.origin !== 'node');
 
 /**
  * @param {import('./graph').Graph} graph

@@ -14,8 +14,14 @@ const { stepsOf } = require('./steps');
  * @typedef {Pick<Ledger, keyof Ledger>} Source
  */
 
-/** @param {import('../runtime/addon').Site | undefined} site */
-const isPrograms = (site) => site?.origin === 'user' || site?.origin === 'dependency';
+/**
+ * The program's own code, or the deadline of a signal, which acts for it.
+ * @param {import('../runtime/addon').Site | undefined} fn
+ */
+const isPrograms = (fn) =>
+  fn?.origin === 'user' ||
+  fn?.origin === 'dependency' ||
+  fn?.file === 'node:internal/abort_controller';
 
 class Ledger {
   #image;

@@ -15,9 +15,8 @@ const CASES = path.join(__dirname, 'cases');
 // Some of their pairs pass through state that no trace shows, while other work goes on.
 const PARTLY_UNKNOWN = new Set(
   `abort-signal bluebird child-ipc dataloader dgram-lookup fastify-hooks joins locks lru-fetch
-  message-channel pool-of-one readline retry semaphore web-streams worker ws-echo zlib-flush`.split(
-    /\s+/,
-  ),
+  message-channel pool-of-one readline retry semaphore web-streams worker write-callbacks ws-echo
+  zlib-flush`.split(/\s+/),
 );
 
 async function answersOf(name, flip) {

@@ -204,7 +204,7 @@ test('a socket is freed however it is closed', () => {
     globalThis.gc();
     console.log(references.slice(0, -1).filter((reference) => reference.deref()).length);
   };
-  assert.equal(assertUnchanged(program, { flags: ['--expose-gc'] }).stdout, '0\n');
+  assert.equal(assertUnchanged(`(${program})()`, { flags: ['--expose-gc'] }).stdout, '0\n');
 });
 
 test("a write's callback is called as it is, with the same stack", () => {
