@@ -73,20 +73,27 @@ function noOtherEmit({ at }, { prover, earlier }) {
   const { object, order } = at.fact;
   // One function may listen for several events.
   const { fn } = at.fact;
-  const events = new Set(
-    [at.fact, ...graph.facts.about('subscribed', object).filter((each) => each.fn === fn)].map(
-      eventOf,
-    ),
-  );
-  prover.budget.spend(events.size + graph.facts.about('subscribed', object).length / 50);
+  const all = graph.facts.about('subscribed', object);
+  const events = new Set([at.fact, ...all.filter((each) => each.fn === fn)].map(eventOf));
+  const subscriptions = all.filter((each) => each.order < order && events.has(eventOf(each)));
+  prover.budget.spend(events.size + all.length / 50);
+  /**
+   * An earlier emit must also stay ahead of the next listener, or that one would hear it.
+   * @param {Node} other
+   */
+  function staysBefore(other) {
+    const next =
+      subscriptions[countWhile(subscriptions.length, (i) => subscriptions[i].order < other.order)];
+    const act = next && graph.ofFact(next, 'none');
+    return prover.precedes(other, at) && (act === undefined || prover.precedes(other, act));
+  }
   const rival =
     emitsOf(graph, object, [...events]).find((emit) => {
       prover.budget.spend();
       if (emit.order === order) return false;
       const other = graph.ofFact(emit);
       if (other === undefined) return true;
-      const isOrdered =
-        emit.order < order ? prover.precedes(other, at) : prover.precedes(at, other);
+      const isOrdered = emit.order < order ? staysBefore(other) : prover.precedes(at, other);
       return !isOrdered && !(earlier && prover.precedes(earlier, other));
     }) ?? unfinishedRival(prover, { anchor: at, owner: at.owner }, false);
   return rival && { rival };

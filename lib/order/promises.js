@@ -10,6 +10,9 @@
  * @typedef {import('../trace/facts').Fact} Fact
  */
 
+// The callers of a lock that are each checked. Past this, the link is in doubt.
+const LONGEST_QUEUE = 256;
+
 /**
  * The promise in whose executor something was done, and those whose executors lie around that.
  * @param {Graph} graph
@@ -133,8 +136,13 @@ function doubtsOfBorrower(graph, reaction) {
   if (loan && !(lender && borrower)) return [{ kind: 'unrecorded', at: reaction }];
   /** @type {[Node, Node][]} */
   const own = lender && borrower ? [[lender, borrower]] : [];
-  // The first caller of a lock finds it free, but only because the others came after it.
-  const unless = settler < subscriber ? own.concat(graph.borrowersOf(subscriber)) : own;
+  // The first caller of a lock finds it free, but only because all the others came after it.
+  const queue = settler < subscriber ? [...graph.borrowersOf(subscriber)] : [];
+  for (const [first, next] of queue) {
+    if (queue.length > LONGEST_QUEUE) return [{ kind: 'unrecorded', at: reaction }];
+    for (const [, later] of graph.borrowersOf(next.step.id)) queue.push([first, later]);
+  }
+  const unless = own.concat(queue);
   return unless.length > 0 ? [{ kind: 'borrowed', at: reaction, unless }] : [];
 }
 
