@@ -106,6 +106,7 @@
 #define LT_VIAS(X) X(NONE, "none") X(LIBRARY, "library") X(NODE, "node") X(PIPELINE, "pipeline")
 
 // What a fact says. docs/file-format.md gives the meaning of its fields for each.
+// clang-format off
 #define LT_RELATIONS(X)                                                                            \
   X(EMITTED, "emitted")                                                                            \
   X(CALLED_BACK, "calledBack")                                                                     \
@@ -115,11 +116,25 @@
   X(ITERATED, "iterated")                                                                          \
   X(SHARED, "shared")                                                                              \
   X(STORED, "stored")                                                                              \
-  X(RESOLVED, "resolved") X(SETTLED, "settled") X(BORROWED, "borrowed") X(FOLLOWED, "followed")    \
-      X(COUNTED, "counted") X(SUBSCRIBED, "subscribed") X(WROTE, "wrote") X(ENDED, "ended")        \
-          X(RESUMED, "resumed") X(PIPE_OF, "pipeOf") X(ALIASED, "aliased") X(DIALLED, "dialled")   \
-              X(ACCEPTED, "accepted") X(SENT, "sent") X(REFRESHED, "refreshed")                    \
-                  X(REFERENCED, "referenced") X(UNREFERENCED, "unreferenced") X(CLOSED, "closed")
+  X(RESOLVED, "resolved")                                                                          \
+  X(SETTLED, "settled")                                                                            \
+  X(BORROWED, "borrowed")                                                                          \
+  X(FOLLOWED, "followed")                                                                          \
+  X(COUNTED, "counted")                                                                            \
+  X(SUBSCRIBED, "subscribed")                                                                      \
+  X(WROTE, "wrote")                                                                                \
+  X(ENDED, "ended")                                                                                \
+  X(RESUMED, "resumed")                                                                            \
+  X(PIPE_OF, "pipeOf")                                                                             \
+  X(ALIASED, "aliased")                                                                            \
+  X(DIALLED, "dialled")                                                                            \
+  X(ACCEPTED, "accepted")                                                                          \
+  X(SENT, "sent")                                                                                  \
+  X(REFRESHED, "refreshed")                                                                        \
+  X(REFERENCED, "referenced")                                                                      \
+  X(UNREFERENCED, "unreferenced")                                                                  \
+  X(CLOSED, "closed")
+// clang-format on
 
 // Which of Node's contracts an emitter keeps.
 #define LT_EMITTERS(X)                                                                             \

@@ -259,6 +259,15 @@ LT_APART static void read_still_open(decoder *d) {
   lt_spans_open(spans, event);
 }
 
+static void read_rare(decoder *d, lt_rare_op rare, uint64_t before) {
+  if (rare == LT_RARE_NOTE)
+    read_work_point(d, LT_TYPE_NOTE);
+  else if (rare == LT_RARE_FACT)
+    read_fact(d);
+  else
+    read_two_numbers(d, rare, before);
+}
+
 static void read_record(decoder *d) {
   lt_spans *spans = &d->spans;
   uint8_t first = *d->in.at++;
@@ -280,12 +289,7 @@ static void read_record(decoder *d) {
 
   switch (op) {
   case LT_OP_RARE:
-    if (rare == LT_RARE_NOTE)
-      read_work_point(d, LT_TYPE_NOTE);
-    else if (rare == LT_RARE_FACT)
-      read_fact(d);
-    else
-      read_two_numbers(d, rare, before);
+    read_rare(d, rare, before);
     break;
   case LT_OP_NEXT_PHASE:
     if (require(d, spans->phase <= LT_PHASE_CLOSE))
