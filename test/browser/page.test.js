@@ -301,7 +301,6 @@ test('a callback says which one it raced', () => {
   return withPage([file], async (page) => {
     const rivals = [];
     for (const name of ['statted', 'accessed']) {
-      await page.fill('#search', '');
       await find(page, name);
       rivals.push(...(await fact(page, 'Races with').allTextContents()));
     }
