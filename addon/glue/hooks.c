@@ -112,7 +112,8 @@ static lt_tracer *tracer_of_job(void) {
   return slot(tracer, LT_SLOT_UNSURE) && lt_microtasks_run_unseen(tracer) ? NULL : tracer;
 }
 
-// For a job that begins an adoption, leaves a flag in FIRST and the job's cause in THIRD.
+// Leaves the job's kind in SECOND. For one that begins an adoption, leaves a flag in FIRST and the
+// job's cause in THIRD.
 HOOK(run_reaction) {
   UNUSED_ARGUMENTS;
   lt_tracer *tracer = tracer_of_job();
@@ -131,6 +132,7 @@ HOOK(run_reaction) {
     lt_journal_set_slot(&tracer->journal, LT_SLOT_FIRST, LT_SITE_BEGINS_ADOPTION);
     lt_journal_set_slot(&tracer->journal, LT_SLOT_THIRD, tracer->journal.top->work.cause);
   }
+  lt_journal_set_slot(&tracer->journal, LT_SLOT_SECOND, tracer->journal.top->work.kind);
   return lt_jobs_take_target(tracer);
 }
 

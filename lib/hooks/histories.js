@@ -27,6 +27,8 @@ class History {
   // For a promise that `then` or `await` derived from another.
   /** @type {History | null} */
   source = null;
+  /** @type {History | null} The result of the combinator that subscribed, if one did. */
+  result = null;
   /** Its source was made by a step that does not lead straight to the one that subscribed. */
   isBorrowed = false;
   isCounted = false;

@@ -1,7 +1,7 @@
 'use strict';
 // Promise reactions: who subscribed, from which line, and who settled the promise.
 
-const { native, shared, Code, DETAILS, NOTES, Slot } = require('../runtime/native');
+const { native, shared, Code, DETAILS, KINDS, NOTES, Slot } = require('../runtime/native');
 const callersOf = require('./callers');
 const storesResolvers = require('./executors');
 const { How, Relation, fact, newObject } = require('./facts');
@@ -17,6 +17,7 @@ const { scope: SCOPE, executor: EXECUTOR, via: VIA, promise: PROMISE } = Slot;
 const { endReaction, expectJob, makePromise, runReaction, settle, subscribe } = native;
 const STACKS = DETAILS.indexOf('stacks');
 const UNHANDLED = NOTES.indexOf('unhandled-rejection');
+const RACE = KINDS.indexOf('race');
 const LATE_REJECTION = NOTES.indexOf('late-rejection');
 
 // A site comes packed with its flags.
@@ -155,7 +156,10 @@ module.exports = (internals) => {
     if (details[STACKS] > 0) {
       forgetWrapper(source);
       const combinator = latestAt.get(history.site & SITE);
-      if (combinator?.creator === history.creator && !combinator.hasSubscriber) combinator.inputs++;
+      if (combinator?.creator === history.creator && !combinator.hasSubscriber) {
+        combinator.inputs++;
+        history.result = combinator;
+      }
       const maker = source.creator;
       history.isBorrowed =
         maker !== 0 &&
@@ -197,15 +201,15 @@ module.exports = (internals) => {
       : 0;
     putAct(history);
     const target = runReaction();
+    // From Node 26 a resolver forgets its promise once that is resolved, so a race's loser has none.
+    const result = target ? historyOf(target) : slots[SECOND] === RACE && history.result;
+    history.result = null;
     // The job that makes a promise follow another is announced with the follower.
     isAdopting = slots[FIRST] === BEGINS_ADOPTION;
     predecessor = isAdopting ? slots[THIRD] : history.creator;
     if (isAdopting) noteAdoption(history);
     follower = target !== undefined && history.site & IS_ADOPTION ? historyOf(target) : null;
-    if (target !== undefined && follower === null) {
-      const result = historyOf(target);
-      fact(Relation.counted, numberOf(result), result.inputs, 0);
-    }
+    if (result && follower === null) fact(Relation.counted, numberOf(result), result.inputs, 0);
     if (source !== null) noteReaction(history, source);
   }
 

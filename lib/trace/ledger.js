@@ -1,7 +1,7 @@
 'use strict';
 // All that lib/order/ reads of a trace: its steps, its facts, and what else was going on.
 
-const { native, Flag } = require('../runtime/native');
+const { native, Flag, KINDS } = require('../runtime/native');
 const { Facts } = require('./facts');
 const { Column, WIDTH } = require('./row');
 const { stepsOf } = require('./steps');
@@ -13,6 +13,8 @@ const { stepsOf } = require('./steps');
  *   Work that was queued and did not run. An interval may have run before.
  * @typedef {Pick<Ledger, keyof Ledger>} Source
  */
+
+const CRYPTO = KINDS.indexOf('crypto');
 
 /**
  * The program's own code, or the deadline of a signal, which acts for it.
@@ -48,9 +50,15 @@ class Ledger {
     /** @type {(Row | Fact)[]} */
     const found = [];
     for (let at = 0; at < cells.length; at += WIDTH) {
-      // Below `stacks` detail, any callback may have run a listener.
-      const mayRunProgram = this.detail !== 'stacks' && cells[at + Column.ticket] !== 0;
       const fn = image.site(cells[at + Column.fn]);
+      // Below `stacks` detail, any callback may have run a listener. The function behind a crypto job
+      // is not always found.
+      const mayRunProgram =
+        this.detail === 'stacks'
+          ? fn === undefined &&
+            cells[at + Column.kind] === CRYPTO &&
+            isPrograms(image.site(cells[at + Column.site]))
+          : cells[at + Column.ticket] !== 0;
       // A resolver is a builtin. Node hands out many of its own, in ways that only a stack shows.
       const isResolver =
         fn?.origin === 'none' &&

@@ -242,7 +242,8 @@ describe('two copies in one process', () => {
     });
 
     test(`each counts only the program's work, when the one that ${order} stops first`, () => {
-      const outlines = evaluate(`${COPIES}
+      const outlines = evaluate(
+        `${COPIES}
         const work = () => new Promise((resolve) => setImmediate(function outer() {
           process.nextTick(function tick() {});
           Promise.resolve().then(function reaction() {});
@@ -263,7 +264,10 @@ describe('two copies in one process', () => {
             all.push([expected, outline(recorders[${first}]), outline(recorders[${1 - first}])]);
           }
           console.log(JSON.stringify(all));
-        })();`);
+        })();`,
+        // V8's own tasks would be callbacks in one outline and not in another.
+        { flags: ['--no-minor-gc-task', '--no-incremental-marking-task'] },
+      );
       for (const [alone, ...together] of outlines) {
         assert.ok(alone.includes('ticks,ticks,1'));
         assert.deepEqual(together, [alone, alone]);
