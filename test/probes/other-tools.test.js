@@ -242,8 +242,7 @@ describe('two copies in one process', () => {
     });
 
     test(`each counts only the program's work, when the one that ${order} stops first`, () => {
-      const outlines = evaluate(
-        `${COPIES}
+      const outlines = evaluate(`${COPIES}
         const work = () => new Promise((resolve) => setImmediate(function outer() {
           process.nextTick(function tick() {});
           Promise.resolve().then(function reaction() {});
@@ -251,6 +250,8 @@ describe('two copies in one process', () => {
         }));
         const outline = (recorder) => [...recorder.stop().events()]
           .filter(({ type, count }) => type !== 'phase' && type !== 'gc' && count !== 0)
+          // A call of Node's own is shown only if it happens to take long.
+          .filter(({ kind, internal }) => !(internal && kind === 'unknown'))
           .map(({ type, name, count }) => [type, name, count].join());
         (async () => {
           const all = [];
@@ -264,10 +265,7 @@ describe('two copies in one process', () => {
             all.push([expected, outline(recorders[${first}]), outline(recorders[${1 - first}])]);
           }
           console.log(JSON.stringify(all));
-        })();`,
-        // V8's own tasks would be callbacks in one outline and not in another.
-        { flags: ['--no-minor-gc-task', '--no-incremental-marking-task'] },
-      );
+        })();`);
       for (const [alone, ...together] of outlines) {
         assert.ok(alone.includes('ticks,ticks,1'));
         assert.deepEqual(together, [alone, alone]);
