@@ -14,7 +14,8 @@ const { stepsOf } = require('./steps');
  * @typedef {Pick<Ledger, keyof Ledger>} Source
  */
 
-const CRYPTO = KINDS.indexOf('crypto');
+// The function behind one of these is not always found.
+const POOL_WORK = ['fs', 'dns', 'crypto', 'zlib'].map((kind) => KINDS.indexOf(kind));
 
 /**
  * The program's own code, or the deadline of a signal, which acts for it.
@@ -51,12 +52,11 @@ class Ledger {
     const found = [];
     for (let at = 0; at < cells.length; at += WIDTH) {
       const fn = image.site(cells[at + Column.fn]);
-      // Below `stacks` detail, any callback may have run a listener. The function behind a crypto job
-      // is not always found.
+      // Below `stacks` detail, any callback may have run a listener.
       const mayRunProgram =
         this.detail === 'stacks'
           ? fn === undefined &&
-            cells[at + Column.kind] === CRYPTO &&
+            POOL_WORK.includes(cells[at + Column.kind]) &&
             isPrograms(image.site(cells[at + Column.site]))
           : cells[at + Column.ticket] !== 0;
       // A resolver is a builtin. Node hands out many of its own, in ways that only a stack shows.
