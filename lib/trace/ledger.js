@@ -1,7 +1,7 @@
 'use strict';
 // All that lib/order/ reads of a trace: its steps, its facts, and what else was going on.
 
-const { native, Flag, KINDS } = require('../runtime/native');
+const { native, numbered, Flag, KINDS } = require('../runtime/native');
 const { Facts } = require('./facts');
 const { Column, WIDTH } = require('./row');
 const { stepsOf } = require('./steps');
@@ -14,8 +14,9 @@ const { stepsOf } = require('./steps');
  * @typedef {Pick<Ledger, keyof Ledger>} Source
  */
 
+const Kind = numbered(KINDS);
 // The function behind one of these is not always found.
-const POOL_WORK = ['fs', 'dns', 'crypto', 'zlib'].map((kind) => KINDS.indexOf(kind));
+const POOL_WORK = [Kind.fs, Kind.dns, Kind.crypto, Kind.zlib];
 
 /**
  * The program's own code, or the deadline of a signal, which acts for it.
