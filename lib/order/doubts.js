@@ -70,10 +70,9 @@ function noOtherEmit({ at }, { prover, earlier }) {
   const { graph } = prover;
   if (at.fact === undefined || at.step.kind === 'script') return undefined;
   if (graph.source.lossBetween(0)) return { blindness: 'dropped' };
-  const { object, order } = at.fact;
-  // One function may listen for several events.
-  const { fn } = at.fact;
+  const { object, order, fn } = at.fact;
   const all = graph.facts.about('subscribed', object);
+  // One function may listen for several events.
   const events = new Set([at.fact, ...all.filter((each) => each.fn === fn)].map(eventOf));
   const subscriptions = all.filter((each) => each.order < order && events.has(eventOf(each)));
   prover.budget.spend(events.size + all.length / 50);
@@ -141,8 +140,8 @@ function oneResolver(doubt, inquiry) {
   const { prover } = inquiry;
   const { graph } = prover;
   const { object: promise = 0, other: maker = 0 } = doubt.at.fact ?? {};
-  const isStored = graph.facts.about('stored', promise).length > 0;
-  if (isStored) return alone(doubt, inquiry, { since: maker }, `since ${maker}`);
+  const anyRival = () => alone(doubt, inquiry, { since: maker }, `since ${maker}`);
+  if (graph.facts.about('stored', promise).length > 0) return anyRival();
   const isShared =
     graph.facts.about('shared', promise).length > 0 || graph.step(maker) === undefined;
   if (!isShared && isInExecutor(graph, doubt.at.step.executor, promise)) return undefined;
@@ -150,7 +149,7 @@ function oneResolver(doubt, inquiry) {
   // If it was called from elsewhere it has been stored, and anyone may have it.
   return canReach(doubt.at)
     ? alone(doubt, inquiry, { since: maker, canReach }, `${promise}`)
-    : alone(doubt, inquiry, { since: maker }, `since ${maker}`);
+    : anyRival();
 }
 
 /**
