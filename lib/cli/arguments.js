@@ -7,7 +7,7 @@ const { parseArgs } = require('node:util');
 const { badOption, checkValue, truth, wholeNumber } = require('../options');
 
 /**
- * @typedef {import('../options').Rule<unknown> & { short?: string }} Flag
+ * @typedef {import('../options').Rule<unknown> & { short?: string, takesTwo?: boolean }} Flag
  * One whose rule is `truth` takes no value.
  */
 
@@ -35,6 +35,7 @@ const answer = (text) => Object.assign(new Error(text), { code: 'ERR_LOOPTRACE_A
  * @param {boolean} [endAtOperand] whether the first operand ends the options, as a script does
  * @returns {{
  *   values: { [Name in keyof Flags]?: Flags[Name] extends import('../options').Rule<infer T> ? T : never },
+ *   seconds: Record<string, string>,
  *   operands: string[],
  *   hasDashes: boolean,
  * }}
@@ -48,17 +49,26 @@ function readArguments(args, flags, endAtOperand = false) {
   for (const [name, { short, read }] of Object.entries(flags)) {
     options[name] = { type: read === truth.read ? 'boolean' : 'string', ...(short && { short }) };
   }
-  const { tokens } = parseArgs({ args, options, strict: false, tokens: true });
+  const tokensOf = (/** @type {string[]} */ words) =>
+    parseArgs({ args: words, options, strict: false, tokens: true }).tokens;
 
   /** @type {import('../runtime/addon').Untyped} */
   const values = {};
+  /** @type {Record<string, string>} The second value of each flag that takes two. */
+  const seconds = {};
   const operands = [];
-  for (const token of tokens) {
+  let rest = args;
+  for (let tokens = tokensOf(rest), token = tokens.shift(); token; token = tokens.shift()) {
     if (token.kind !== 'option') {
       const hasDashes = token.kind === 'option-terminator';
       if (endAtOperand)
-        return { values, operands: args.slice(token.index + Number(hasDashes)), hasDashes };
-      if (!hasDashes) operands.push(token.value);
+        return {
+          values,
+          seconds,
+          operands: rest.slice(token.index + Number(hasDashes)),
+          hasDashes,
+        };
+      if (token.kind === 'positional') operands.push(token.value);
       continue;
     }
     const { rawName } = token;
@@ -71,8 +81,13 @@ function readArguments(args, flags, endAtOperand = false) {
       token.value ?? (options[name].type === 'boolean' ? !rawName.startsWith('--no-') : undefined);
     if (value === undefined) throw badOption(`${rawName} needs a value: ${flags[name].expects}`);
     values[name] = checkValue(rawName, value, flags[name], true);
+    if (!flags[name].takesTwo) continue;
+    // `parseArgs` would take it for an operand or an option.
+    [seconds[name], ...rest] = rest.slice(token.index + (token.inlineValue ? 1 : 2));
+    if (seconds[name] === undefined) throw badOption(`${rawName} needs ${flags[name].expects}`);
+    tokens = tokensOf(rest);
   }
-  return { values, operands, hasDashes: false };
+  return { values, seconds, operands, hasDashes: false };
 }
 
 /**
@@ -84,4 +99,19 @@ function expectOperands(operands, usage) {
   return operands;
 }
 
-module.exports = { TIMELINE_FLAGS, expectOperands, readArguments };
+/**
+ * @param {string[]} operands a script and its arguments
+ * @param {string} [subcommand]
+ */
+function expectScript(operands, subcommand = '') {
+  const [script] = operands;
+  try {
+    // Node's own search, which also finds `app` and `.`.
+    require.resolve(path.resolve(script));
+  } catch {
+    const command = ['looptrace', subcommand, '--', ...operands].filter(Boolean).join(' ');
+    throw new Error(`cannot find the script ${script}; for a command, use: ${command}`);
+  }
+}
+
+module.exports = { TIMELINE_FLAGS, expectOperands, expectScript, readArguments };

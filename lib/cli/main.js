@@ -16,6 +16,8 @@ const { safe } = require('../report/words');
 /** @type {Record<string, () => (args: string[]) => number | Promise<number>>} */
 const COMMANDS = {
   run: () => require('./run'),
+  explore: () => require('./explore'),
+  replay: () => require('./replay'),
   show: () => require('./show'),
   summary: () => require('./summary'),
   why: () => require('./why'),

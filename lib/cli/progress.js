@@ -7,7 +7,7 @@ const fs = require('node:fs');
 const QUIET_TIME = 1000;
 const REDRAW_TIME = 100;
 const STDERR = 2;
-const WIDTH = 36;
+const WIDTH = 56;
 const UNKNOWN = -1;
 const [LOCK, STEP, PERMILLE, IS_DRAWN] = [0, 1, 2, 3];
 
@@ -78,6 +78,22 @@ function withProgress(label, work) {
   }
 }
 
+/**
+ * The same line for work that leaves this thread free. Returns the function that takes it away.
+ * @param {() => string} statusOf
+ */
+function showStatus(statusOf) {
+  if (!require('node:tty').isatty(STDERR)) return () => {};
+  const timer = setInterval(
+    () => draw(`${statusOf()}… (${Math.floor(process.uptime())} s)`),
+    REDRAW_TIME,
+  );
+  return () => {
+    clearInterval(timer);
+    draw('');
+  };
+}
+
 function paint() {
   const { parentPort, workerData } = require('node:worker_threads');
   /** @type {{ state: Int32Array, start: number }} */
@@ -105,4 +121,4 @@ function paint() {
 
 if (require.main === module) paint();
 
-module.exports = { withProgress };
+module.exports = { showStatus, withProgress };

@@ -5,7 +5,9 @@ const { native, shared, numbered, Flag, KINDS, Slot } = require('../runtime/nati
 const followCompletions = require('./completions');
 const { Relation, fact } = require('./facts');
 const guestHook = require('./guest');
-const { allOf, overrideMethods, replaceFunction } = require('./patch');
+const watchLists = require('./lists');
+const { allOf } = require('./patch');
+const { kindOf } = require('./resources');
 const { followSenders } = require('./senders');
 
 const { slots } = shared;
@@ -16,27 +18,6 @@ const Kind = numbered(KINDS);
 const POOL_REQUESTS = [Kind.fs, Kind.dns, Kind.crypto];
 
 /** @typedef {import('../runtime/addon').Untyped} Untyped */
-
-/** @type {[RegExp, number][]} The first match names one of Node's native resources. */
-const IO_KINDS = [
-  [/^(FSREQ|FILEHANDLECLOSEREQ)/, Kind.fs],
-  [/^(GET\w+INFOREQWRAP|QUERYWRAP)$/, Kind.dns],
-  [/^HTTP(INCOMINGMESSAGE|CLIENTREQUEST|2SESSION|2STREAM)$/, Kind.http],
-  [/REQUEST$/, Kind.crypto],
-  [/CONNECTWRAP$/, Kind.connect],
-  [/^(WRITE|UDPSEND)WRAP$/, Kind.write],
-  [/^SHUTDOWNWRAP$/, Kind.shutdown],
-  [/^PROCESSWRAP$/, Kind.process],
-  [/^ZLIB$/, Kind.zlib],
-  [/^(TCP|PIPE|TTY|TLS|UDP)WRAP$/, Kind.read],
-  [/SERVERWRAP$/, Kind.accept],
-  [/^SIGNALWRAP$/, Kind.signal],
-  [/^(MESSAGEPORT|WORKER)$/, Kind.message],
-  [/^(?!PROMISE$|NONE$)/, Kind.io],
-];
-
-/** @param {string} type */
-const kindOf = (type) => IO_KINDS.find(([pattern]) => pattern.test(type))?.[1];
 
 /**
  * Says what the running callback is, if it completes a request that was made before recording began.
@@ -54,11 +35,10 @@ function adoptRunning({ bindings: { asyncWrap } }) {
 
 /** @type {import('.').MakePatch} */
 function followCallbacks(internals) {
-  const { Immediate, Timeout, immediateQueue, kRefed } = internals.modules.timers;
+  const { Immediate, Timeout, kRefed } = internals.modules.timers;
   const asyncWrap = internals.bindings.asyncWrap;
   const asyncId = internals.modules.timers.async_id_symbol;
   const { execution_async_resources: resources } = asyncWrap;
-  const timerLists = internals.modules.timerLists;
   const completions = followCompletions();
   const senders = followSenders(internals);
   const providers = Object.keys(asyncWrap.Providers);
@@ -126,43 +106,28 @@ function followCallbacks(internals) {
     }
   }
 
-  // Once Node has queued the work, a full stack must not make its call throw.
+  /** @param {Untyped} work */
+  function cancelWork(work) {
+    slots[FIRST] = work[asyncId];
+    cancel();
+  }
+
   return allOf([
     completions,
     senders,
     guestHook(internals, { init, before }),
-    // Every timer that is set, refreshed or repeated is appended to the list for its delay.
-    replaceFunction(timerLists, 'append', (append) => (list, timer) => {
-      append(list, timer);
-      try {
-        if (!(timer instanceof Timeout)) return;
-        if (/** @type {Untyped} */ (timer)._destroyed) revived = timer;
+    watchLists(internals, {
+      timerSet(timer) {
+        if (timer._destroyed) revived = timer;
         else scheduleTimer(timer);
-      } catch {}
-    }),
-    replaceFunction(timerLists, 'remove', (remove) => (timer) => {
-      remove(timer);
-      if (!timer._destroyed && timer._onTimeout) return;
-      slots[FIRST] = timer[asyncId];
-      cancel();
-    }),
-    overrideMethods(immediateQueue, (inherited) => ({
-      __proto__: inherited,
-      /** @param {Untyped} immediate */
-      append(immediate) {
-        super.append(immediate);
-        try {
-          describeImmediate(immediate);
-          schedule(immediate._onImmediate);
-        } catch {}
       },
-      /** @param {Untyped} immediate */
-      remove(immediate) {
-        super.remove(immediate);
-        slots[FIRST] = immediate[asyncId];
-        cancel();
+      timerCleared: cancelWork,
+      immediateSet(immediate) {
+        describeImmediate(immediate);
+        schedule(immediate._onImmediate);
       },
-    })),
+      immediateCleared: cancelWork,
+    }),
   ]);
 }
 

@@ -12,7 +12,7 @@ const GUESTS = Symbol.for('looptrace.guests');
 
 /**
  * @typedef {import('../runtime/addon').Untyped} Untyped
- * @typedef {{ add(hook: object): void, remove(hook: object): void }} Guests
+ * @typedef {{ add(hook: object, before: number): void, remove(hook: object, before: number): void }} Guests
  */
 
 /**
@@ -94,7 +94,7 @@ function makeGuestList(internals, active) {
   const array = { get: () => (active.call_depth === 0 ? hosts : everyone), set: setHosts };
 
   return {
-    add(hook) {
+    add(hook, before) {
       if (guests.length === 0) {
         hosts = active.array;
         redefineList(active, array);
@@ -102,14 +102,14 @@ function makeGuestList(internals, active) {
       }
       guests.push(hook);
       setHosts(hosts);
-      addToCounts(1, 0);
+      addToCounts(1, before);
     },
-    remove(hook) {
+    remove(hook, before) {
       mendDepth();
       guests = guests.filter((guest) => guest !== hook);
       active.tmp_array &&= active.tmp_array.filter((/** @type {object} */ each) => each !== hook);
       setHosts(hosts);
-      addToCounts(-1, 0);
+      addToCounts(-1, -before);
       if (guests.length > 0) return;
       patch.revert();
       redefineList(active, { value: hosts, writable: true });
@@ -118,12 +118,12 @@ function makeGuestList(internals, active) {
 }
 
 /**
- * `before` is called only while the addon asks for it; see `lt_calls_want_before`.
  * @param {import('./internals').Internals} internals
  * @param {{ init: import('../runtime/addon').AnyFunction, before: import('../runtime/addon').AnyFunction }} callbacks
+ * @param {boolean} [wantsEveryBefore] or only those that the addon asks for, in `lt_calls_want_before`
  * @returns {import('./patch').Patch}
  */
-module.exports = function guestHook(internals, { init, before }) {
+module.exports = function guestHook(internals, { init, before }, wantsEveryBefore = false) {
   const { createHook, executionAsyncId } = internals.modules.asyncHooks;
   const active = internals.findInClosure(executionAsyncId, 'its list of async hooks', (value) =>
     Object.hasOwn(value, 'call_depth'),
@@ -157,5 +157,6 @@ module.exports = function guestHook(internals, { init, before }) {
   // Compiling takes stack that the first real call may not have.
   onInit(0, 'NONE', 0, {});
   const hook = createHook({ init: onInit, before: onBefore });
-  return { apply: () => guests.add(hook), revert: () => guests.remove(hook) };
+  const count = Number(wantsEveryBefore);
+  return { apply: () => guests.add(hook, count), revert: () => guests.remove(hook, count) };
 };

@@ -129,6 +129,7 @@ function connect() {
   const { tickInfo } = binding('task_queue');
   const { threadId } = binding('worker');
   const projectFolder = currentFolder(realProcess);
+  const loopStart = element(milestones, constants.NODE_PERFORMANCE_MILESTONE_LOOP_START);
   const awaiting = new Int32Array(Code.MAX_SITES);
   /** @type {((file: string, line: number, column: number) => [string, number, number] | undefined)[]} */
   const sourceMappers = [];
@@ -146,7 +147,7 @@ function connect() {
     lastAsyncId: element(asyncWrap.async_id_fields, Field.kAsyncIdCounter),
     hasTick: element(tickInfo, 0),
     hasRejection: element(tickInfo, 1),
-    loopStart: element(milestones, constants.NODE_PERFORMANCE_MILESTONE_LOOP_START),
+    loopStart,
     loopExit: element(milestones, constants.NODE_PERFORMANCE_MILESTONE_LOOP_EXIT),
     threadId,
     // The self-test's work lies in lib/, and has to count as a program's.
@@ -162,6 +163,8 @@ function connect() {
     unsupported,
     process: realProcess,
     tickQueue,
+    /** @type {Float64Array} Its one element is negative until the loop starts. */
+    loopStart,
     /** By site, how many `await`s of the user's have not resumed. */
     awaiting,
     /** Asked before Node's source maps; a test runner that has its own adds one. */

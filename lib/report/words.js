@@ -74,6 +74,13 @@ function shorten(text, length) {
 /** @param {string} label */
 const quote = (label) => `"${safe(shorten(label, 60))}"`;
 
+/**
+ * As a shell wants it.
+ * @param {string} word
+ */
+const shellWord = (word) =>
+  /^[\w@%+=:,./-]+$/.test(word) ? word : `'${safe(word).replaceAll("'", "'\\''")}'`;
+
 /** @param {number} count */
 const number = (count) => String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ',');
 
@@ -189,6 +196,7 @@ module.exports = {
   plural,
   quote,
   safe,
+  shellWord,
   shortPath,
   shorten,
   sourceOf,

@@ -1,0 +1,127 @@
+// The clock that the program sees. It is that of a machine on which short stretches of code take
+// no time, so that a run repeats exactly. Blocking, spinning and long stretches take what they take.
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/time.h>
+#include <time.h>
+
+#include "engine.h"
+
+enum { SPINNING_READS = 200, LIBUV_REACH = 256 << 10 };
+static const lt_ns NOTICEABLE = 900 * LT_US;
+// From the main script's end to the loop's start. It crosses a millisecond, as it mostly does in
+// Node, unless a delay has moved the clock on to the start of one.
+static const lt_ns FIRST_PHASE = 500 * LT_US, LOOP_START_COST = 600 * LT_US;
+
+static lt_ns read_real(clockid_t id) {
+  struct timespec time;
+  clock_gettime(id, &time);
+  return time.tv_sec * LT_SECOND + time.tv_nsec;
+}
+
+lt_ns lt_real_time(void) {
+  return read_real(CLOCK_MONOTONIC);
+}
+
+void lt_sleep(lt_ns duration) {
+  struct timespec left = {duration / LT_SECOND, duration % LT_SECOND};
+  while (nanosleep(&left, &left) != 0 && errno == EINTR) continue;
+}
+
+static void note_usage(lt_virtual_clock *clock) {
+  struct rusage usage;
+  getrusage(RUSAGE_THREAD, &usage);
+  clock->usage.real = clock->last_real;
+  clock->usage.cpu = read_real(CLOCK_THREAD_CPUTIME_ID);
+  clock->usage.blocks = usage.ru_nvcsw;
+}
+
+// Whole milliseconds are billed, which leaves each timer where it was within its millisecond.
+static void bill(lt_virtual_clock *clock, lt_ns stretch) {
+  if (stretch >= NOTICEABLE) {
+    lt_virtual_clock before = *clock;
+    note_usage(clock);
+    lt_ns off_cpu = clock->usage.real - before.usage.real - (clock->usage.cpu - before.usage.cpu);
+    if (off_cpu > stretch) off_cpu = stretch;
+    // A thread that has only been preempted would not have been on an idle machine.
+    if (off_cpu >= NOTICEABLE && clock->usage.blocks != before.usage.blocks)
+      clock->now += (off_cpu / LT_MS + 1) * LT_MS;
+    stretch -= off_cpu;
+  }
+  clock->unbilled += stretch;
+  if (clock->unbilled < clock->grain) return;
+  clock->now += clock->unbilled - clock->unbilled % LT_MS;
+  clock->unbilled = 0;
+}
+
+lt_ns lt_clock_now(lt_virtual_clock *clock) {
+  lt_ns real = lt_real_time(), stretch = real - clock->last_real;
+  clock->last_real = real;
+  if (clock->grain == 0 || clock->reads > SPINNING_READS) return clock->now += stretch;
+  bill(clock, stretch);
+  if (clock->loop_start != NULL && *clock->loop_start >= 0) {
+    clock->loop_start = NULL;
+    clock->now += LOOP_START_COST;
+  }
+  return clock->now;
+}
+
+void lt_clock_resume(lt_virtual_clock *clock, lt_ns passed) {
+  lt_ns real = lt_real_time(), stretch = real - clock->last_real;
+  clock->last_real = real;
+  clock->now += clock->grain == 0 ? stretch : passed;
+  if (stretch >= NOTICEABLE / 16) note_usage(clock);
+}
+
+void lt_clock_begin_turn(lt_virtual_clock *clock) {
+  // So that a loop that never sleeps still reaches its timers.
+  const lt_ns turn_cost = 4 * LT_US;
+  lt_clock_now(clock);
+  if (clock->grain != 0) clock->now += turn_cost;
+  clock->unbilled = clock->reads = 0;
+}
+
+void lt_clock_start(lt_virtual_clock *clock, lt_ns grain, const double *loop_start) {
+  lt_ns real = lt_real_time();
+  *clock = (lt_virtual_clock){
+      .now = grain == 0 ? real : real + LT_MS - (real - FIRST_PHASE) % LT_MS,
+      .wall_offset = read_real(CLOCK_REALTIME) - real,
+      .grain = grain,
+      .last_real = real,
+      .loop_start = loop_start,
+  };
+  // `Date.now()` then steps with the loop's clock in every run.
+  if (grain != 0) clock->wall_offset -= clock->wall_offset % LT_MS;
+  note_usage(clock);
+}
+
+// No two readings are the same.
+static lt_ns program_reads(lt_virtual_clock *clock) {
+  clock->reads++;
+  lt_clock_now(clock);
+  return clock->grain == 0 ? clock->now : ++clock->now;
+}
+
+static int on_clock_gettime(clockid_t id, struct timespec *time) {
+  // A static Node's V8 shares the slot, and makes deadlines for the kernel from what it reads.
+  bool is_libuv = labs((char *)__builtin_return_address(0) - (char *)uv_run) < LIBUV_REACH;
+  if (!is_libuv || (id != CLOCK_MONOTONIC && id != CLOCK_MONOTONIC_COARSE) || !lt_this_engine)
+    return clock_gettime(id, time);
+  lt_ns now = program_reads(&lt_this_engine->clock);
+  *time = (struct timespec){now / LT_SECOND, now % LT_SECOND};
+  return 0;
+}
+
+static int on_gettimeofday(struct timeval *time, void *zone) {
+  if (lt_this_engine == NULL) return gettimeofday(time, zone);
+  lt_virtual_clock *clock = &lt_this_engine->clock;
+  lt_ns now = program_reads(clock) + clock->wall_offset;
+  *time = (struct timeval){now / LT_SECOND, now % LT_SECOND / LT_US};
+  return 0;
+}
+
+bool lt_clock_intercept(void) {
+  return lt_redirect_import(uv_run, "clock_gettime", (void (*)(void))on_clock_gettime) &&
+         lt_redirect_import(napi_get_version, "gettimeofday", (void (*)(void))on_gettimeofday);
+}

@@ -1,0 +1,90 @@
+// libuv's queues and their mutex are static. Two requests of our own show where they are: each is
+// the last in its queue when libuv unlocks the mutex.
+#include "pool_queue.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+typedef struct queue_link {
+  struct queue_link *next, *previous;
+} queue_link;
+
+// A queue also holds libuv's static messages, which lie beside its head.
+enum { STATICS_REACH = 4096 };
+
+static pthread_mutex_t *_Atomic pool_mutex;
+static queue_link *ordinary_queue, *slow_queue;
+static void (*file_done)(struct uv__work *, int);
+
+static struct {
+  queue_link *_Atomic link;
+  queue_link **queue;
+  pthread_t thread;
+} probe;
+
+static struct uv__work *take_last(queue_link *queue, const uv_loop_t *loop) {
+  queue_link *last = queue->previous;
+  if (labs((char *)last - (char *)queue) < STATICS_REACH) return NULL;
+  struct uv__work *work = LT_CONTAINER(last, struct uv__work, wq);
+  if (work->loop != loop) return NULL;
+  last->previous->next = queue;
+  queue->previous = last->previous;
+  // To `uv_cancel` it has begun.
+  last->next = last->previous = last;
+  return work;
+}
+
+static int on_unlock(pthread_mutex_t *mutex) {
+  queue_link *probed = probe.link;
+  if (probed != NULL && pthread_equal(pthread_self(), probe.thread) && probed->next != NULL) {
+    *probe.queue = probed->next;
+    probe.link = NULL;
+    pool_mutex = mutex;
+  }
+  if (mutex != pool_mutex || lt_this_engine == NULL) return pthread_mutex_unlock(mutex);
+
+  lt_engine *engine = lt_this_engine;
+  struct uv__work *slow = take_last(slow_queue, engine->loop);
+  struct uv__work *work = slow ? slow : take_last(ordinary_queue, engine->loop);
+  int result = pthread_mutex_unlock(mutex);
+  if (slow != NULL)
+    lt_pool_submit(engine, work, LT_WORK_SLOW);
+  else if (work != NULL)
+    lt_pool_submit(engine, work, work->done == file_done ? LT_WORK_FILE : LT_WORK_CPU);
+  return result;
+}
+
+static void expect(struct uv__work *work, queue_link **queue) {
+  probe.thread = pthread_self();
+  probe.queue = queue;
+  probe.link = (queue_link *)&work->wq;
+}
+
+static void on_name(uv_getnameinfo_t *request, int status, const char *host, const char *service) {
+  (void)request, (void)status, (void)host, (void)service;
+}
+
+bool lt_pool_intercept(void) {
+  uv_loop_t loop;
+  if (!lt_redirect_import(uv_run, "pthread_mutex_unlock", (void (*)(void))on_unlock) ||
+      uv_loop_init(&loop) != 0)
+    return false;
+
+  uv_fs_t file = {0};
+  expect(&file.work_req, &ordinary_queue);
+  uv_fs_access(&loop, &file, "/", 0, uv_fs_req_cleanup);
+  file_done = file.work_req.done;
+
+  // The numeric flags make it ask nobody.
+  uv_getnameinfo_t name = {0};
+  struct sockaddr_in address = {.sin_family = AF_INET};
+  expect(&name.work_req, &slow_queue);
+  uv_getnameinfo(&loop, &name, on_name, (struct sockaddr *)&address,
+                 NI_NUMERICHOST | NI_NUMERICSERV);
+  probe.link = NULL;
+
+  uv_run(&loop, UV_RUN_DEFAULT);
+  uv_loop_close(&loop);
+  return ordinary_queue != NULL && slow_queue != NULL && ordinary_queue != slow_queue;
+}

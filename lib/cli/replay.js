@@ -1,0 +1,107 @@
+'use strict';
+// looptrace replay SCHEDULE
+
+const fs = require('node:fs');
+const os = require('node:os');
+const path = require('node:path');
+const { delayFor } = require('../explore/decisions');
+const { loadEngine } = require('../explore/engine');
+const { commandOf, environmentFor, expectEngine, killRun } = require('../explore/launch');
+const { readThreads } = require('../explore/log');
+const { decisionText, projectOf, readSchedule } = require('../explore/schedule-file');
+const { marksOf } = require('../explore/traced');
+const { DEFAULT_FOLDER, removeFolder } = require('../files/folders');
+const { DEFAULT_KEEP } = require('../files/rings');
+const { MAX_DELAY, settingsFromVariables, START_OPTIONS } = require('../options');
+const { recordingEnvironment } = require('../preload/environment');
+const { duration, quote, safe } = require('../report/words');
+const { expectOperands, expectScript, readArguments } = require('./arguments');
+const { dieBy, runChild } = require('./child');
+const { passDescriptors } = require('./descriptors');
+const { makeRunFolder } = require('./run-folder');
+const { filesUnder, warn } = require('./traces');
+
+// As `timeout` has it.
+const TIMED_OUT = 124;
+
+/**
+ * Moves to the folder in which the program ran: in the schedule's own checkout, or else in this one.
+ * @param {string} file
+ * @param {import('../explore/schedule-file').Schedule} schedule
+ * @returns {import('../explore/types').Program}
+ */
+function enterProject(file, { words, isScript, folder }) {
+  const home = path.dirname(fs.realpathSync(file));
+  const beside = path.basename(home) === DEFAULT_FOLDER ? path.dirname(home) : undefined;
+  const root = projectOf(home) ?? beside ?? projectOf(process.cwd()) ?? process.cwd();
+  const cwd = path.resolve(root, folder);
+  if (!fs.existsSync(cwd))
+    throw new Error(`the schedule runs in ${cwd}, and there is no such folder`);
+  process.chdir(cwd);
+  if (isScript) expectScript(words);
+  return { words, isScript, cwd, root };
+}
+
+/**
+ * @param {import('../explore/schedule-file').Schedule} schedule
+ * @param {string} logs
+ * @param {string} traces
+ */
+function report({ plan, flip }, logs, traces) {
+  const threads = readThreads(logs);
+  expectEngine(threads);
+  for (const decision of plan.decisions) {
+    if (delayFor({ threads }, decision)) continue;
+    warn(
+      `this delay no longer applies, since the program never got there: ${decisionText(decision)}`,
+    );
+  }
+  if (flip === undefined) return;
+  const [a, b] = marksOf({ threads, traces }, flip).map(({ label }) => quote(label));
+  warn(b ? `${a} came before ${b}` : `${flip.map(quote).join(' and ')} did not both come`);
+}
+
+/** @param {string[]} args */
+module.exports = async function replay(args) {
+  const { values, operands } = readArguments(args, { dir: START_OPTIONS.dir });
+  const [file] = expectOperands(operands, 'replay SCHEDULE');
+  const schedule = readSchedule(file);
+  loadEngine();
+  const {
+    dir = DEFAULT_FOLDER,
+    keep = DEFAULT_KEEP,
+    bufferSize,
+  } = { ...settingsFromVariables(process.env), ...values };
+  const [from, parent] = [process.cwd(), path.resolve(dir)];
+  const program = enterProject(file, schedule);
+  const descriptors = passDescriptors();
+  const traces = makeRunFolder(parent, keep);
+  const logs = fs.mkdtempSync(path.join(os.tmpdir(), 'looptrace-replay-'));
+
+  let isCutOff = false;
+  function cutOff() {
+    isCutOff = true;
+    killRun(logs);
+  }
+  const timer = schedule.timeout
+    ? setTimeout(cutOff, Math.min(schedule.timeout, MAX_DELAY))
+    : undefined;
+  try {
+    const recording = recordingEnvironment(
+      { detail: 'stacks', console: true, stall: 0, bufferSize, dir: traces },
+      '/dev/null',
+    );
+    const env = environmentFor(program, schedule.plan, logs, recording);
+    const { status, signal } = await runChild(commandOf(program), env, descriptors);
+    report(schedule, logs, traces);
+    if (isCutOff)
+      warn(`the program hangs: it had not ended after ${duration(Number(schedule.timeout))}`);
+    process.stderr.write(`trace: ${safe(path.relative(from, traces))}\n`);
+    if (isCutOff) return TIMED_OUT;
+    return signal ? dieBy(signal) : (status ?? 0);
+  } finally {
+    clearTimeout(timer);
+    fs.rmSync(logs, { recursive: true, force: true });
+    if (filesUnder(traces).length === 0) removeFolder(traces);
+  }
+};

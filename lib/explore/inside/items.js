@@ -1,0 +1,135 @@
+'use strict';
+// Tells the engine what the program asks for and where, and when its timers and immediates run.
+
+const guestHook = require('../../hooks/guest');
+const watchLists = require('../../hooks/lists');
+const { allOf, onLookUp } = require('../../hooks/patch');
+const { kindOf } = require('../../hooks/resources');
+const { KINDS } = require('../../runtime/native');
+const { DELAYS } = require('../decisions');
+
+const [LATE, PAUSE] = [DELAYS.indexOf('late'), DELAYS.indexOf('pause')];
+// `lt_source_kind`
+const [STREAM, SERVER, UDP, CHILD] = [0, 1, 2, 3];
+const NEVER = Number.POSITIVE_INFINITY;
+
+/** @typedef {import('../../runtime/addon').Untyped} Untyped */
+
+/**
+ * @param {import('../../hooks/internals').Internals} internals
+ * @param {import('../types').Engine} engine
+ * @param {ReturnType<typeof import('./sites')>} sites
+ * @param {{ onSpawn(): void, planned: number }} run
+ */
+module.exports = (internals, engine, sites, { onSpawn, planned }) => {
+  const { Providers, execution_async_resources: running } = internals.bindings.asyncWrap;
+  const { async_id_symbol: asyncId } = internals.modules.timers;
+  const lengthenIfLimit = require('./limits')(engine, sites, planned);
+  const here = () => sites.siteOf(sites.frames());
+  /** @type {WeakMap<object, { site: number, item: number, isTimer: boolean }>} */
+  const scheduled = new WeakMap();
+  /** @type {WeakMap<object, number>} */
+  const zlibSites = new WeakMap();
+  const zlibClasses = new Set();
+  /** @type {Map<number, number>} The site of each port and worker, by async id. */
+  const ports = new Map();
+
+  /** @type {(kind: number) => (handle: object) => void} */
+  const source = (kind) => (handle) => engine.source(handle, kind, here());
+  /** @type {(what: string) => () => void} */
+  const request = (what) => () => engine.expect(what, here());
+
+  /**
+   * One handle gives the pool all of a stream's work.
+   * @param {object} handle
+   */
+  function watchZlib(handle) {
+    const prototype = Object.getPrototypeOf(handle);
+    zlibSites.set(handle, here());
+    if (zlibClasses.has(prototype)) return;
+    zlibClasses.add(prototype);
+    onLookUp(prototype, ['write'], (each) =>
+      engine.expect('zlib', zlibSites.get(each) ?? 0),
+    ).apply();
+  }
+
+  /** @type {Record<string, (resource: Untyped, id: number) => void>} By type, or else by kind. */
+  const watchers = {
+    TCPWRAP: source(STREAM),
+    PIPEWRAP: source(STREAM),
+    UDPWRAP: source(UDP),
+    accept: source(SERVER),
+    process(handle) {
+      source(CHILD)(handle);
+      onSpawn();
+    },
+    signal: () => engine.signals(here()),
+    message: (_, id) => ports.set(id, here()),
+    fs: request('fs'),
+    dns: request('dns'),
+    crypto: request('crypto'),
+    zlib: watchZlib,
+  };
+  const watcherOfType = new Map(
+    Object.keys(Providers).map((type) => [
+      type,
+      watchers[type] ?? watchers[KINDS[kindOf(type) ?? 0]],
+    ]),
+  );
+
+  /** @param {number} id */
+  function before(id) {
+    const resource = running[running.length - 1];
+    const work = resource?.[asyncId] === id ? scheduled.get(resource) : undefined;
+    const port = ports.get(id);
+    if (work === undefined && port === undefined) return;
+    const item = work ? work.item : engine.item('message', Number(port), 0);
+    // A timer is late before Node reads the clock for its pass.
+    if (work?.isTimer) engine.timer(item, NEVER);
+    else engine.stall(item, LATE);
+    engine.run(item);
+    if (work) work.item = 0;
+  }
+
+  /** @param {Untyped} timer */
+  function timerSet(timer) {
+    let work = scheduled.get(timer);
+    if (work === undefined) {
+      const stack = sites.frames();
+      work = { site: sites.siteOf(stack), item: 0, isTimer: true };
+      scheduled.set(timer, work);
+      lengthenIfLimit(timer, stack);
+    }
+    const isNew = work.item === 0;
+    if (isNew) work.item = engine.item('timer', work.site, timer._idleTimeout);
+    engine.timer(work.item, Math.trunc(timer._idleTimeout));
+    if (isNew) engine.stall(work.item, PAUSE);
+  }
+
+  const hooks = allOf([
+    guestHook(
+      internals,
+      { init: (id, type, _, resource) => watcherOfType.get(type)?.(resource, id), before },
+      true,
+    ),
+    watchLists(internals, {
+      timerSet,
+      timerCleared: (timer) => engine.timer(scheduled.get(timer)?.item ?? 0, NEVER),
+      immediateSet(immediate) {
+        const site = here();
+        scheduled.set(immediate, { site, item: engine.item('immediate', site, 0), isTimer: false });
+      },
+      immediateCleared() {},
+    }),
+  ]);
+
+  return {
+    /** Call it once the engine has started. */
+    follow() {
+      hooks.apply();
+      const script = engine.item('script', sites.siteOfScript(), 0);
+      engine.stall(script, LATE);
+      engine.run(script);
+    },
+  };
+};

@@ -1,0 +1,94 @@
+'use strict';
+// Starts the engine in each thread of a run. What goes wrong is left in the thread's log.
+
+const fs = require('fs');
+const path = require('path');
+const { threadId } = require('worker_threads');
+
+// The name of the next process that this one starts, as in `main.2.1`.
+const NAME_VARIABLE = 'LOOPTRACE_PROCESS';
+const GRAIN = 100;
+const IDLE_SKIPPED = 60_000;
+
+/** @param {string} folder */
+function claimLog(folder) {
+  const ofProcess = process.env[NAME_VARIABLE] || 'main';
+  const wanted = threadId
+    ? `${ofProcess.slice(0, ofProcess.lastIndexOf('.'))}.w${threadId}`
+    : ofProcess;
+  // A shell or a synchronous call starts several processes under one name.
+  for (let repeat = 1; ; repeat++) {
+    const name = repeat > 1 ? `${wanted}+${repeat}` : wanted;
+    const file = path.join(folder, `${name}.log`);
+    try {
+      fs.writeFileSync(file, '', { flag: 'wx' });
+      return { name, file };
+    } catch (error) {
+      if (Object(error).code !== 'EEXIST') throw error;
+    }
+  }
+}
+
+/**
+ * @param {import('../types').Orders} orders
+ * @returns {Record<string, number>}
+ */
+function settingsFor({ clock, skips, chaos, allowance, explorer }) {
+  // Others can tell how long a worker or a child takes.
+  const maySkip = skips && threadId === 0;
+  return {
+    ...chaos,
+    grain: clock === 'real' ? 0 : GRAIN,
+    allowance: allowance === undefined ? Number.POSITIVE_INFINITY : allowance,
+    skipsDelays: Number(maySkip),
+    skipsIdle: maySkip && process.ppid === explorer ? IDLE_SKIPPED : 0,
+  };
+}
+
+/**
+ * @param {string} folder
+ * @param {{ name: string, file: string }} log
+ */
+function start(folder, { name, file }) {
+  const { ORDERS_FILE, loadEngine } = require('../engine');
+  const { DELAYS, totalOf } = require('../decisions');
+  /** @type {import('../types').Orders} */
+  const orders = JSON.parse(fs.readFileSync(path.join(folder, ORDERS_FILE), 'utf8'));
+  const internals = require('../../hooks/internals').reachInternals();
+  const { timeOrigin } = internals;
+  const engine = loadEngine();
+  const cells = new Int32Array(new ArrayBuffer(8));
+  const sites = require('./sites')(internals, engine, cells, orders.root);
+
+  let children = 0;
+  function nameNextChild() {
+    process.env[NAME_VARIABLE] = `${name}.${++children}`;
+  }
+  const items = require('./items')(internals, engine, sites, {
+    onSpawn: nameNextChild,
+    planned: totalOf(orders.decisions),
+  });
+  const about = { pid: process.pid, threadId, script: sites.script, origin: timeOrigin / 1e6 };
+  fs.appendFileSync(file, `thread\t${JSON.stringify(about)}\n`);
+  nameNextChild();
+  Math.random = require('../random').randomFrom(`${orders.random} ${name}`);
+
+  engine.start({ ...settingsFor(orders), timeOrigin }, file, cells, internals.loopStart);
+  for (const { kind, what, site, nth, ms, thread = name } of orders.decisions)
+    if (thread === name) engine.decide(DELAYS.indexOf(kind), what, site, nth, ms);
+  items.follow();
+}
+
+// `../engine` names this variable, but loads the addon, which some processes cannot.
+const folder = process.env.LOOPTRACE_RUN;
+try {
+  const log = folder ? claimLog(folder) : undefined;
+  try {
+    if (folder && log) start(folder, log);
+  } catch (error) {
+    if (log)
+      fs.appendFileSync(log.file, `thread\t${JSON.stringify({ fault: Object(error).message })}\n`);
+  }
+} catch {
+  // The run is over, or this process may not write. It goes on as it would without us.
+}

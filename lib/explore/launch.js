@@ -1,0 +1,73 @@
+'use strict';
+// What `explore` and `replay` both need to put a program under a plan, and to get rid of it.
+
+const fs = require('node:fs');
+const path = require('node:path');
+const { withPreload } = require('../preload/environment');
+const { ORDERS_FILE, RUN_VARIABLE } = require('./engine');
+
+const PRELOAD = path.join(__dirname, 'inside/preload.js');
+
+/** @param {import('./types').Program} program */
+const commandOf = ({ isScript, words }) => (isScript ? [process.execPath, ...words] : words);
+
+/**
+ * @param {import('./types').Program} program
+ * @param {import('./types').Plan} plan
+ * @param {string} folder an empty one, for the logs
+ * @param {NodeJS.ProcessEnv} env
+ */
+function environmentFor({ root }, plan, folder, env) {
+  /** @type {import('./types').Orders} */
+  const orders = { ...plan, root, explorer: process.pid };
+  fs.writeFileSync(path.join(folder, ORDERS_FILE), JSON.stringify(orders));
+  return withPreload({ ...env, [RUN_VARIABLE]: folder, LOOPTRACE_PROCESS: 'main' }, PRELOAD);
+}
+
+/** @param {number} pid of a process, or negative for a group */
+function kill(pid) {
+  try {
+    process.kill(pid, 'SIGKILL');
+  } catch {
+    // It has gone already.
+  }
+}
+
+/**
+ * Ends every process of a run, even one that has left its group. Each has the run's variable.
+ * @param {string} folder
+ */
+function killRun(folder) {
+  /** @param {string} pid */
+  function isOfRun(pid) {
+    try {
+      return fs.readFileSync(`/proc/${pid}/environ`).includes(`${RUN_VARIABLE}=${folder}\0`);
+    } catch {
+      return false;
+    }
+  }
+  const seen = new Set();
+  // One may start another meanwhile.
+  for (let isClean = false; !isClean; ) {
+    const fresh = fs.readdirSync('/proc').filter((name) => Number(name) > 0 && !seen.has(name));
+    const found = fresh.filter(isOfRun);
+    for (const pid of fresh) seen.add(pid);
+    for (const pid of found) kill(Number(pid));
+    isClean = found.length === 0;
+  }
+}
+
+/**
+ * Throws if the engine ran in no thread.
+ * @param {import('./types').Thread[]} threads
+ */
+function expectEngine(threads) {
+  if (threads.some(({ fault }) => fault === undefined)) return;
+  throw new Error(
+    threads.length === 0
+      ? 'no Node process ran that could load looptrace'
+      : `schedules cannot run here: ${threads[0].fault}`,
+  );
+}
+
+module.exports = { commandOf, environmentFor, expectEngine, kill, killRun };

@@ -1,0 +1,144 @@
+'use strict';
+// Runs the program under one plan after another, each in a folder of its own.
+
+const { spawn } = require('node:child_process');
+const { once } = require('node:events');
+const fs = require('node:fs');
+const path = require('node:path');
+const { recordingEnvironment } = require('../preload/environment');
+const { totalOf } = require('./decisions');
+const { failuresOf } = require('./failures');
+const { commandOf, environmentFor, kill, killRun } = require('./launch');
+const { noted, readThreads } = require('./log');
+const { marksOf } = require('./traced');
+
+/**
+ * @typedef {import('./types').Plan} Plan
+ * @typedef {import('./types').Run} Run
+ */
+
+// Until a run has shown how long the program takes, it may be silent for so long, and last so long.
+const FIRST_SILENCE = 30_000;
+const FIRST_LIMIT = 600_000;
+const LOOK_EVERY = 1000;
+const SLACK = 2000;
+const LONGEST_RUNNER_LIMIT = 60_000;
+
+/** @param {string} folder */
+const sizeOf = (folder) =>
+  fs.readdirSync(folder).reduce((sum, name) => sum + fs.statSync(path.join(folder, name)).size, 0);
+
+class Runs {
+  count = 0;
+  /** @type {Run | undefined} The run with no delay, which the others are held against. */
+  first;
+  #program;
+  #folder;
+  #timeout;
+  #signal;
+
+  /**
+   * @param {import('./types').Program} program
+   * @param {string} folder
+   * @param {{ timeout?: number, signal: AbortSignal }} options
+   */
+  constructor(program, folder, { timeout, signal }) {
+    this.#program = program;
+    this.#folder = folder;
+    this.#timeout = timeout;
+    this.#signal = signal;
+  }
+
+  /**
+   * After how long a run counts as hung. A test runner gets the time to say which test hangs.
+   * @param {Plan} plan
+   */
+  limitFor({ decisions, allowance = 0 }) {
+    const delays = totalOf(decisions) + 2 * allowance * (this.first?.threads.length ?? 1);
+    if (this.#timeout !== undefined) return this.#timeout + delays;
+    if (this.first === undefined) return FIRST_LIMIT;
+    const { threads, took } = this.first;
+    const longest = (/** @type {number[]} */ values) => values.reduce((a, b) => Math.max(a, b), 0);
+    const usual = Math.max(took, longest(noted(threads, 'end')) / 1e6);
+    const limits = noted(threads, 'limit').filter((limit) => limit <= LONGEST_RUNNER_LIMIT);
+    return Math.ceil(3 * usual + SLACK + 2 * longest(limits) + 2 * delays);
+  }
+
+  /**
+   * @param {NodeJS.ProcessEnv} env
+   * @param {string} folder
+   * @param {number} limit
+   */
+  async #spawn(env, folder, limit) {
+    const [file, ...args] = commandOf(this.#program);
+    // A pipe would make the program wait for us now and then.
+    const outputs = ['stdout', 'stderr'].map((name) => fs.openSync(path.join(folder, name), 'a'));
+    const began = performance.now();
+    const child = spawn(file, args, { env, stdio: ['ignore', ...outputs], detached: true });
+    for (const fd of outputs) fs.closeSync(fd);
+
+    /** @type {number | undefined} */
+    let cutOffAt;
+    const end = () => child.pid && kill(-child.pid);
+    function cutOff() {
+      cutOffAt = performance.now() - began;
+      end();
+    }
+    let heard = { size: 0, at: began };
+    function look() {
+      const [size, at] = [sizeOf(folder), performance.now()];
+      if (size !== heard.size) heard = { size, at };
+      else if (at - heard.at > FIRST_SILENCE) cutOff();
+    }
+    const timer = setTimeout(cutOff, Math.min(limit, 2 ** 31 - 1));
+    const watch = this.first || this.#timeout ? undefined : setInterval(look, LOOK_EVERY);
+    this.#signal.addEventListener('abort', end);
+    try {
+      const [status, signal] = await once(child, 'exit');
+      return { status, signal, cutOffAt, took: performance.now() - began };
+    } catch (error) {
+      const { code, message } = /** @type {NodeJS.ErrnoException} */ (error);
+      throw new Error(`cannot run ${file}: ${code === 'ENOENT' ? 'no such command' : message}`);
+    } finally {
+      clearTimeout(timer);
+      clearInterval(watch);
+      this.#signal.removeEventListener('abort', end);
+      end();
+      killRun(folder);
+    }
+  }
+
+  /**
+   * Throws if the command has been interrupted.
+   * @param {Plan} plan
+   * @param {boolean} [isTraced] in full. Only then does the run's folder stay.
+   * @returns {Promise<Run>}
+   */
+  async run(plan, isTraced = false) {
+    this.#signal.throwIfAborted();
+    const { flip } = this.#program;
+    const folder = path.join(this.#folder, String(++this.count));
+    const traces = path.join(folder, 'traces');
+    fs.mkdirSync(folder);
+    /** @type {import('../options').Settings} */
+    const settings = {
+      detail: isTraced ? 'stacks' : 'drains',
+      console: true,
+      stall: 0,
+      dir: traces,
+    };
+    const recording = isTraced || flip ? recordingEnvironment(settings, '/dev/null') : process.env;
+    const env = environmentFor(this.#program, plan, folder, recording);
+    const ending = await this.#spawn(env, folder, this.limitFor(plan));
+    this.#signal.throwIfAborted();
+
+    /** @type {Run} */
+    const run = { plan, folder, traces, threads: readThreads(folder), ...ending, failures: [] };
+    run.marks = flip && marksOf(run, flip);
+    run.failures = failuresOf(run, this.first);
+    if (!isTraced) fs.rmSync(folder, { recursive: true, force: true });
+    return run;
+  }
+}
+
+exports.Runs = Runs;

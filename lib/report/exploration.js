@@ -1,0 +1,191 @@
+'use strict';
+// Puts into words what `looptrace explore` found.
+
+const { itemKey } = require('../explore/decisions');
+const { decisionText } = require('../explore/schedule-file');
+const { swapOf } = require('../explore/swaps');
+const { tracedSites } = require('../explore/traced');
+const { number, plural, safe, shorten } = require('./words');
+
+/**
+ * @typedef {import('../explore/types').Finding} Finding
+ * @typedef {import('../explore/types').Happening} Happening
+ * @typedef {import('../explore/types').Item} Item
+ * @typedef {(item: Item) => import('../explore/types').Site} SiteOf
+ */
+
+const DECISIONS_SHOWN = 10;
+const COUNTS = ['No', 'One', 'Two', 'Three', 'Four'];
+
+/** @type {Record<string, [noun: string, verb: string]>} Any other is work for the thread pool. */
+const WORDS = {
+  timer: ['timer', 'fires'],
+  immediate: ['immediate', 'runs'],
+  script: ['script', 'starts'],
+  message: ['message', 'arrives'],
+  connection: ['new connection', 'arrives'],
+  connect: ['connect', 'completes'],
+  data: ['incoming data', 'arrives'],
+  end: ['end of the stream', 'arrives'],
+  drain: ['room to write', 'comes'],
+  datagram: ['datagram', 'arrives'],
+  exit: ["child's exit", 'arrives'],
+  signal: ['signal', 'arrives'],
+};
+/** @type {Record<string, string>} */
+const POOL_NOUNS = {
+  dns: 'DNS lookup',
+  crypto: 'crypto work',
+  zlib: 'zlib work',
+  work: 'pool work',
+};
+
+/** @param {number} ms */
+const delayText = (ms) => `${ms < 0.95 ? Math.ceil(ms * 100) / 100 : number(Math.ceil(ms))} ms`;
+
+/** @param {number} nth */
+function ordinal(nth) {
+  const suffixes = { one: 'st', two: 'nd', few: 'rd' };
+  const form = new Intl.PluralRules('en', { type: 'ordinal' }).select(nth);
+  return `${number(nth)}${Reflect.get(suffixes, form) ?? 'th'}`;
+}
+
+/** @param {string} text */
+const capital = (text) => text[0].toUpperCase() + text.slice(1);
+
+/**
+ * "the 2nd fs.rename of save (app.js:9, through atomic/index.js:80)"
+ * @param {Item} item
+ * @param {boolean} namesThread
+ * @param {SiteOf} siteOf
+ */
+function phraseOf(item, namesThread, siteOf) {
+  const { what, nth, duration, thread } = item;
+  const { name, via, isDirect, line: own } = siteOf(item);
+  const line = own && !isDirect ? `from ${own}` : own;
+  const noun = `${what === 'timer' ? `${number(duration)} ms ` : ''}${WORDS[what]?.[0] ?? POOL_NOUNS[what] ?? what}`;
+  const place = [line, via && (line ? `through ${via}` : via)].filter(Boolean).join(', ');
+  const where = thread.threadId > 0 ? `worker ${thread.threadId}` : `process ${thread.name}`;
+  return [
+    'the',
+    nth > 1 && ordinal(nth),
+    noun,
+    name && `of ${safe(shorten(name, 60))}`,
+    place && `(${place})`,
+    namesThread && `in ${where}`,
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
+
+/** @param {Pick<Happening, 'item' | 'stage'>} happening */
+const verbOf = ({ item, stage }) =>
+  stage === 'start' ? 'takes effect' : (WORDS[item.what]?.[1] ?? 'finishes');
+
+/**
+ * @param {import('../explore/swaps').Swap} swap
+ * @param {boolean} hasOthers whether there are more decisions
+ * @param {SiteOf} siteOf
+ */
+function swapLines({ delay: { item, kind, ms }, overtaken, overtaker, root }, hasOthers, siteOf) {
+  const isAcross = overtaker !== undefined && overtaker.item.thread.name !== item.thread.name;
+  const phrase = (/** @type {Item} */ each) => phraseOf(each, isAcross, siteOf);
+  const held = {
+    item,
+    stage: /** @type {Happening['stage']} */ (kind === 'start' ? 'start' : 'run'),
+  };
+  const what =
+    kind === 'pause'
+      ? `The thread stalls for ${delayText(ms)} after it has queued ${phrase(item)}`
+      : kind === 'late'
+        ? `The thread stalls for ${delayText(ms)} before ${phrase(item)} ${verbOf(held)}`
+        : `${capital(phrase(item))} ${verbOf(held)} ${delayText(ms)} late`;
+  if (!overtaken || !overtaker)
+    return [
+      `${what}.`,
+      'No two callbacks change places: the program sees the time itself, or something outside it does.',
+    ];
+
+  const winner = `${phrase(overtaker.item)} ${verbOf(overtaker)}`;
+  const isHeld = overtaken.stage === held.stage && itemKey(overtaken.item) === itemKey(item);
+  return [
+    ...(isHeld && kind !== 'pause' && kind !== 'late'
+      ? [`${what},`, `after ${winner}.`]
+      : [`${what}.`, `So ${winner}`, `before ${phrase(overtaken.item)} ${verbOf(overtaken)}.`]),
+    root && `The one that goes first stems from ${phrase(root)}.`,
+    `${hasOthers ? 'With less of this delay' : 'In the passing run'} it is the other way round.`,
+  ].filter((line) => line !== undefined);
+}
+
+/**
+ * @param {Finding} finding
+ * @param {number} maxDelay
+ * @param {string} root
+ */
+function delayLines({ plan: { decisions }, shortened, failed, passed }, maxDelay, root) {
+  const swaps = shortened.map(swapOf).filter((swap) => swap !== undefined);
+  if (swaps.length < decisions.length) {
+    const more = decisions.length - DECISIONS_SHOWN;
+    return [
+      `It fails with ${plural(decisions.length, 'delay')}, which may be more and longer than it needs:`,
+      ...decisions.slice(0, DECISIONS_SHOWN).map((decision) => `  ${decisionText(decision)}`),
+      ...(more > 0 ? [`  and ${number(more)} more`] : []),
+    ];
+  }
+  const siteOf = tracedSites([failed, passed], root);
+  const lengths = new Intl.ListFormat('en').format(shortened.map(({ least }) => delayText(least)));
+  const count = swaps.length === 1 ? 'One delay is' : `${COUNTS[swaps.length]} delays are`;
+  return [
+    `${count} enough: ${lengths}, of at most ${number(maxDelay)}.`,
+    ...swaps.flatMap((swap) =>
+      swapLines(swap, swaps.length > 1, siteOf).map((line) => `  ${line}`),
+    ),
+  ];
+}
+
+/** @param {import('../explore/types').Failure} failure */
+const failureLines = ({ test, message }) =>
+  [test && `test: ${test}`, message].flatMap((line) => (line ? safe(shorten(line, 300)) : []));
+
+/**
+ * @param {Finding} finding
+ * @param {{ runs: number, maxDelay: number }} options
+ * @param {string} root
+ */
+function findingLines(finding, { runs, maxDelay }, root) {
+  const { replays, failure } = finding;
+  const run = `run ${number(finding.number)}${Number.isFinite(runs) ? ` of ${number(runs)}` : ''}`;
+  const again = replays
+    ? `and again in ${replays.failed} of ${replays.tried} replays`
+    : 'and was interrupted before a replay could confirm it';
+  return [
+    `failed in ${run}, ${again}`,
+    ...failureLines(failure).map((line) => `  ${line}`),
+    '',
+    ...delayLines(finding, maxDelay, root),
+  ];
+}
+
+/**
+ * What a reader should know of a search, whatever it found.
+ * @param {import('../explore/search').Search} search
+ * @param {import('../explore/types').Run | undefined} first
+ */
+function caveatsOf({ unconfirmed }, first) {
+  const threads = first?.threads ?? [];
+  const fault = threads.find((thread) => thread.fault)?.fault;
+  const full = threads.flatMap(({ notes }) => notes).find(({ note }) => note === 'full');
+  return [
+    ...unconfirmed.map(
+      ({ number: run, failure }) =>
+        `Run ${number(run)} failed, but no replay with real waits did: ${failureLines(failure).join(': ')}`,
+    ),
+    first?.plan.clock === 'real' &&
+      'It fails on the virtual clock, where short code takes no time, so the real clock was used.',
+    fault && `Some threads ran with no delays: ${safe(fault)}`,
+    full &&
+      `Only the first ${number(full.value)} requests, events and timers of a thread were delayed.`,
+  ].filter((line) => typeof line === 'string');
+}
+
+module.exports = { caveatsOf, delayText, failureLines, findingLines };
