@@ -189,10 +189,6 @@ WITH_ENGINE(source) {
   return 0;
 }
 
-WITH_ENGINE(signals) {
-  return engine->sources.signals.site = id_at(args, 0);
-}
-
 WITH_ENGINE(timer) {
   lt_ns delay = to_ns(number_at(args, 1));
   lt_ns due = delay == LT_NEVER ? LT_NEVER : (lt_ns)uv_now(engine->loop) * LT_MS + delay;
@@ -225,7 +221,7 @@ NAPI_MODULE_INIT() {
 #define EXPORT(name) {#name, NULL, name, NULL, NULL, NULL, napi_enumerable, NULL}
   const napi_property_descriptor functions[] = {
       EXPORT(start),   EXPORT(decide), EXPORT(site),  EXPORT(item), EXPORT(expect), EXPORT(source),
-      EXPORT(signals), EXPORT(timer),  EXPORT(stall), EXPORT(run),  EXPORT(note),   EXPORT(delayed),
+      EXPORT(timer),  EXPORT(stall), EXPORT(run),  EXPORT(note),   EXPORT(delayed),
   };
   napi_define_properties(env, exports, sizeof functions / sizeof *functions, functions);
   return exports;

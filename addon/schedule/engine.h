@@ -24,8 +24,9 @@ typedef int64_t lt_ns;
 // In the order of DELAYS in lib/explore/decisions.js, which says what each one does.
 typedef enum { LT_START, LT_FINISH, LT_ARRIVE, LT_LATE, LT_PAUSE, LT_DELAY_KINDS } lt_delay_kind;
 
-// The cells that lib/explore/inside/ reads.
-enum { LT_CELL_SITE, LT_CELL_IS_FULL };
+// Shared with lib/explore/inside/sites.js: the site of the running callback, that of one which is
+// not known, and whether the log is full.
+enum { LT_CELL_SITE, LT_CELL_UNKNOWN_SITE, LT_CELL_IS_FULL };
 
 enum { LT_MAX_WHAT = 32, LT_MAX_BATCH = 500 };
 
@@ -87,7 +88,15 @@ typedef struct {
   } expected;
 } lt_pool;
 
-typedef enum { LT_SOURCE_STREAM, LT_SOURCE_SERVER, LT_SOURCE_UDP, LT_SOURCE_CHILD } lt_source_kind;
+// In the order of `Source` in lib/explore/inside/items.js.
+typedef enum {
+  LT_SOURCE_STREAM,
+  LT_SOURCE_SERVER,
+  LT_SOURCE_UDP,
+  LT_SOURCE_CHILD,
+  LT_SOURCE_SIGNAL,
+  LT_SOURCE_WATCHER,
+} lt_source_kind;
 
 typedef struct {
   lt_source_kind kind;
@@ -112,7 +121,7 @@ typedef struct {
   LT_LIST(lt_source) by_fd;
   LT_LIST(lt_unopened) unopened;
   LT_LIST(lt_child) children;
-  lt_source signals;
+  lt_source signals, changes; // all of a loop's come through one descriptor
 } lt_sources;
 
 typedef struct {

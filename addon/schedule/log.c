@@ -58,7 +58,8 @@ void lt_log_run(lt_engine *engine, lt_item item) {
   log->current = item;
   // A request that was made for a synchronous call never reaches the pool.
   engine->pool.expected.site = 0;
-  log->cells[LT_CELL_SITE] = item ? (int32_t)log->items.at[item - 1].site : 0;
+  log->cells[LT_CELL_SITE] =
+      item ? (int32_t)log->items.at[item - 1].site : log->cells[LT_CELL_UNKNOWN_SITE];
 }
 
 // These two are written through, since the process may be killed at any moment.

@@ -69,8 +69,6 @@ static void survey_handle(uv_handle_t *handle, void *data) {
   case UV_UDP:
   case UV_TTY:
   case UV_POLL:
-  case UV_FS_EVENT:
-  case UV_FS_POLL:
     s->has_outside = uv_is_active(handle);
     break;
   default:

@@ -1,4 +1,4 @@
-// Sockets, pipes and signals. epoll reports an event for as long as it lasts, so hiding one only
+// Sockets, pipes, signals and file watchers. epoll reports an event for as long as it lasts, so hiding one only
 // postpones it.
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -10,7 +10,11 @@
 // Node makes a handle before it has a descriptor or a process.
 void lt_sources_add(lt_engine *engine, napi_value handle, lt_source_kind kind, uint32_t site) {
   lt_unopened unopened = {kind, site, NULL};
-  if (napi_create_reference(engine->env, handle, 0, &unopened.handle) == napi_ok)
+  if (kind == LT_SOURCE_SIGNAL)
+    engine->sources.signals.site = site;
+  else if (kind == LT_SOURCE_WATCHER)
+    engine->sources.changes.site = site;
+  else if (napi_create_reference(engine->env, handle, 0, &unopened.handle) == napi_ok)
     *LT_APPEND(engine->sources.unopened) = unopened;
 }
 
@@ -71,6 +75,7 @@ static lt_item name_signal(lt_engine *engine) {
 static const char *name_event(const uv_loop_t *loop, const lt_source *source,
                               const struct epoll_event *event) {
   int fd = event->data.fd, unread = 0;
+  if (fd == loop->inotify_fd) return "change";
   if (source->kind == LT_SOURCE_SERVER) return "connection";
   if (source->kind == LT_SOURCE_UDP) return "datagram";
   if (LT_CONTAINER(loop->watchers[fd], uv_stream_t, io_watcher)->connect_req) return "connect";
@@ -82,6 +87,7 @@ static lt_source *source_of(lt_engine *engine, int fd) {
   lt_sources *sources = &engine->sources;
   const uv_loop_t *loop = engine->loop;
   if (fd == loop->signal_pipefd[0]) return &sources->signals;
+  if (fd == loop->inotify_fd) return &sources->changes;
   if ((size_t)fd >= sources->by_fd.count || (unsigned)fd >= loop->nwatchers || !loop->watchers[fd])
     return NULL;
   lt_source *source = &sources->by_fd.at[fd];

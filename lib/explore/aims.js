@@ -2,7 +2,7 @@
 // Chooses delays from what the first run showed: who ran before whom, and whether that had to be.
 
 const { graphOf, judge } = require('../order/judge');
-const { decisionAt } = require('./decisions');
+const { decisionAt, delaysFor } = require('./decisions');
 const { pick } = require('./random');
 const { tracedThreads } = require('./traced');
 
@@ -13,26 +13,109 @@ const { tracedThreads } = require('./traced');
  */
 
 const RIVALS = 64;
-const PASSED_OVER = 8;
 const VISITS = 1000;
 const JUDGED_PER_RUN = 40;
+const MOST_PER_RUN = 2000;
+// The share of delays that let every rival go first.
+const PAST_ALL = 0.6;
+const WRITES =
+  /^fs\.(open|write|f?truncate|unlink|rmdir|mkdir|rename|(sym)?link|copyFile|.?ch|.?utimes)/;
 // Just past the rival, or past what the rival leads to as well.
 const MARGINS = [0.005, 0.1, 1, 5];
 
 /**
- * The happenings soon after one that do not descend from it.
- * @param {Happening[]} happenings
+ * What the program did, and the timers that it set and never reached: a timeout is a rival too.
+ * @param {Thread} thread
+ * @returns {Happening[]}
+ */
+function courseOf({ happenings, items }) {
+  const reached = new Set(happenings.map(({ item }) => item));
+  const unreached = items
+    .filter((item) => item.what === 'timer' && !reached.has(item))
+    .map((item) => ({
+      item,
+      stage: /** @type {const} */ ('run'),
+      time: item.made + item.duration,
+      realTime: -1,
+    }));
+  return [...happenings, ...unreached]
+    .filter(({ item }) => item.site.isSearched)
+    .sort((a, b) => a.time - b.time);
+}
+
+/**
+ * The places of the happenings soon after one that do not descend from it.
+ * @param {Happening[]} course
  * @param {number} index
  * @param {number} reach
  */
-function rivalsOf(happenings, index, reach) {
-  const { item, time } = happenings[index];
+function rivalsOf(course, index, reach) {
+  const { item, time } = course[index];
   /** @type {Set<Item | undefined>} */
   const descendants = new Set([item]);
-  return happenings.slice(index + 1, index + RIVALS).filter((other) => {
+  return course.slice(index + 1, index + RIVALS).flatMap((other, offset) => {
     if (descendants.has(other.item.cause)) descendants.add(other.item);
-    return !descendants.has(other.item) && other.item.site.isSearched && other.time - time < reach;
+    return descendants.has(other.item) || other.time - time >= reach ? [] : index + 1 + offset;
   });
+}
+
+/**
+ * How many turns a happening sits out. A stale read, a late write, and the first and the last step
+ * of a job show most. Other delays mostly do what one of those does.
+ * @param {Happening} happening
+ * @param {Map<Item | undefined, number>} offspring how many items each one led to
+ */
+function handicapOf({ item, stage }, offspring) {
+  const { cause, what, isPooled, site } = item;
+  if (delaysFor(item)[0] === 'late') return what === 'timer' ? 0.5 : 2;
+  const isSecondBest = isPooled && WRITES.test(what) !== (stage === 'start');
+  const isEnd = !offspring.has(item) || offspring.get(cause) !== 1;
+  const isRepeat = cause?.what === what && cause.site === site;
+  return Number(isSecondBest) * 1.5 + (isEnd ? 0 : 0.5 + Number(isRepeat));
+}
+
+/**
+ * @param {Thread} thread
+ * @param {ReturnType<ReturnType<typeof tracedThreads>['get']>} trace
+ * @param {number} maxDelay
+ */
+function aimerOf(thread, trace, maxDelay) {
+  const course = courseOf(thread);
+  /** @type {Map<Item | undefined, number>} */
+  const offspring = new Map();
+  for (const { item, stage, realTime } of course)
+    if (stage === 'run' && realTime >= 0)
+      offspring.set(item.cause, (offspring.get(item.cause) ?? 0) + 1);
+  const targets = course
+    .map((happening, index) => ({ index, tries: handicapOf(happening, offspring), rank: 0 }))
+    .filter(
+      ({ index }) => course[index].realTime >= 0 && rivalsOf(course, index, maxDelay).length > 0,
+    );
+
+  /** @param {Happening[]} pair */
+  function isGuaranteed(...pair) {
+    const [a, b] = pair.map((happening) => trace?.callbackOf(happening));
+    return trace && a && b && judge(graphOf(trace.image), a, b, VISITS).verdict === 'guaranteed';
+  }
+
+  /** @param {() => number} random */
+  return function* aim(random) {
+    const taken = new Uint8Array(course.length);
+    let judged = 0;
+    // Each target gets its turn before any gets a second.
+    for (const target of targets) target.rank = target.tries + random() / 2;
+    for (const target of targets.sort((a, b) => a.rank - b.rank).slice(0, MOST_PER_RUN)) {
+      const { index } = target;
+      const rivals = rivalsOf(course, index, maxDelay);
+      const rival = random() < PAST_ALL ? rivals[rivals.length - 1] : pick(rivals, random);
+      if (taken.subarray(index, rival + 1).includes(1)) continue;
+      target.tries++;
+      if (judged++ < JUDGED_PER_RUN && isGuaranteed(course[index], course[rival])) continue;
+      taken.fill(1, index, rival + 1);
+      const lead = course[rival].time - course[index].time;
+      yield decisionAt(course[index], Math.min(lead + pick(MARGINS, random), maxDelay));
+    }
+  };
 }
 
 /**
@@ -43,44 +126,8 @@ function rivalsOf(happenings, index, reach) {
  */
 function aimsFrom(first, maxDelay) {
   const traced = tracedThreads(first);
-
-  /**
-   * @param {Thread} thread
-   * @param {() => number} random
-   */
-  function* aimAt(thread, random) {
-    const { happenings } = thread;
-    const trace = traced.get(thread);
-    /** @param {Happening[]} pair */
-    function isGuaranteed(...pair) {
-      const [a, b] = pair.map((happening) => trace?.callbackOf(happening));
-      return trace && a && b && judge(graphOf(trace.image), a, b, VISITS).verdict === 'guaranteed';
-    }
-    const contested = happenings.flatMap((happening, index) =>
-      happening.item.site.isSearched && rivalsOf(happenings, index, maxDelay).length > 0
-        ? index
-        : [],
-    );
-    let judged = 0;
-    let free = 0;
-    for (let at = 0; at < contested.length; ) {
-      const window = Math.min(PASSED_OVER, contested.length - at);
-      at += Math.floor(random() * window);
-      const index = contested[at++];
-      if (index < free) continue;
-      const [held, rival] = [
-        happenings[index],
-        pick(rivalsOf(happenings, index, maxDelay), random),
-      ];
-      if (judged++ < JUDGED_PER_RUN && isGuaranteed(held, rival)) continue;
-      const ms = Math.min(rival.time - held.time + pick(MARGINS, random), maxDelay);
-      yield decisionAt(held, ms);
-      free = happenings.indexOf(rival, index) + 1;
-    }
-  }
-
-  return (/** @type {() => number} */ random) =>
-    first.threads.flatMap((thread) => [...aimAt(thread, random)]);
+  const aimers = first.threads.map((thread) => aimerOf(thread, traced.get(thread), maxDelay));
+  return (/** @type {() => number} */ random) => aimers.flatMap((aim) => [...aim(random)]);
 }
 
 module.exports = { aimsFrom };

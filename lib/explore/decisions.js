@@ -21,7 +21,17 @@ const DELAYS = [
   'pause',
 ];
 
-const ARRIVALS = ['connection', 'connect', 'data', 'end', 'drain', 'datagram', 'exit', 'signal'];
+const ARRIVALS = [
+  'connection',
+  'connect',
+  'data',
+  'end',
+  'drain',
+  'datagram',
+  'change',
+  'exit',
+  'signal',
+];
 
 /**
  * The delays that let other work overtake an item.

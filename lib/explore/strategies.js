@@ -95,7 +95,7 @@ function* plansFrom(first, { seed, maxDelay }) {
   ].map((strategy) => ({ strategy, turn: 0 }));
   const rota = first.marks
     ? [{ strategy: oneAtATime(causesOfMark(first), maxDelay), turn: 0 }, chaos, rivals, sweep]
-    : [chaos, rivals, chaos, sweep];
+    : [chaos, rivals, rivals, chaos, rivals, chaos, sweep];
   const busy = first.threads.filter(({ items }) => items.some(({ site }) => site.isSearched));
 
   for (let turn = 0, count = 0; ; turn++) {

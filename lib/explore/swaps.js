@@ -42,7 +42,13 @@ function firstDifference(failing, passing, from) {
     happenings.filter((happening) => !settled.has(keyOf(happening))),
   );
   const index = now.findIndex((each, i) => i < before.length && keyOf(each) !== keyOf(before[i]));
-  return index === -1 ? undefined : { overtaker: now[index], overtaken: before[index] };
+  if (index === -1) return undefined;
+  const overtaken = before[index];
+  const rest = now.slice(index);
+  const between = rest.slice(0, Math.max(rest.map(keyOf).indexOf(keyOf(overtaken)), 1));
+  // An effect conflicts with an effect, and not with the callback that asked for that.
+  const effect = overtaken.stage === 'start' && between.findLast(({ stage }) => stage === 'start');
+  return { overtaker: effect || now[index], overtaken };
 }
 
 /**

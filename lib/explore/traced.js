@@ -5,6 +5,8 @@ const fs = require('node:fs');
 const path = require('node:path');
 const { itemKey } = require('./decisions');
 
+const STEPS_SEARCHED = 10_000;
+
 /**
  * @typedef {import('./types').Happening} Happening
  * @typedef {import('./types').Run} Run
@@ -62,6 +64,19 @@ function tracedThreads(run) {
 }
 
 /**
+ * @param {import('../trace/image').TraceImage} image
+ * @param {import('../trace/steps').Step | undefined} callback
+ */
+function nearestUserSite(image, callback) {
+  const steps = require('../trace/steps').stepsOf(image);
+  let step = callback;
+  // A reaction belongs to whoever asked for it, and not to whoever settled its promise.
+  for (let left = STEPS_SEARCHED; step && step.site?.origin !== 'user' && left > 0; left--)
+    step = steps.get(step.subscriber || step.cause);
+  return step?.site?.origin === 'user' ? step.site : undefined;
+}
+
+/**
  * The engine reads only the stack at each call. A trace also follows the user's line through ticks
  * and promises, so it knows better where the stack has none.
  * @param {(Run | undefined)[]} runs
@@ -74,13 +89,13 @@ function tracedSites(runs, root) {
   return (item) => {
     if (item.site.isDirect) return item.site;
     const key = itemKey(item);
-    for (const [{ name, happenings }, { callbackOf }] of traced) {
+    for (const [{ name, happenings }, { image, callbackOf }] of traced) {
       if (name !== item.thread.name) continue;
       const happening = happenings.find(
         (each) => each.stage === 'run' && itemKey(each.item) === key,
       );
-      const site = happening && callbackOf(happening)?.site;
-      if (site?.origin !== 'user') continue;
+      const site = happening && nearestUserSite(image, callbackOf(happening));
+      if (site === undefined) continue;
       return { ...item.site, line: lineOf(site, root), name: site.name.split(' > ').at(-1) ?? '' };
     }
     return item.site;

@@ -180,7 +180,6 @@ export interface Engine {
   /** Says what the next work for the thread pool is. */
   expect(what: string, site: number): void;
   source(handle: object, kind: number, site: number): void;
-  signals(site: number): void;
   /** Says when a timer is due; `Infinity` for never. */
   timer(item: number, ms: number): void;
   /** Holds up the thread, if the plan has a delay of this kind for the item. */

@@ -29,6 +29,7 @@ const WORDS = {
   end: ['end of the stream', 'arrives'],
   drain: ['room to write', 'comes'],
   datagram: ['datagram', 'arrives'],
+  change: ['file change', 'is reported'],
   exit: ["child's exit", 'arrives'],
   signal: ['signal', 'arrives'],
 };

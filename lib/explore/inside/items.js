@@ -5,12 +5,11 @@ const guestHook = require('../../hooks/guest');
 const watchLists = require('../../hooks/lists');
 const { allOf, onLookUp } = require('../../hooks/patch');
 const { kindOf } = require('../../hooks/resources');
-const { KINDS } = require('../../runtime/native');
+const { KINDS, numbered } = require('../../runtime/native');
 const { DELAYS } = require('../decisions');
 
 const [LATE, PAUSE] = [DELAYS.indexOf('late'), DELAYS.indexOf('pause')];
-// `lt_source_kind`
-const [STREAM, SERVER, UDP, CHILD] = [0, 1, 2, 3];
+const Source = numbered(['stream', 'server', 'udp', 'child', 'signal', 'watcher']);
 const NEVER = Number.POSITIVE_INFINITY;
 
 /** @typedef {import('../../runtime/addon').Untyped} Untyped */
@@ -55,15 +54,16 @@ module.exports = (internals, engine, sites, { onSpawn, planned }) => {
 
   /** @type {Record<string, (resource: Untyped, id: number) => void>} By type, or else by kind. */
   const watchers = {
-    TCPWRAP: source(STREAM),
-    PIPEWRAP: source(STREAM),
-    UDPWRAP: source(UDP),
-    accept: source(SERVER),
+    TCPWRAP: source(Source.stream),
+    PIPEWRAP: source(Source.stream),
+    UDPWRAP: source(Source.udp),
+    FSEVENTWRAP: source(Source.watcher),
+    accept: source(Source.server),
     process(handle) {
-      source(CHILD)(handle);
+      source(Source.child)(handle);
       onSpawn();
     },
-    signal: () => engine.signals(here()),
+    signal: source(Source.signal),
     message: (_, id) => ports.set(id, here()),
     fs: request('fs'),
     dns: request('dns'),

@@ -57,7 +57,7 @@ function start(folder, { name, file }) {
   const internals = require('../../hooks/internals').reachInternals();
   const { timeOrigin } = internals;
   const engine = loadEngine();
-  const cells = new Int32Array(new ArrayBuffer(8));
+  const cells = new Int32Array(new ArrayBuffer(12));
   const sites = require('./sites')(internals, engine, cells, orders.root);
 
   let children = 0;

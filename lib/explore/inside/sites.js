@@ -7,18 +7,20 @@ const callersOf = require('../../hooks/callers');
 const keepingRegExpStatics = require('../../hooks/regexp-statics');
 const { safe, shortPath } = require('../../report/words');
 
-const [CURRENT_SITE, IS_FULL] = [0, 1];
+const [CURRENT_SITE, UNKNOWN_SITE, IS_FULL] = [0, 1, 2];
 const FRAMES = 64;
 const OWN_FOLDER = path.resolve(__dirname, '../..') + path.sep;
 const RUNNERS = ['mocha/', 'jest', '@jest/', 'vitest', '@vitest/', 'node:internal/test_runner/'];
 // It stands between many packages and `fs`, and says nothing of who called.
 const SHIM = 'graceful-fs/';
+const NOWHERE = { via: '', lines: /** @type {string[]} */ ([]), name: '', isOfProgram: false };
 
 /**
  * @typedef {object} Place what work that has no line of the user's on its stack inherits
  * @property {number} id
  * @property {string[]} lines the user's, innermost and outermost
  * @property {string} name
+ * @property {string} via
  * @property {boolean} isOfProgram the user's code led to it
  *
  * @typedef {{ owner: 'user' | 'dependency' | 'runner' | 'none', lines: Map<number, string> }} File
@@ -80,11 +82,10 @@ module.exports = (internals, engine, cells, root) => {
   }
 
   /**
-   * @param {string} via
    * @param {Omit<Place, 'id'>} place
    * @param {{ isSearched: boolean, isDirect?: boolean }} traits
    */
-  function intern(via, { lines, name, isOfProgram }, { isSearched, isDirect = false }) {
+  function intern({ via, lines, name, isOfProgram }, { isSearched, isDirect = false }) {
     const text = [via, ...lines].filter(Boolean).join(' < ') || 'node';
     const key = `${text} ${name} ${isOfProgram} ${isSearched} ${isDirect}`;
     if (!places.has(key)) {
@@ -95,8 +96,11 @@ module.exports = (internals, engine, cells, root) => {
         isDirect,
       });
       const id = engine.site(text, details, Number(isSearched));
-      byId[id] = { id, lines, name, isOfProgram };
+      byId[id] = { id, via, lines, name, isOfProgram };
       places.set(key, byId[id]);
+      // Once the program has done anything, a callback of unknown origin may be its own.
+      if (isSearched && cells[UNKNOWN_SITE] === 0)
+        cells[UNKNOWN_SITE] = intern({ ...NOWHERE, isOfProgram }, { isSearched });
     }
     return /** @type {Place} */ (places.get(key)).id;
   }
@@ -118,23 +122,16 @@ module.exports = (internals, engine, cells, root) => {
     const owners = stack.map((frame) => fileOf(frame).owner);
     const top = owners.findIndex((owner) => owner !== 'none');
     const inner = owners.indexOf('user');
-    const { lines = [], name = '', isOfProgram = false } = byId[cells[CURRENT_SITE]] ?? {};
-    if (owners[top] === 'runner')
-      return intern(
-        '',
-        { lines: [], name: '', isOfProgram: isOfProgram || inner !== -1 },
-        { isSearched: false },
-      );
+    const current = byId[cells[CURRENT_SITE]] ?? NOWHERE;
+    const isOfProgram = current.isOfProgram || inner !== -1;
+    if (owners[top] === 'runner') return intern({ ...NOWHERE, isOfProgram }, { isSearched: false });
+    if (top === -1) return intern(current, { isSearched: isOfProgram });
 
-    const via = owners[top] === 'dependency' ? lineOf(stack[top]) : '';
-    if (inner === -1) return intern(via, { lines, name, isOfProgram }, { isSearched: isOfProgram });
-    const own = new Set([lineOf(stack[inner]), lineOf(stack[owners.lastIndexOf('user')])]);
-    const caller = stack[inner].getFunctionName() ?? '';
-    return intern(
-      via,
-      { lines: [...own], name: caller, isOfProgram: true },
-      { isSearched: true, isDirect: true },
-    );
+    const via = top === inner ? '' : lineOf(stack[top]);
+    if (inner === -1) return intern({ ...current, via }, { isSearched: isOfProgram });
+    const lines = [...new Set([inner, owners.lastIndexOf('user')].map((at) => lineOf(stack[at])))];
+    const name = stack[inner].getFunctionName() ?? '';
+    return intern({ via, lines, name, isOfProgram }, { isSearched: true, isDirect: true });
   }
 
   // A worker has no script yet, and under `--test` the argument is not this process's own.
@@ -144,7 +141,10 @@ module.exports = (internals, engine, cells, root) => {
 
   function siteOfScript() {
     const isOfProgram = internals.threadId > 0 || ownerOf(entry) === 'user';
-    return intern(script, { lines: [], name: '', isOfProgram }, { isSearched: isOfProgram });
+    const site = intern({ ...NOWHERE, lines: [script], isOfProgram }, { isSearched: isOfProgram });
+    // What Node does on the way to the script is not the script's.
+    byId[site].lines = [];
+    return site;
   }
 
   return {
