@@ -1,5 +1,5 @@
 'use strict';
-// Chooses delays from what the first run showed: who ran before whom, and whether that had to be.
+// Chooses delays from what a run showed: who ran before whom, and whether that had to be.
 
 const { graphOf, judge } = require('../order/judge');
 const { decisionAt, delaysFor } = require('./decisions');
@@ -78,8 +78,9 @@ function handicapOf({ item, stage }, offspring) {
  * @param {Thread} thread
  * @param {ReturnType<ReturnType<typeof tracedThreads>['get']>} trace
  * @param {number} maxDelay
+ * @param {(item: Item) => boolean} isTarget
  */
-function aimerOf(thread, trace, maxDelay) {
+function aimerOf(thread, trace, maxDelay, isTarget) {
   const course = courseOf(thread);
   /** @type {Map<Item | undefined, number>} */
   const offspring = new Map();
@@ -89,7 +90,10 @@ function aimerOf(thread, trace, maxDelay) {
   const targets = course
     .map((happening, index) => ({ index, tries: handicapOf(happening, offspring), rank: 0 }))
     .filter(
-      ({ index }) => course[index].realTime >= 0 && rivalsOf(course, index, maxDelay).length > 0,
+      ({ index }) =>
+        course[index].realTime >= 0 &&
+        isTarget(course[index].item) &&
+        rivalsOf(course, index, maxDelay).length > 0,
     );
 
   /** @param {Happening[]} pair */
@@ -121,12 +125,15 @@ function aimerOf(thread, trace, maxDelay) {
 /**
  * Returns a function that aims one run. Each of its delays puts one item behind a rival. They do
  * not overlap, so a single run tries something in every test of a suite.
- * @param {import('./types').Run} first a traced one
+ * @param {import('./types').Run} run one that passed
  * @param {number} maxDelay
+ * @param {(item: Item) => boolean} [isTarget]
  */
-function aimsFrom(first, maxDelay) {
-  const traced = tracedThreads(first);
-  const aimers = first.threads.map((thread) => aimerOf(thread, traced.get(thread), maxDelay));
+function aimsFrom(run, maxDelay, isTarget = () => true) {
+  const traced = tracedThreads(run);
+  const aimers = run.threads.map((thread) =>
+    aimerOf(thread, traced.get(thread), maxDelay, isTarget),
+  );
   return (/** @type {() => number} */ random) => aimers.flatMap((aim) => [...aim(random)]);
 }
 

@@ -4,7 +4,7 @@
 const { decisionsOf } = require('./decisions');
 const { expectEngine } = require('./launch');
 const { fewest, shortest } = require('./shrink');
-const { plansFrom } = require('./strategies');
+const { planner } = require('./strategies');
 const { expectMarks } = require('./traced');
 
 /**
@@ -211,18 +211,19 @@ class Search {
     const first = await this.#runFirst();
     this.#runs.first = first;
     this.stage = 'search';
-    const plans = plansFrom(first, this.#options);
+    const plans = planner(first, this.#options);
     for (let spent = 0; this.tried < runs && spent < time; ) {
       const began = performance.now();
       const length = Math.min(jobs, runs - this.tried);
       const batch = await Promise.allSettled(
-        Array.from({ length }, async () => this.#runs.run(plans.next().value)),
+        Array.from({ length }, async () => this.#runs.run(plans.next())),
       );
       spent += performance.now() - began;
       for (const outcome of batch) {
         if (outcome.status === 'rejected') throw outcome.reason;
         this.tried++;
         if (await this.#pursue(outcome.value)) return;
+        if (outcome.value.failures.length === 0) plans.learn(outcome.value);
       }
     }
   }

@@ -1,25 +1,32 @@
 'use strict';
-// The plans that a search tries. The strategies take turns, and each depends on the seed alone.
+// The plans that a search tries. The strategies take turns.
 
-const { decisionFor, delaysFor, lineageOf } = require('./decisions');
+const { decisionFor, decisionsOf, delaysFor, itemKey, lineageOf } = require('./decisions');
 const { randomFrom } = require('./random');
 
 /**
+ * @typedef {import('./types').Decision} Decision
  * @typedef {import('./types').Plan} Plan
  * @typedef {import('./types').Run} Run
  * @typedef {import('./types').Item} Item
+ * @typedef {ReturnType<typeof import('./aims').aimsFrom>} Aim
  * @typedef {(turn: number, random: () => number) => Partial<Plan> | undefined} Strategy
  */
 
 const LEAST_DELAY = 0.005;
+// It moves a script to the start of a millisecond, so that no timer is due as the loop starts.
+const HALF_A_STEP = 0.5;
+const LEADS_KEPT = 4;
+const TRIES_PER_LEAD = 3;
 // When threads may race each other, one run in this many waits out its delays so that they can tell.
 const WAITING_RUNS = 3;
 
 /**
  * @param {number} maxDelay
+ * @param {Decision[]} lateStart
  * @returns {Strategy}
  */
-function atRandom(maxDelay) {
+function atRandom(maxDelay, lateStart) {
   const styles = [
     { chance: 0.5, shortest: 0, longest: maxDelay },
     { chance: 1, shortest: 0, longest: maxDelay / 5 },
@@ -27,6 +34,7 @@ function atRandom(maxDelay) {
   ];
   return (turn, random) => ({
     chaos: { ...styles[turn % styles.length], seed: Math.floor(random() * 2 ** 48) },
+    decisions: turn % 2 === 1 ? lateStart : [],
   });
 }
 
@@ -36,7 +44,7 @@ function atRandom(maxDelay) {
  * @returns {Strategy}
  */
 function atRivals(first, maxDelay) {
-  /** @type {ReturnType<typeof import('./aims').aimsFrom> | undefined} */
+  /** @type {Aim | undefined} */
   let aim;
   return (_, random) => {
     aim ??= require('./aims').aimsFrom(first, maxDelay);
@@ -46,15 +54,51 @@ function atRivals(first, maxDelay) {
 }
 
 /**
+ * Some races need one delay to open a path and another on that path. This aims at what a run did
+ * that the first did not, and begins with the runs that took the fewest delays to get there.
+ * @param {Run} first
+ * @param {number} maxDelay
+ */
+function onNewPaths(first, maxDelay) {
+  const itemsOf = (/** @type {Run} */ { threads }) => threads.flatMap(({ items }) => items);
+  const known = new Set(itemsOf(first).map(itemKey));
+  const isNew = (/** @type {Item} */ item) => item.site.isSearched && !known.has(itemKey(item));
+  /** @type {{ run: Run, base: Decision[], tries: number, aim?: Aim }[]} */
+  let leads = [];
+  return {
+    /** @param {Run} run */
+    learn(run) {
+      if (!itemsOf(run).some(isNew)) return;
+      leads.push({ run, base: decisionsOf(run), tries: 0 });
+      leads = leads.sort((a, b) => a.base.length - b.base.length).slice(0, LEADS_KEPT);
+    },
+    /** @type {Strategy} */
+    strategy(_, random) {
+      while (leads.length > 0) {
+        const [lead] = leads;
+        lead.aim ??= require('./aims').aimsFrom(lead.run, maxDelay, isNew);
+        const more = lead.aim(random);
+        if (more.length === 0 || ++lead.tries === TRIES_PER_LEAD) leads.shift();
+        if (more.length > 0)
+          return { decisions: [...lead.base, ...more], random: lead.run.plan.random };
+      }
+      return undefined;
+    },
+  };
+}
+
+/**
  * @param {Item[]} items
  * @param {number} maxDelay
+ * @param {Decision[]} lateStart
  * @returns {Strategy}
  */
-function oneAtATime(items, maxDelay) {
-  const decisions = items.flatMap((item) =>
-    delaysFor(item).map((kind) => decisionFor(item, kind, maxDelay)),
+function oneAtATime(items, maxDelay, lateStart) {
+  const choices = items.flatMap((item) =>
+    delaysFor(item).map((kind) => [decisionFor(item, kind, maxDelay)]),
   );
-  return (turn) => (turn < decisions.length ? { decisions: [decisions[turn]] } : undefined);
+  choices.splice(1, 0, lateStart);
+  return (turn) => (turn < choices.length ? { decisions: choices[turn] } : undefined);
 }
 
 /**
@@ -84,26 +128,33 @@ function causesOfMark({ marks = [] }) {
 /**
  * @param {Run} first
  * @param {{ seed: number, maxDelay: number }} options
- * @returns {Generator<Plan, never>}
  */
-function* plansFrom(first, { seed, maxDelay }) {
+function planner(first, { seed, maxDelay }) {
   const random = randomFrom(`search ${seed}`);
-  const chaos = { strategy: atRandom(maxDelay), turn: 0 };
-  const [rivals, sweep] = [
+  const items = shuffledItems(first, random);
+  const lateStart = items
+    .filter(({ what }) => what === 'script')
+    .map((item) => decisionFor(item, 'late', Math.min(HALF_A_STEP, maxDelay)));
+  const paths = onNewPaths(first, maxDelay);
+  const [chaos, rivals, deeper, sweep] = [
+    atRandom(maxDelay, lateStart),
     atRivals(first, maxDelay),
-    oneAtATime(shuffledItems(first, random), maxDelay),
+    paths.strategy,
+    oneAtATime(first.marks ? causesOfMark(first) : items, maxDelay, lateStart),
   ].map((strategy) => ({ strategy, turn: 0 }));
   const rota = first.marks
-    ? [{ strategy: oneAtATime(causesOfMark(first), maxDelay), turn: 0 }, chaos, rivals, sweep]
-    : [chaos, rivals, rivals, chaos, rivals, chaos, sweep];
-  const busy = first.threads.filter(({ items }) => items.some(({ site }) => site.isSearched));
+    ? [sweep, chaos, sweep, rivals, deeper]
+    : [chaos, rivals, rivals, chaos, rivals, chaos, sweep, rivals, chaos, deeper];
+  const busy = first.threads.filter((thread) => thread.items.some(({ site }) => site.isSearched));
+  let [turn, count] = [0, 0];
 
-  for (let turn = 0, count = 0; ; turn++) {
-    const next = rota[turn % rota.length];
-    const choice = next.strategy(next.turn++, random);
-    if (choice === undefined) continue;
+  /** @returns {Plan} */
+  function next() {
+    const place = rota[turn++ % rota.length];
+    const choice = place.strategy(place.turn++, random);
+    if (choice === undefined) return next();
     const isWaiting = busy.length > 1 && ++count % WAITING_RUNS === 0;
-    yield {
+    return {
       ...first.plan,
       skips: first.plan.skips && !isWaiting,
       random: Math.floor(random() * 2 ** 32),
@@ -111,6 +162,7 @@ function* plansFrom(first, { seed, maxDelay }) {
       ...choice,
     };
   }
+  return { next, learn: paths.learn };
 }
 
-module.exports = { plansFrom };
+module.exports = { planner };

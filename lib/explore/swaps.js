@@ -25,7 +25,11 @@ const keyOf = ({ item, stage }) => `${stage} ${itemKey(item)}`;
 function rootOf(item, other) {
   const shared = new Set([...lineageOf(other)].map(itemKey));
   return [...lineageOf(item.cause)].findLast(
-    (each) => each.site.isSearched && each.what !== 'script' && !shared.has(itemKey(each)),
+    (each) =>
+      each.site.isSearched &&
+      each.site.text !== item.site.text &&
+      each.what !== 'script' &&
+      !shared.has(itemKey(each)),
   );
 }
 

@@ -54,6 +54,7 @@ module.exports = (internals, engine, sites, { onSpawn, planned }) => {
 
   /** @type {Record<string, (resource: Untyped, id: number) => void>} By type, or else by kind. */
   const watchers = {
+    TickObject: sites.noteTick,
     TCPWRAP: source(Source.stream),
     PIPEWRAP: source(Source.stream),
     UDPWRAP: source(Source.udp),
@@ -71,7 +72,7 @@ module.exports = (internals, engine, sites, { onSpawn, planned }) => {
     zlib: watchZlib,
   };
   const watcherOfType = new Map(
-    Object.keys(Providers).map((type) => [
+    [...Object.keys(Providers), 'TickObject'].map((type) => [
       type,
       watchers[type] ?? watchers[KINDS[kindOf(type) ?? 0]],
     ]),

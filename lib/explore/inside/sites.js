@@ -42,6 +42,9 @@ module.exports = (internals, engine, cells, root) => {
   const places = new Map();
   /** @type {Place[]} */
   const byId = [];
+  /** @type {WeakMap<object, Place>} */
+  const ofTicks = new WeakMap();
+  const running = internals.bindings.asyncWrap.execution_async_resources;
 
   /** @param {string} name */
   function ownerOf(name) {
@@ -117,12 +120,25 @@ module.exports = (internals, engine, cells, root) => {
     }
   }
 
+  const currentPlace = () =>
+    ofTicks.get(running[running.length - 1]) ?? byId[cells[CURRENT_SITE]] ?? NOWHERE;
+
+  /**
+   * Node puts off much to a tick, as it does opening a stream's file. Reading the stack of each
+   * would be slow, so it is done only while no line is known.
+   * @param {object} tick
+   */
+  function noteTick(tick) {
+    const current = currentPlace();
+    ofTicks.set(tick, current.lines.length > 0 ? current : byId[siteOf(frames())]);
+  }
+
   /** @param {NodeJS.CallSite[]} stack */
   function siteOf(stack) {
     const owners = stack.map((frame) => fileOf(frame).owner);
     const top = owners.findIndex((owner) => owner !== 'none');
     const inner = owners.indexOf('user');
-    const current = byId[cells[CURRENT_SITE]] ?? NOWHERE;
+    const current = currentPlace();
     const isOfProgram = current.isOfProgram || inner !== -1;
     if (owners[top] === 'runner') return intern({ ...NOWHERE, isOfProgram }, { isSearched: false });
     if (top === -1) return intern(current, { isSearched: isOfProgram });
@@ -141,7 +157,10 @@ module.exports = (internals, engine, cells, root) => {
 
   function siteOfScript() {
     const isOfProgram = internals.threadId > 0 || ownerOf(entry) === 'user';
-    const site = intern({ ...NOWHERE, lines: [script], isOfProgram }, { isSearched: isOfProgram });
+    const site = intern(
+      { ...NOWHERE, lines: [script], isOfProgram },
+      { isSearched: isOfProgram, isDirect: true },
+    );
     // What Node does on the way to the script is not the script's.
     byId[site].lines = [];
     return site;
@@ -150,6 +169,7 @@ module.exports = (internals, engine, cells, root) => {
   return {
     script,
     frames,
+    noteTick,
     siteOf,
     siteOfScript: () => keepingRegExpStatics(siteOfScript),
     /** @param {NodeJS.CallSite} frame */
