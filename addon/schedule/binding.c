@@ -118,6 +118,7 @@ static void configure(lt_engine *engine, const arguments *args) {
   engine->plan = (lt_plan){
       .seed = (uint64_t)setting(args, "seed"),
       .chance = setting(args, "chance"),
+      .stall_chance = setting(args, "stallChance"),
       .shortest = to_ns(setting(args, "shortest")),
       .longest = to_ns(setting(args, "longest")),
       .allowance = to_ns(setting(args, "allowance")),

@@ -59,7 +59,7 @@ typedef struct {
 typedef struct {
   lt_table delays, counts;
   uint64_t seed;
-  double chance; // of a random delay
+  double chance, stall_chance; // of a random delay, and of one that holds up the thread
   lt_ns shortest, longest;
   lt_ns allowance; // of delays that cannot be skipped, beyond a share of the run's own time
   lt_ns began, total, unskipped;

@@ -5,8 +5,6 @@
 #include "../record/hash.h"
 #include "engine.h"
 
-// Holding up the thread lets all else catch up, which undoes the other delays.
-enum { STALL_RARITY = 8 };
 // Delays that cost real time may add one part in this many to a run.
 enum { UNSKIPPED_SHARE = 4 };
 
@@ -21,7 +19,7 @@ static double next_fraction(uint64_t *state) {
 
 static lt_ns random_delay(const lt_plan *plan, uint64_t key, lt_delay_kind kind) {
   uint64_t state = lt_hash_word(key, plan->seed);
-  double chance = kind == LT_LATE || kind == LT_PAUSE ? plan->chance / STALL_RARITY : plan->chance;
+  double chance = kind == LT_LATE || kind == LT_PAUSE ? plan->stall_chance : plan->chance;
   if (next_fraction(&state) >= chance) return 0;
   double longest = (double)plan->longest, fraction = next_fraction(&state);
   // Given a shortest delay, each order of magnitude is as likely as the next.

@@ -27,10 +27,18 @@ const WAITING_RUNS = 3;
  * @returns {Strategy}
  */
 function atRandom(maxDelay, lateStart) {
+  const busyMachine = { chance: 0.5, stallChance: 0.3, shortest: 0, longest: maxDelay * 0.4 };
   const styles = [
-    { chance: 0.5, shortest: 0, longest: maxDelay },
-    { chance: 1, shortest: 0, longest: maxDelay / 5 },
-    { chance: 0.3, shortest: Math.min(LEAST_DELAY, maxDelay), longest: maxDelay },
+    { chance: 0.5, stallChance: 0.06, shortest: 0, longest: maxDelay },
+    busyMachine,
+    { chance: 1, stallChance: 0.12, shortest: 0, longest: maxDelay / 5 },
+    busyMachine,
+    {
+      chance: 0.3,
+      stallChance: 0.04,
+      shortest: Math.min(LEAST_DELAY, maxDelay),
+      longest: maxDelay,
+    },
   ];
   return (turn, random) => ({
     chaos: { ...styles[turn % styles.length], seed: Math.floor(random() * 2 ** 48) },

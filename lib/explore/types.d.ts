@@ -19,6 +19,8 @@ export interface Decision extends Address {
 export interface Chaos {
   seed: number;
   chance: number;
+  /** Of the delays that hold up the thread. Each lets all else catch up, which undoes the others. */
+  stallChance: number;
   shortest: number;
   longest: number;
 }
