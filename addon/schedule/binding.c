@@ -219,10 +219,11 @@ WITH_ENGINE(delayed) {
 }
 
 NAPI_MODULE_INIT() {
-#define EXPORT(name) {#name, NULL, name, NULL, NULL, NULL, napi_enumerable, NULL}
+#define EXPORT(name)                                                                               \
+  { #name, NULL, name, NULL, NULL, NULL, napi_enumerable, NULL }
   const napi_property_descriptor functions[] = {
-      EXPORT(start),   EXPORT(decide), EXPORT(site),  EXPORT(item), EXPORT(expect), EXPORT(source),
-      EXPORT(timer),  EXPORT(stall), EXPORT(run),  EXPORT(note),   EXPORT(delayed),
+      EXPORT(start), EXPORT(decide), EXPORT(site), EXPORT(item), EXPORT(expect),  EXPORT(source),
+      EXPORT(timer), EXPORT(stall),  EXPORT(run),  EXPORT(note), EXPORT(delayed),
   };
   napi_define_properties(env, exports, sizeof functions / sizeof *functions, functions);
   return exports;

@@ -1,5 +1,6 @@
 // The clock that the program sees. It is that of a machine on which short stretches of code take
-// no time, so that a run repeats exactly. Blocking, spinning and long stretches take what they take.
+// no time, so that a run repeats exactly. Blocking, spinning and long stretches take what they
+// take.
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/resource.h>

@@ -68,8 +68,8 @@ static void on_usher(uv_poll_t *usher, int status, int events) {
 typedef struct {
   struct epoll_event *events;
   int count;
-  lt_ns next;      // when the engine has more to do
-  bool is_hiding;  // an event
+  lt_ns next;     // when the engine has more to do
+  bool is_hiding; // an event
 } harvest;
 
 static void add_event(lt_engine *engine, harvest *h, const struct epoll_event *event) {

@@ -125,7 +125,8 @@ static void start(lt_engine *engine, lt_job *job) {
   if (is_file) await(engine, job);
 }
 
-// libuv keeps one place in its queue for all slow work, which goes to the back each time it is used.
+// libuv keeps one place in its queue for all slow work, which goes to the back each time it is
+// used.
 static void requeue_slow(lt_pool *pool) {
   lt_jobs sorted[2] = {0};
   while (pool->queued.first != NULL) {

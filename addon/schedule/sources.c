@@ -1,5 +1,5 @@
-// Sockets, pipes, signals and file watchers. epoll reports an event for as long as it lasts, so hiding one only
-// postpones it.
+// Sockets, pipes, signals and file watchers. epoll reports an event for as long as it lasts, so
+// hiding one only postpones it.
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>

@@ -5,6 +5,9 @@ module.exports = `looptrace: why did this run before that?
 Usage
   looptrace [run] [options] script.js [args]  run it, then print its timeline on stderr
   looptrace [run] [options] -- npm test       the same for every Node process under a command
+  looptrace explore [options] script.js       run it under other legal schedules until it fails
+  looptrace explore [options] -- npm test     the same for every Node process under a command
+  looptrace replay SCHEDULE                   run it under that schedule again, traced
   looptrace show FILE [options]               print or export a trace
   looptrace summary FILE [--json]             time and counts for each phase and drain
   looptrace why FILE A B                      why mark A ran before mark B, or after it
@@ -20,6 +23,17 @@ Options for run
   --keep COUNT        how many earlier runs stay there (default 16)
   --stall TIME        report a loop that is stuck this long (default 1s; 0 for off)
   --no-console        leave console lines out of the trace
+
+Options for explore, which exits with 1 if it finds a failure
+  --runs COUNT        how many schedules to try (default 30, or no limit with --time)
+  --time TIME         how long to search; shrinking comes on top
+  --seed NUMBER       the same seed gives the same search
+  --jobs COUNT        runs at a time (default 1, since runs may share ports and files)
+  --max-delay TIME    the longest delay that is fair to try (default 500ms)
+  --timeout TIME      a run that takes longer hangs (default: from the first run)
+  --flip A B          a run fails if these two marks or console lines change places
+  --dir FOLDER        where the schedule and its traces go (default .looptrace); also for replay
+  --json              print the result as JSON
 
 Options for run and show
   --all               also Node's own work, and empty phases and drains

@@ -2,6 +2,7 @@
 // looptrace why FILE A B
 
 const path = require('node:path');
+const { flipAdvice } = require('../report/why');
 const { quote } = require('../report/words');
 const { expectOperands, readArguments } = require('./arguments');
 const { withProgress } = require('./progress');
@@ -22,6 +23,7 @@ function acrossThreads(sightings) {
     `${quote(first.label)} ran ${apart} ms before ${quote(second.label)} by the clock; whether it always will is unknown.`,
     ...[first, second].map(({ label, title }) => `${quote(label)} ran in ${title}.`),
     `They are in different ${first.pid === second.pid ? 'threads' : 'processes'}. Each has a loop of its own, and a trace does not follow a message from one to another.`,
+    flipAdvice(first.label, second.label),
   ].join('\n');
 }
 

@@ -33,6 +33,9 @@ const ARRIVALS = [
   'signal',
 ];
 
+/** @param {{ kind: DelayKind }} delay */
+const isStall = ({ kind }) => kind === 'late' || kind === 'pause';
+
 /**
  * The delays that let other work overtake an item.
  * @param {Item} item
@@ -124,6 +127,7 @@ module.exports = {
   decisionsOf,
   delayFor,
   delaysFor,
+  isStall,
   itemKey,
   lineageOf,
   totalOf,

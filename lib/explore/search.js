@@ -3,7 +3,7 @@
 
 const { decisionsOf } = require('./decisions');
 const { expectEngine } = require('./launch');
-const { fewest, shortest } = require('./shrink');
+const { fewest, insteadOfStall, shortest } = require('./shrink');
 const { planner } = require('./strategies');
 const { expectMarks } = require('./traced');
 
@@ -42,7 +42,7 @@ class Search {
   tried = 0;
   /** @type {Finding | undefined} */
   finding;
-  /** @type {{ number: number, failure: Failure }[]} Those that no replay could bring back. */
+  /** @type {{ number: number, failure: Failure, wasSkipping: boolean }[]} Those that no replay could bring back. */
   unconfirmed = [];
   #runs;
   #options;
@@ -106,6 +106,8 @@ class Search {
     for (let index = 0; index < finding.plan.decisions.length; ) {
       const result = await shortest(finding.plan.decisions, index, finding.run, attempt);
       if (result === undefined) continue;
+      const plainer = insteadOfStall(result, this.#options.maxDelay);
+      if (plainer && (await attempt(finding.plan.decisions.with(index, plainer))).fails) continue;
       finding.shortened.push(result);
       index++;
     }
@@ -201,7 +203,11 @@ class Search {
         return true;
       }
     }
-    this.unconfirmed.push({ number: this.tried, failure: finding.failure });
+    this.unconfirmed.push({
+      number: this.tried,
+      failure: finding.failure,
+      wasSkipping: repeat !== undefined && plan.skips,
+    });
     [this.finding, this.stage] = [undefined, 'search'];
     return false;
   }

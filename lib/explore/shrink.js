@@ -2,7 +2,8 @@
 // Makes a failing plan as small as it can be: the fewest decisions, each as near to the conflict as
 // it will go, and then the shortest delays.
 
-const { decisionAt, delayFor, itemKey } = require('./decisions');
+const { decisionAt, delayFor, isStall, itemKey } = require('./decisions');
+const { swapOf } = require('./swaps');
 
 /**
  * @typedef {import('./types').Decision} Decision
@@ -79,7 +80,7 @@ function laterPlaces(decision, failing, passing) {
     if (!line.has(item) || time <= delay.time || time >= release || !item.site.isSearched)
       return [];
     const later = decisionAt(happening, release - time);
-    return later.kind === 'late' ? [] : { ...later, thread: decision.thread };
+    return isStall(later) ? [] : { ...later, thread: decision.thread };
   });
 }
 
@@ -137,7 +138,9 @@ async function shortest(decisions, index, failed, attempt) {
   async function probe(ms) {
     const { run, fails } = await attempt(decisions.with(index, { ...decision, ms }));
     if (fails) Object.assign(result, { least: ms, failing: run });
-    else [tooShort, result.passing] = [ms, run];
+    else tooShort = ms;
+    // It may have failed in another way.
+    if (run.failures.length === 0) result.passing = run;
     return fails;
   }
 
@@ -153,4 +156,16 @@ async function shortest(decisions, index, failed, attempt) {
   return result;
 }
 
-module.exports = { fewest, shortest };
+/**
+ * A stall holds up everything. To hold up only the work that it let something overtake says more.
+ * @param {import('./types').Shortened} shortened
+ * @param {number} maxDelay
+ */
+function insteadOfStall(shortened, maxDelay) {
+  const { decision } = shortened;
+  const overtaken = isStall(decision) ? swapOf(shortened)?.overtaken : undefined;
+  const plainer = overtaken && decisionAt(overtaken, maxDelay);
+  return plainer && !isStall(plainer) ? { ...plainer, thread: decision.thread } : undefined;
+}
+
+module.exports = { fewest, insteadOfStall, shortest };

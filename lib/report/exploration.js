@@ -1,7 +1,7 @@
 'use strict';
 // Puts into words what `looptrace explore` found.
 
-const { itemKey } = require('../explore/decisions');
+const { isStall, itemKey } = require('../explore/decisions');
 const { decisionText } = require('../explore/schedule-file');
 const { swapOf } = require('../explore/swaps');
 const { tracedSites } = require('../explore/traced');
@@ -110,7 +110,7 @@ function swapLines({ delay: { item, kind, ms }, overtaken, overtaker, root }, ha
   const winner = `${phrase(overtaker.item)} ${verbOf(overtaker)}`;
   const isHeld = overtaken.stage === held.stage && itemKey(overtaken.item) === itemKey(item);
   return [
-    ...(isHeld && kind !== 'pause' && kind !== 'late'
+    ...(isHeld && !isStall({ kind })
       ? [`${what},`, `after ${winner}.`]
       : [`${what}.`, `So ${winner}`, `before ${phrase(overtaken.item)} ${verbOf(overtaken)}.`]),
     root && `The one that goes first stems from ${phrase(root)}.`,
@@ -177,10 +177,12 @@ function caveatsOf({ unconfirmed }, first) {
   const fault = threads.find((thread) => thread.fault)?.fault;
   const full = threads.flatMap(({ notes }) => notes).find(({ note }) => note === 'full');
   return [
-    ...unconfirmed.map(
-      ({ number: run, failure }) =>
-        `Run ${number(run)} failed, but no replay with real waits did: ${failureLines(failure).join(': ')}`,
-    ),
+    ...unconfirmed.map(({ number: run, failure, wasSkipping }) => {
+      const how = wasSkipping
+        ? ' only while waits were skipped, which is no finding'
+        : ', but not again under the same delays';
+      return `Run ${number(run)} failed${how}: ${failureLines(failure).join(': ')}`;
+    }),
     first?.plan.clock === 'real' &&
       'It fails on the virtual clock, where short code takes no time, so the real clock was used.',
     fault && `Some threads ran with no delays: ${safe(fault)}`,

@@ -1,12 +1,13 @@
 'use strict';
 // Puts into words why one point of a trace came before another.
 
+const { relative } = require('node:path');
 const { badOption } = require('../options');
 const { LATEST_LINKS } = require('../order/chains');
 const { graphOf, judge } = require('../order/judge');
 const { findMark } = require('../trace/labels');
 const { reasonOf, ruleOf, whatRaced } = require('./verdicts');
-const { number, phraseOf, placeOf, quote } = require('./words');
+const { number, phraseOf, placeOf, quote, shellWord } = require('./words');
 
 /**
  * @typedef {import('../trace/image').TraceImage} TraceImage
@@ -82,6 +83,19 @@ function explain(image, first, second) {
 }
 
 /**
+ * @param {string} a
+ * @param {string} b
+ * @param {import('..').TraceInfo} [info] of the one thread that has both
+ */
+function flipAdvice(a, b, info) {
+  // A worker or a test runner's process does not know what the user typed.
+  const isEntry =
+    info?.threadId === 0 && info.script !== '' && !info.script.includes('/node_modules/');
+  const program = isEntry ? shellWord(relative(info.cwd, info.script)) : '-- COMMAND';
+  return `To look for the other order: looptrace explore --flip ${shellWord(a)} ${shellWord(b)} ${program}`;
+}
+
+/**
  * @param {TraceImage} image
  * @param {string} a
  * @param {string} b
@@ -95,7 +109,10 @@ function why(image, a, b) {
   }));
   if (a === b) throw badOption(`why needs two different labels, and both are ${quote(a)}`);
   const [first, second] = points.sort((x, y) => x.row.order - y.row.order);
-  return { first: first.label, ...explain(image, first, second) };
+  const { verdict, explanation } = explain(image, first, second);
+  const advice =
+    verdict === 'guaranteed' ? '' : `\n${flipAdvice(first.label, second.label, image.info)}`;
+  return { first: first.label, verdict, explanation: explanation + advice };
 }
 
-module.exports = { explain, why };
+module.exports = { explain, flipAdvice, why };

@@ -1,5 +1,6 @@
 'use strict';
 // npm run bench -- [PART...] [--workloads a,b] [--contenders a,b] [--rounds N] [--profiles FOLDER]
+//   [--races FOLDER,FOLDER] [--peer COMMAND]
 
 const { spawnSync } = require('node:child_process');
 const os = require('node:os');
@@ -12,6 +13,7 @@ const PARTS = {
   calls: require('./calls'),
   footprint: require('./footprint'),
   reading: require('./reading'),
+  explore: require('./explore'),
   outputs: () =>
     spawnSync(process.execPath, [path.join(__dirname, 'outputs.js')], { stdio: 'inherit' }),
   instructions(options) {
@@ -35,6 +37,8 @@ async function main() {
       workloads: text,
       contenders: text,
       profiles: text,
+      races: { ...text, default: path.join(__dirname, '../explore/races') },
+      peer: text,
       rounds: { ...text, default: '5' },
     },
   });
@@ -47,6 +51,8 @@ async function main() {
     ),
     rounds: Number(values.rounds),
     profiles: values.profiles,
+    races: values.races.split(','),
+    peer: values.peer,
   };
   const parts = pick(positionals, Object.keys(PARTS), 'part');
   console.log(

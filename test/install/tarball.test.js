@@ -36,6 +36,17 @@ for (const [name, manager] of Object.entries(MANAGERS)) {
   });
 }
 
+const FLAKY = `const fs = require('node:fs');
+  let isRead = false;
+  fs.stat('.', () => { isRead = true; });
+  setTimeout(() => process.exit(isRead ? 0 : 1), 100);`;
+
+test('with scripts off, explore finds a race', () => {
+  const project = installed(NPM, { 'flaky.js': FLAKY });
+  const { stdout } = attempt(project, ['node_modules/.bin/looptrace', 'explore', 'flaky.js']);
+  assert.match(stdout, /The fs\.stat \(flaky\.js:3\) finishes/);
+});
+
 test('with scripts on, nothing is compiled', () => {
   const project = emptyProject();
   const { stdout } = run(project, [MANAGERS['npm 11'], 'install', '--foreground-scripts', tarball]);
@@ -96,7 +107,9 @@ describe('a TypeScript consumer', () => {
 const { ARM64_ROOT } = process.env;
 const skip = !ARM64_ROOT && 'ARM64_ROOT names no folder with an arm64 Node';
 
-test('on an emulated arm64, marks are placed, and the file reads here', { skip }, () => {
+test('on an emulated arm64, marks are placed, the file reads here, and explore works', {
+  skip,
+}, () => {
   const project = installed(NPM, {
     'app.js': `const { mark } = require('looptrace');
       require('node:fs').stat('.', () => {
@@ -122,6 +135,10 @@ test('on an emulated arm64, marks are placed, and the file reads here', { skip }
       ['tick poll tick', 'arm64 poll microtask', 'immediate check null', 'timer timers null'],
     );
   }
+  fs.writeFileSync(`${project}/flaky.js`, FLAKY);
+  const explore = [...node, 'node_modules/.bin/looptrace', 'explore', '--seed=1', 'flaky.js'];
+  const { stdout, stderr } = attempt(project, explore);
+  assert.match(stdout, /The fs\.stat \(flaky\.js:3\) finishes/, stderr);
 });
 
 describe('the binaries', () => {
@@ -130,15 +147,24 @@ describe('the binaries', () => {
 
   for (const [arch, machine] of Object.entries({ x64: /X86-64/, arm64: /AArch64/ })) {
     test(`for Linux ${arch} need only the C library, and are never unloaded`, () => {
-      for (const libc of ['glibc', 'musl']) {
-        const file = `linux-${arch}/looptrace.${libc}.node`;
+      const names = [
+        'looptrace.glibc.node',
+        'looptrace.musl.node',
+        'schedule.glibc.so',
+        'schedule.musl.so',
+      ];
+      for (const name of names) {
+        const file = `linux-${arch}/${name}`;
         const text = readelf('--file-header', '--dynamic', '--dyn-syms', file);
         assert.match(text, machine);
         assert.match(text, /NODELETE/);
-        assert.doesNotMatch(text, /Shared library: \[(?!libc\.|libdl\.|libpthread\.|ld-linux)/);
+        assert.doesNotMatch(
+          text,
+          /Shared library: \[(?!libc\.|libdl\.|libm\.|libpthread\.|ld-linux)/,
+        );
         assert.doesNotMatch(text, /_Unwind_/);
         const versions = [...text.matchAll(/GLIBC_2\.(\d+)/g)].map(([, minor]) => Number(minor));
-        assert.equal(versions.length > 0, libc === 'glibc');
+        assert.equal(versions.length > 0, name.includes('glibc'));
         assert.ok(Math.max(...versions) <= 28);
       }
     });

@@ -43,7 +43,8 @@ function* disagreements(program, run) {
   const bySpans = placesBySpans(trace);
   yield* differences('the trace', labelsOf(bySpans), order, 'Node');
   yield* differences('marks()', placesOf(trace.marks()), placesOf(bySpans), 'events()');
-  yield* faultsOfShape(trace);
+  // Under `explore` the loop sleeps by another clock than the trace's.
+  if (!process.env.LOOPTRACE_RUN) yield* faultsOfShape(trace);
   if (model === undefined) return;
   yield* differences('events()', placesOf(bySpans), placesOf(model.marks));
   yield* differences('drains', drainsOf(bySpans), model.drains);
@@ -126,6 +127,10 @@ async function main([name, programs, firstSeed = 0, onlyFamily]) {
     }
   }
   console.log(JSON.stringify({ faults, figures }));
+  if (faults.length > 0) {
+    console.error(`seed ${faults[0].seed}: ${faults[0].text.replaceAll('\n', ' ')}`);
+    process.exitCode = 1;
+  }
 }
 
 main(process.argv.slice(2));

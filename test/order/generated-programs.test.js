@@ -13,8 +13,8 @@ const PROGRAMS = process.env.PROGRAMS ?? String(2 * FAMILIES.length);
 
 async function check(name, context) {
   const args = [path.join(__dirname, '../model/check.js'), name, PROGRAMS];
-  const { stdout, stderr, status } = await startNode(args, { timeout: 0 }).done;
-  assert.equal(status, 0, stderr);
+  const { stdout, stderr } = await startNode(args, { timeout: 0 }).done;
+  assert.notEqual(stdout, '', stderr);
   const { faults, figures } = JSON.parse(stdout);
   for (const [group, counts] of Object.entries(figures))
     context.diagnostic(`${group}: ${JSON.stringify(counts)}`);

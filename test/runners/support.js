@@ -15,7 +15,12 @@ function install() {
   const folder = path.dirname(scratch());
   const modules = path.join(folder, 'node_modules');
   const addon = path.relative(ROOT, require('node-gyp-build').path(ROOT));
-  for (const part of ['package.json', 'lib', addon]) {
+  for (const part of [
+    'package.json',
+    'lib',
+    addon,
+    path.join(path.dirname(addon), 'schedule.so'),
+  ]) {
     fs.cpSync(path.join(ROOT, part), path.join(modules, 'looptrace', part), { recursive: true });
   }
   fs.symlinkSync(path.join(ROOT, 'node_modules/node-gyp-build'), `${modules}/node-gyp-build`);
@@ -305,6 +310,8 @@ function once(start) {
 const matches = (text, ...parts) => assert.match(text, new RegExp(parts.join('.*')));
 
 module.exports = {
+  MODULES,
+  VITEST,
   JEST_29,
   NODE_MAJOR,
   RUNNERS,

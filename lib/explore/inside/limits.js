@@ -21,10 +21,11 @@ module.exports = (engine, sites, planned) =>
     if (!callers.some(isSetter) || sites.ownerOf(callers[0]) !== 'runner') return;
 
     const { _onTimeout: expire, _idleTimeout: limit } = timer;
-    let granted = engine.delayed() - planned;
+    const before = engine.delayed();
+    let granted = 0;
     engine.note('limit', limit);
     timer._onTimeout = (/** @type {unknown[]} */ ...args) => {
-      const owed = engine.delayed() - granted;
+      const owed = Math.max(engine.delayed() - before, planned) - granted;
       if (owed <= 0) {
         engine.note('expired', limit);
         return expire.apply(timer, args);

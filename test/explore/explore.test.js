@@ -1,0 +1,236 @@
+'use strict';
+// `looptrace explore` finds a race of each kind, shrinks it, and names its two halves.
+
+const assert = require('node:assert/strict');
+const { once } = require('node:events');
+const fs = require('node:fs');
+const net = require('node:net');
+const { describe, test } = require('node:test');
+const { CLI, ROOT, cli, scratch, startNode } = require('../support/run');
+const { SLOW_STAT, explore } = require('./support');
+
+const FAIL_UNLESS = (ms) => `setTimeout(() => process.exit(globalThis.isDone ? 0 : 1), ${ms});`;
+
+const RACES = {
+  'a completion and a timer': [
+    SLOW_STAT,
+    /One delay is enough: 100 ms, of at most 500\.\n {2}The fs\.stat of load \(app\.js:2\) finishes 100 ms late,\n {2}after the 100 ms timer \(app\.js:4\) fires\./,
+  ],
+  'two effects on one file': [
+    fs.readFileSync(`${ROOT}/docs/examples/flaky.js`, 'utf8'),
+    /The fs\.rename of save \(app\.js:7\) takes effect \d+ ms late,\n {2}after the 2nd fs\.rename of save \(app\.js:7\) takes effect\.\n.*stems from the 50 ms timer \(app\.js:11\)/,
+  ],
+  'a request that Node makes in a later tick': [
+    `require('node:fs').createReadStream(__filename).on('open', () => { isDone = true; });\n${FAIL_UNLESS(30)}`,
+    /The fs\.open \(from app\.js:1\) finishes/,
+  ],
+  'zlib and a timer': [
+    `require('node:zlib').gzip('text', () => { isDone = true; });\n${FAIL_UNLESS(30)}`,
+    /zlib work \(app\.js:1\) finishes/,
+  ],
+  'a socket and a timer': [
+    `const net = require('node:net');
+    const server = net.createServer((socket) => socket.write('hello')).listen(0, '127.0.0.1', () =>
+      net.connect(server.address().port, '127.0.0.1').on('data', () => { isDone = true; }));
+    ${FAIL_UNLESS(30)}`,
+    /The (new connection \(from app\.js:2|incoming data \(app\.js:3)\) arrives \d+ ms late,\n {2}after the 30 ms timer \(app\.js:4\)/,
+  ],
+  'a timeout and an immediate': [
+    `setTimeout(() => { isDone = true; });\nsetImmediate(() => process.exit(globalThis.isDone ? 0 : 1));`,
+    /So the immediate \(app\.js:2\) runs\n {2}before the 1 ms timer \(app\.js:1\) fires/,
+  ],
+  "a child's exit and its output": [
+    `const child = require('node:child_process').spawn('echo', ['hi']);
+    child.stdout.on('data', () => { isDone = true; });
+    child.on('exit', () => process.exit(globalThis.isDone ? 0 : 1));`,
+    /The incoming data \(app\.js:1\) arrives/,
+  ],
+  'a race inside a child': [
+    `if (!process.send) require('node:child_process').fork(__filename).on('exit', process.exit);
+    else { ${SLOW_STAT} }`,
+    /The fs\.stat of load \(app\.js:3\) finishes/,
+  ],
+  'a race inside a worker': [
+    `const { Worker, isMainThread } = require('node:worker_threads');
+    if (isMainThread) new Worker(__filename); else { ${SLOW_STAT} }`,
+    /The fs\.stat of load \(app\.js:3\) finishes/,
+  ],
+};
+
+describe('it finds and explains', { concurrency: 2 }, () => {
+  for (const [name, [source, expected]] of Object.entries(RACES)) {
+    test(name, async () => {
+      const { found, decisions, text } = await explore(source);
+      assert.ok(found, text);
+      assert.equal(decisions.length, 1, text);
+      assert.match(text, expected);
+    });
+  }
+});
+
+test('the two traces part at the race', async () => {
+  const { passed, failed, cwd, replays, message } = await explore(SLOW_STAT);
+  assert.deepEqual([replays, message], [{ tried: 5, failed: 5 }, 'Error: not loaded']);
+  const { status, stdout } = cli(['diff', passed, failed], { cwd });
+  assert.equal(status, 1);
+  assert.match(stdout, /^- the fs completion .*app\.js:2[\s\S]*^\+ the 100 ms timer/m);
+});
+
+test('shrinking keeps to the failure that was found, and no delay exceeds --max-delay', async () => {
+  const source = `const start = Date.now();
+    require('node:fs').stat('.', () => {
+      const took = Date.now() - start;
+      if (took > 20) throw new Error(took > 150 ? 'very slow' : 'slow');
+    });`;
+  const { message, decisions } = await explore(source);
+  const least = decisions.reduce((sum, decision) => sum + decision.least, 0);
+  const limit = message.includes('very') ? 150 : 20;
+  assert.ok(least > limit - 2 && least < limit + 6, `${message}: ${least}`);
+  assert.equal(
+    (await explore(SLOW_STAT, ['--max-delay', '10 ms', '--runs=10', 'app.js'])).found,
+    false,
+  );
+});
+
+test('the same seed gives the same search, also with several jobs', async () => {
+  const [one, two] = await Promise.all(
+    [[], ['--jobs=3']].map((jobs) => explore(SLOW_STAT, [...jobs, 'app.js'])),
+  );
+  assert.deepEqual([one.runs, one.decisions], [two.runs, two.decisions]);
+});
+
+test('a program that hangs under a delay is found, and its replay ends', async () => {
+  const { message, schedule, cwd } = await explore(
+    `const bus = new (require('node:events'))();
+    const server = require('node:net').createServer().listen(0, '127.0.0.1');
+    require('node:fs').stat('.', () => bus.once('stop', () => server.close()));
+    setTimeout(() => bus.emit('stop'), 20);`,
+    ['--timeout=1s', 'app.js'],
+  );
+  assert.equal(message, 'it never ends');
+  const { status, stderr } = cli(['replay', schedule], { cwd });
+  assert.equal(status, 124);
+  assert.match(stderr, /the program hangs/);
+});
+
+test('a server outside is waited for in real time', async (context) => {
+  const server = net.createServer((socket) => setTimeout(() => socket.end('reply'), 60));
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  context.after(() => server.close());
+  const { text } = await explore(
+    `const limit = setTimeout(() => process.exit(1), 1500);
+    require('node:net').connect(${server.address().port}, '127.0.0.1').resume().on('end', () => clearTimeout(limit));`,
+    ['--runs=4', '--max-delay=50', 'app.js'],
+  );
+  assert.match(text, /^no failure in 4 runs.*\n$/);
+});
+
+test('a failure that only skipped time brings about is no finding', async () => {
+  const { found, text } = await explore(
+    `const fs = require('node:fs');
+    fs.readFile(__filename, () => {
+      fs.writeFileSync('stamp', '');
+      process.exitCode = Number(Date.now() - fs.statSync('stamp').mtimeMs > 100);
+    });`,
+    ['--runs=3', 'app.js'],
+  );
+  assert.equal(found, false);
+  assert.match(text, /failed only while waits were skipped/);
+});
+
+test('a program that needs its code to take time is explored on the real clock', async () => {
+  const { text } = await explore(
+    `const start = performance.now();
+    for (let i = 0; i < 1000; i++) require('node:fs').existsSync('.');
+    process.exitCode = Number(performance.now() - start < 0.05);`,
+    ['--runs=1', 'app.js'],
+  );
+  assert.match(text, /^no failure[\s\S]*the real clock was used/);
+});
+
+describe('--flip', () => {
+  const source = `require('node:fs').stat('.', () => { console.log('-read'); process.nextTick(console.log, 'tick'); });
+    setTimeout(console.log, 20, 'timer');`;
+
+  test('turns a race into the other order, and why suggests it', async () => {
+    const cwd = scratch({ 'app.js': source });
+    const { message, schedule } = await explore({}, ['--flip', 'timer', '-read', 'app.js'], {
+      cwd,
+    });
+    assert.equal(message, '"timer" came before "-read"');
+    assert.equal(
+      cli(['replay', '--dir=replayed', schedule], { cwd }).stdout,
+      'timer\n-read\ntick\n',
+    );
+    const why = (...labels) => cli(['why', 'replayed', '--', ...labels], { cwd }).stdout;
+    assert.match(why('tick', 'timer'), /looptrace explore --flip timer tick app\.js\n$/);
+    assert.doesNotMatch(why('tick', '-read'), /explore/);
+  });
+
+  test('finds nothing for a fixed order', async () => {
+    const { text } = await explore(source, ['--runs=6', '--flip', '-read', 'tick', 'app.js']);
+    assert.match(text, /^the order held in 6 runs/);
+  });
+});
+
+test('Ctrl-C reports what there is, and leaves no process behind', async () => {
+  const cwd = scratch({
+    'app.js': `const fs = require('node:fs');
+    if (fs.existsSync('ran')) {
+      const { pid } = require('node:child_process').spawn('sleep', ['60'], { detached: true });
+      fs.writeFileSync('pids.tmp', [pid, process.pid].join());
+      fs.renameSync('pids.tmp', 'pids');
+    }
+    fs.writeFileSync('ran', '');`,
+  });
+  const { child, done } = startNode([CLI, 'explore', '--timeout=1min', 'app.js'], { cwd });
+  while (!fs.existsSync(`${cwd}/pids`)) await new Promise((resolve) => setTimeout(resolve, 10));
+  child.kill('SIGINT');
+  const { status, stdout } = await done;
+  assert.deepEqual([status, stdout.split(',')[0]], [130, 'interrupted: no failure in 0 runs']);
+  for (const pid of fs.readFileSync(`${cwd}/pids`, 'utf8').split(','))
+    assert.ok(!fs.existsSync(`/proc/${pid}/cwd`), `${pid} still runs`);
+});
+
+describe('it exits with 2 for', () => {
+  const PLATFORM =
+    'data:text/javascript,Object.defineProperty(process,"platform",{value:"darwin"})';
+  const CASES = {
+    'a program that fails with no delay': [
+      ['fails.js'],
+      /fails with no delay at all.*\n {2}Error: broken/,
+    ],
+    'a program that hangs with no delay': [
+      ['--timeout=500', 'hangs.js'],
+      /hangs with no delay at all/,
+    ],
+    'a label that never appears': [
+      ['--flip', 'checked', 'chekced', 'app.js'],
+      /no mark is labelled "chekced"; the nearest are "checked"/,
+    ],
+    'one label': [['--flip', 'checked'], /--flip needs two labels/],
+    'a bad option': [['--max-delay=0', 'app.js'], /--max-delay must be a time/],
+    'a missing script': [['npm', 'test'], /use: looptrace explore -- npm test/],
+    'a missing command': [['--', 'no-such-command'], /cannot run no-such-command: no such command/],
+    'a command without Node': [['--', 'true'], /no Node process ran/],
+    'another platform': [
+      ['app.js'],
+      /need Linux on x64 or arm64, and this is darwin/,
+      ['--import', PLATFORM],
+    ],
+  };
+  const cwd = scratch({
+    'app.js': SLOW_STAT,
+    'fails.js': "throw new Error('broken');",
+    'hangs.js': 'setInterval(() => {}, 1000);',
+  });
+  for (const [name, [args, expected, flags = []]] of Object.entries(CASES)) {
+    test(name, async () => {
+      const env = { LOOPTRACE_ADDON: require('node-gyp-build').path(ROOT) };
+      const command = [...flags, CLI, 'explore', '--json', ...args];
+      const { status, stdout, stderr } = await startNode(command, { cwd, env }).done;
+      assert.deepEqual([status, stdout], [2, '']);
+      assert.match(stderr, expected);
+    });
+  }
+});
