@@ -74,7 +74,12 @@ class Runs {
     // A pipe would make the program wait for us now and then.
     const outputs = ['stdout', 'stderr'].map((name) => fs.openSync(path.join(folder, name), 'a'));
     const began = performance.now();
-    const child = spawn(file, args, { env, stdio: ['ignore', ...outputs], detached: true });
+    const child = spawn(file, args, {
+      cwd: this.#program.cwd,
+      env,
+      stdio: ['ignore', ...outputs],
+      detached: true,
+    });
     for (const fd of outputs) fs.closeSync(fd);
 
     /** @type {number | undefined} */
