@@ -53,7 +53,8 @@ static unsigned slot_count(void) {
   char text[16];
   bool is_set = uv_os_getenv("UV_THREADPOOL_SIZE", text, &(size_t){sizeof text}) == 0;
   unsigned asked = is_set ? (unsigned)strtol(text, NULL, 10) : DEFAULT_SLOTS;
-  return count = asked > MAX_SLOTS ? MAX_SLOTS : asked + (asked == 0);
+  count = asked > MAX_SLOTS ? MAX_SLOTS : asked + (asked == 0);
+  return count;
 }
 
 static struct timespec wall_time_in(lt_ns duration) {

@@ -7,7 +7,7 @@ const { proveAgain } = require('../runtime/verdicts');
 const { expectOperands, readArguments } = require('./arguments');
 
 /** @param {string[]} args */
-module.exports = function doctor(args) {
+module.exports = async function doctor(args) {
   expectOperands(readArguments(args, {}).operands, 'doctor');
   const { arch, platform, versions } = process;
   const paint = painter(wantsColor(process.stdout));
@@ -19,6 +19,12 @@ module.exports = function doctor(args) {
   for (const check of checks) {
     const result = check.fault ? paint('red', 'FAILED') : paint('green', 'ok    ');
     console.log(`  ${result}  ${check.name}${check.fault ? `: ${safe(check.fault)}` : ''}`);
+  }
+  if (!fault) {
+    const obstacle = await require('../explore/self-test').faultOfEngine();
+    console.log(
+      obstacle ? `explore and replay cannot run: ${safe(obstacle)}` : 'explore and replay can run.',
+    );
   }
   console.log(
     fault ? `looptrace cannot trace ${node}: ${safe(fault)}` : `looptrace can trace ${node}.`,

@@ -4,10 +4,10 @@
 const fs = require('node:fs');
 const os = require('node:os');
 const path = require('node:path');
-const { loadEngine } = require('../explore/engine');
 const { Runs } = require('../explore/runs');
 const { projectOf } = require('../explore/schedule-file');
 const { FailsAnyway, Search } = require('../explore/search');
+const { admitEngine } = require('../explore/self-test');
 const { DEFAULT_FOLDER } = require('../files/folders');
 const { badOption, duration, START_OPTIONS, text, truth, wholeNumber } = require('../options');
 const { expectScript, readArguments } = require('./arguments');
@@ -83,7 +83,7 @@ function statusOf({ stage, tried, finding }, runs) {
 /** @param {string[]} args */
 module.exports = async function explore(args) {
   const { program, options } = readRequest(args);
-  loadEngine();
+  await admitEngine();
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'looptrace-explore-'));
   const interruption = new AbortController();
   const interrupt = (/** @type {NodeJS.Signals} */ signal) => interruption.abort(signal);

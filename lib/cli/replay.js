@@ -5,10 +5,10 @@ const fs = require('node:fs');
 const os = require('node:os');
 const path = require('node:path');
 const { delayFor } = require('../explore/decisions');
-const { loadEngine } = require('../explore/engine');
 const { commandOf, environmentFor, expectEngine, killRun } = require('../explore/launch');
 const { readThreads } = require('../explore/log');
 const { decisionText, projectOf, readSchedule } = require('../explore/schedule-file');
+const { admitEngine } = require('../explore/self-test');
 const { marksOf } = require('../explore/traced');
 const { DEFAULT_FOLDER, removeFolder } = require('../files/folders');
 const { DEFAULT_KEEP } = require('../files/rings');
@@ -66,7 +66,8 @@ module.exports = async function replay(args) {
   const { values, operands } = readArguments(args, { dir: START_OPTIONS.dir });
   const [file] = expectOperands(operands, 'replay SCHEDULE');
   const schedule = readSchedule(file);
-  loadEngine();
+  const descriptors = passDescriptors();
+  await admitEngine();
   const {
     dir = DEFAULT_FOLDER,
     keep = DEFAULT_KEEP,
@@ -74,7 +75,6 @@ module.exports = async function replay(args) {
   } = { ...settingsFromVariables(process.env), ...values };
   const [from, parent] = [process.cwd(), path.resolve(dir)];
   const program = enterProject(file, schedule);
-  const descriptors = passDescriptors();
   const traces = makeRunFolder(parent, keep);
   const logs = fs.mkdtempSync(path.join(os.tmpdir(), 'looptrace-replay-'));
 

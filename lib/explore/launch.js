@@ -66,7 +66,7 @@ function expectEngine(threads) {
   throw new Error(
     threads.length === 0
       ? 'no Node process ran that could load looptrace'
-      : `schedules cannot run here: ${threads[0].fault}`,
+      : `the engine of schedules did not start: ${threads[0].fault}`,
   );
 }
 

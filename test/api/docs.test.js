@@ -71,6 +71,15 @@ for (const page of PAGES.filter((name) => !RUN_ELSEWHERE.includes(name))) {
   }
 }
 
+test("the README's first command explains its example", () => {
+  const [, code, shown] = /^```sh\nnpm install && (.*)\n```\n\n```text\n([\s\S]*?)^```/m.exec(
+    read('README.md'),
+  );
+  const general = (text) => text.replace(/run \d+ of|flaky-\w+|\d+ ms/g, '');
+  const { status, stdout } = runShell(code);
+  assert.deepEqual([status, general(stdout)], [1, general(shown)]);
+});
+
 test('every link leads to a file, and to a heading in it', () => {
   const anchorsOf = (page) =>
     [...read(page).matchAll(/^#+ (.*)/gm)].map(([, title]) =>

@@ -192,6 +192,16 @@ test('Ctrl-C reports what there is, and leaves no process behind', async () => {
     assert.ok(!fs.existsSync(`/proc/${pid}/cwd`), `${pid} still runs`);
 });
 
+test('the self-test passes, and fails where the pool is out of its reach', () => {
+  assert.match(cli(['doctor']).stdout, /^explore and replay can run/m);
+  const cwd = scratch({ 'sync.js': "require('node:fs').stat = (_, done) => setImmediate(done);" });
+  const env = { NODE_OPTIONS: `--require ${cwd}/sync.js` };
+  assert.match(
+    cli(['doctor'], { env }).stdout,
+    /^explore and replay cannot run: Error: it ran stat 0,0/m,
+  );
+});
+
 describe('it exits with 2 for', () => {
   const PLATFORM =
     'data:text/javascript,Object.defineProperty(process,"platform",{value:"darwin"})';
