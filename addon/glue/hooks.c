@@ -212,6 +212,13 @@ HOOK(is_in_async_hook) {
   return lt_boolean(env, lt_names_is_in_async_hook(lt_this_tracer));
 }
 
+// hashStack(seed)
+HOOK(hash_stack) {
+  LT_ARGUMENTS(argv, 1);
+  uint64_t hash = lt_names_hash_stack(lt_this_tracer, (uint64_t)lt_to_number(env, argv[0]) << 32);
+  return lt_number(env, (double)(hash >> 11));
+}
+
 // note(kind, text, earlierId, earlierSite, earlierTime)
 HOOK(note) {
   LT_ARGUMENTS(argv, 5);
@@ -258,6 +265,7 @@ bool lt_export_hooks(napi_env env, napi_value exports) {
       LT_FUNCTION("nameRequest", name_request),
       LT_FUNCTION("siteOfFunction", site_of_function),
       LT_FUNCTION("isInAsyncHook", is_in_async_hook),
+      LT_FUNCTION("hashStack", hash_stack),
   };
   return napi_define_properties(env, exports, LT_COUNT(functions), functions) == napi_ok;
 }

@@ -27,6 +27,16 @@ LT_APART static void take_sample(lt_tracer *tracer, sample *s) {
   s->count = info.frame_count > SAMPLED_FRAMES ? 0 : info.frame_count;
 }
 
+static uint64_t hash_of(uint64_t seed, const sample *s) {
+  return s->count ? lt_hash_bytes(seed, s->addresses, s->count * sizeof *s->addresses) : 0;
+}
+
+uint64_t lt_names_hash_stack(lt_tracer *tracer, uint64_t seed) {
+  sample s;
+  take_sample(tracer, &s);
+  return hash_of(seed, &s);
+}
+
 // "save > write": a helper's own name says little without that of its caller.
 static napi_value name_with_caller(lt_frames *f, napi_value frame) {
   napi_env env = f->tracer->env;
@@ -160,7 +170,7 @@ lt_caller lt_names_caller(lt_tracer *tracer) {
   uint32_t epoch = names->epoch;
   sample s;
   take_sample(tracer, &s);
-  uint64_t key = s.count ? lt_hash_bytes(0, s.addresses, s.count * sizeof *s.addresses) : 0;
+  uint64_t key = hash_of(0, &s);
   lt_cached_caller *slot = &names->stacks[key % LT_STACK_CACHE];
   if (key != 0 && slot->key == key && slot->epoch == epoch) return slot->caller;
   // V8 may have to compile to find a line, and source maps run JavaScript.

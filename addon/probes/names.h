@@ -85,6 +85,8 @@ v8_object lt_names_handler(lt_tracer *tracer, v8_object handler, lt_work *work);
 // callers.c
 // Below `stacks` detail it says nothing.
 lt_caller lt_names_caller(lt_tracer *tracer);
+// 0 if the stack cannot be read.
+uint64_t lt_names_hash_stack(lt_tracer *tracer, uint64_t seed);
 // The builtin has called the function that is calling the addon.
 bool lt_names_learn_builtin(lt_tracer *tracer, lt_builtin builtin);
 

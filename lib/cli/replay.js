@@ -4,7 +4,7 @@
 const fs = require('node:fs');
 const os = require('node:os');
 const path = require('node:path');
-const { delayFor } = require('../explore/decisions');
+const { delayFor, movedSite } = require('../explore/decisions');
 const { commandOf, environmentFor, expectEngine, killRun } = require('../explore/launch');
 const { readThreads } = require('../explore/log');
 const { decisionText, projectOf, readSchedule } = require('../explore/schedule-file');
@@ -52,9 +52,9 @@ function report({ plan, flip }, logs, traces) {
   expectEngine(threads);
   for (const decision of plan.decisions) {
     if (delayFor({ threads }, decision)) continue;
-    warn(
-      `this delay no longer applies, since the program never got there: ${decisionText(decision)}`,
-    );
+    warn(`this delay no longer applies: ${decisionText(decision)}`);
+    const site = movedSite(threads, decision);
+    if (site) warn(`its lines may have moved to ${site}`);
   }
   if (flip === undefined) return;
   const [a, b] = marksOf({ threads, traces }, flip).map(({ label }) => quote(label));

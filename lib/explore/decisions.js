@@ -117,6 +117,24 @@ const delayFor = (run, { kind, what, site, nth, thread }) =>
       (thread === undefined || item.thread.name === thread),
   );
 
+/**
+ * The site in the same files, and on the nearest lines, that has an item like the decision's.
+ * @param {import('./types').Thread[]} threads
+ * @param {Decision} decision
+ */
+function movedSite(threads, { what, nth, site }) {
+  const LINES = /(?<=:)\d+(?= <|$)/g;
+  const linesOf = (/** @type {string} */ text) => (text.match(LINES) ?? []).map(Number);
+  const [files, lines] = [site.replace(LINES, ''), linesOf(site)];
+  const distanceTo = (/** @type {string} */ text) =>
+    linesOf(text).reduce((sum, line, index) => sum + Math.abs(line - lines[index]), 0);
+  return threads
+    .flatMap(({ items }) => items.filter((item) => item.what === what && item.nth === nth))
+    .map((item) => item.site.text)
+    .filter((text) => text !== site && text.replace(LINES, '') === files)
+    .sort((a, b) => distanceTo(a) - distanceTo(b))[0];
+}
+
 /** @param {Decision[]} decisions */
 const totalOf = (decisions) => decisions.reduce((sum, { ms }) => sum + ms, 0);
 
@@ -130,5 +148,6 @@ module.exports = {
   isStall,
   itemKey,
   lineageOf,
+  movedSite,
   totalOf,
 };

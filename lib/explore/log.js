@@ -14,7 +14,6 @@ function readThread(file) {
     name: path.basename(file, '.log'),
     pid: 0,
     threadId: 0,
-    script: '',
     origin: 0,
     items: [],
     happenings: [],

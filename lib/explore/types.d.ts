@@ -100,7 +100,6 @@ export interface Thread {
   name: string;
   pid: number;
   threadId: number;
-  script: string;
   /** Of `realTime`, on the machine's clock. */
   origin: number;
   /** Why the engine could not start. */

@@ -163,6 +163,8 @@ export interface Addon {
   nameRequest(handler: unknown): void;
   siteOfFunction(fn: unknown): Site | undefined;
   isInAsyncHook(): boolean;
+  /** Of the code addresses on the stack; 0 if they cannot be read. */
+  hashStack(seed: number): number;
 
   // facts.c
   noteFact(): void;

@@ -46,7 +46,7 @@ test('it says which delay no longer applies', () => {
   assert.equal(status, 0);
   assert.match(
     stderr,
-    /no longer applies.*: finish 155 ms: fs\.stat #1 at app\.js:2 < app\.js:3\n/,
+    /no longer applies.*: finish 155 ms: fs\.stat #1 at app\.js:2 < app\.js:3\n.*moved to app\.js:3 < app\.js:4\n/,
   );
 });
 

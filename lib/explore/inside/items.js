@@ -7,6 +7,7 @@ const { allOf, onLookUp } = require('../../hooks/patch');
 const { kindOf } = require('../../hooks/resources');
 const { KINDS, numbered } = require('../../runtime/native');
 const { DELAYS } = require('../decisions');
+const { lengthen } = require('./limits');
 
 const [LATE, PAUSE] = [DELAYS.indexOf('late'), DELAYS.indexOf('pause')];
 const Source = numbered(['stream', 'server', 'udp', 'child', 'signal', 'watcher']);
@@ -23,8 +24,7 @@ const NEVER = Number.POSITIVE_INFINITY;
 module.exports = (internals, engine, sites, { onSpawn, planned }) => {
   const { Providers, execution_async_resources: running } = internals.bindings.asyncWrap;
   const { async_id_symbol: asyncId } = internals.modules.timers;
-  const lengthenIfLimit = require('./limits')(engine, sites, planned);
-  const here = () => sites.siteOf(sites.frames());
+  const here = () => sites.here().id;
   /** @type {WeakMap<object, { site: number, item: number, isTimer: boolean }>} */
   const scheduled = new WeakMap();
   /** @type {WeakMap<object, number>} */
@@ -96,10 +96,10 @@ module.exports = (internals, engine, sites, { onSpawn, planned }) => {
   function timerSet(timer) {
     let work = scheduled.get(timer);
     if (work === undefined) {
-      const stack = sites.frames();
-      work = { site: sites.siteOf(stack), item: 0, isTimer: true };
+      const { id, isLimit } = sites.here();
+      work = { site: id, item: 0, isTimer: true };
       scheduled.set(timer, work);
-      lengthenIfLimit(timer, stack);
+      if (isLimit) lengthen(timer, engine, planned);
     }
     const isNew = work.item === 0;
     if (isNew) work.item = engine.item('timer', work.site, timer._idleTimeout);
@@ -128,7 +128,7 @@ module.exports = (internals, engine, sites, { onSpawn, planned }) => {
     /** Call it once the engine has started. */
     follow() {
       hooks.apply();
-      const script = engine.item('script', sites.siteOfScript(), 0);
+      const script = engine.item('script', sites.ofScript().id, 0);
       engine.stall(script, LATE);
       engine.run(script);
     },

@@ -68,7 +68,7 @@ function start(folder, { name, file }) {
     onSpawn: nameNextChild,
     planned: totalOf(orders.decisions),
   });
-  const about = { pid: process.pid, threadId, script: sites.script, origin: timeOrigin / 1e6 };
+  const about = { pid: process.pid, threadId, origin: timeOrigin / 1e6 };
   fs.appendFileSync(file, `thread\t${JSON.stringify(about)}\n`);
   nameNextChild();
   Math.random = require('../random').randomFrom(`${orders.random} ${name}`);

@@ -2,29 +2,27 @@
 // Where an item was made. A site is the same in another run and in another checkout, so it has
 // relative paths and none of Node's lines: "dependency.js:80 < app.js:9 < app.test.js:4".
 
-const path = require('node:path');
-const callersOf = require('../../hooks/callers');
-const keepingRegExpStatics = require('../../hooks/regexp-statics');
-const { safe, shortPath } = require('../../report/words');
+const { native } = require('../../runtime/native');
+const { setsLimit } = require('./limits');
 
 const [CURRENT_SITE, UNKNOWN_SITE, IS_FULL] = [0, 1, 2];
-const FRAMES = 64;
-const OWN_FOLDER = path.resolve(__dirname, '../..') + path.sep;
-const RUNNERS = ['mocha/', 'jest', '@jest/', 'vitest', '@vitest/', 'node:internal/test_runner/'];
-// It stands between many packages and `fs`, and says nothing of who called.
-const SHIM = 'graceful-fs/';
-const NOWHERE = { via: '', lines: /** @type {string[]} */ ([]), name: '', isOfProgram: false };
+const LONGEST_NAME = 200;
+// Reading a stack takes ten times as long as hashing it. But the hash leaves out the functions that
+// await it, so it stands for a site only once it has given the same one this often.
+const READINGS = 8;
 
 /**
- * @typedef {object} Place what work that has no line of the user's on its stack inherits
+ * @typedef {object} Place
  * @property {number} id
+ * @property {string} via the dependency's line
  * @property {string[]} lines the user's, innermost and outermost
  * @property {string} name
- * @property {string} via
  * @property {boolean} isOfProgram the user's code led to it
- *
- * @typedef {{ owner: 'user' | 'dependency' | 'runner' | 'none', lines: Map<number, string> }} File
+ * @property {boolean} isLimit a test runner sets its time limit there
  */
+
+/** @type {Place} */
+const NOWHERE = { id: 0, via: '', lines: [], name: '', isOfProgram: false, isLimit: false };
 
 /**
  * @param {import('../../hooks/internals').Internals} internals
@@ -33,146 +31,90 @@ const NOWHERE = { via: '', lines: /** @type {string[]} */ ([]), name: '', isOfPr
  * @param {string} root
  */
 module.exports = (internals, engine, cells, root) => {
-  internals.sourceMappers.push(require('./stack-maps'));
-  const locate = require('../../hooks/locations')(internals);
-  const { fileURLToPath } = internals.modules.url;
-  /** @type {Map<string, File>} */
-  const files = new Map();
+  const { readStack, ownerOf, pathOf } = require('./frames')(internals, root);
+  const running = internals.bindings.asyncWrap.execution_async_resources;
   /** @type {Map<string, Place>} */
-  const places = new Map();
+  const byKey = new Map();
   /** @type {Place[]} */
-  const byId = [];
+  const byId = [NOWHERE];
+  /** @type {Map<number, { place: Place, readings: number }>} */
+  const byHash = new Map();
   /** @type {WeakMap<object, Place>} */
   const ofTicks = new WeakMap();
-  const running = internals.bindings.asyncWrap.execution_async_resources;
-
-  /** @param {string} name */
-  function ownerOf(name) {
-    const file = name.startsWith('file:///') ? fileURLToPath(name) : name;
-    const inProject = file.startsWith(`${root}/`) ? file.slice(root.length) : file;
-    const isNode = file.startsWith('node:');
-    if (file.startsWith(OWN_FOLDER) || file.startsWith('wasm:') || file === '') return 'none';
-    if (!isNode && !inProject.includes('/node_modules/')) return 'user';
-    const short = shortPath(file, root);
-    if (RUNNERS.some((runner) => short.startsWith(runner))) return 'runner';
-    return isNode || short.startsWith(SHIM) ? 'none' : 'dependency';
-  }
-
-  /** @param {NodeJS.CallSite} frame */
-  function fileOf(frame) {
-    const name = frame.getFileName() ?? '';
-    if (!files.has(name))
-      files.set(name, { owner: keepingRegExpStatics(() => ownerOf(name)), lines: new Map() });
-    return /** @type {File} */ (files.get(name));
-  }
-
-  /** @param {NodeJS.CallSite} frame */
-  function lineOf(frame) {
-    const { lines } = fileOf(frame);
-    const offset = frame.getPosition();
-    if (!lines.has(offset)) {
-      const [file, line] = locate(
-        String(frame.getFileName()),
-        Number(frame.getLineNumber()),
-        Number(frame.getColumnNumber()),
-      );
-      lines.set(
-        offset,
-        keepingRegExpStatics(() => `${shortPath(file, root).slice(-200)}:${line}`),
-      );
-    }
-    return String(lines.get(offset));
-  }
 
   /**
-   * @param {Omit<Place, 'id'>} place
-   * @param {{ isSearched: boolean, isDirect?: boolean }} traits
+   * @param {Place} place
+   * @param {{ isSearched?: boolean, isDirect?: boolean }} [traits]
+   * @returns {Place}
    */
-  function intern({ via, lines, name, isOfProgram }, { isSearched, isDirect = false }) {
+  function intern(place, { isSearched = place.isOfProgram, isDirect = false } = {}) {
+    const { via, lines, name, isOfProgram, isLimit } = place;
     const text = [via, ...lines].filter(Boolean).join(' < ') || 'node';
-    const key = `${text} ${name} ${isOfProgram} ${isSearched} ${isDirect}`;
-    if (!places.has(key)) {
-      const details = JSON.stringify({
-        via,
-        line: lines[0] ?? '',
-        name: name.slice(0, 200),
-        isDirect,
-      });
-      const id = engine.site(text, details, Number(isSearched));
-      byId[id] = { id, via, lines, name, isOfProgram };
-      places.set(key, byId[id]);
-      // Once the program has done anything, a callback of unknown origin may be its own.
-      if (isSearched && cells[UNKNOWN_SITE] === 0)
-        cells[UNKNOWN_SITE] = intern({ ...NOWHERE, isOfProgram }, { isSearched });
-    }
-    return /** @type {Place} */ (places.get(key)).id;
+    const key = [text, name, isOfProgram, isLimit, isSearched, isDirect].join();
+    const known = byKey.get(key);
+    if (known) return known;
+    const details = JSON.stringify({ via, line: lines[0] ?? '', name, isDirect });
+    const interned = { ...place, id: engine.site(text, details, Number(isSearched)) };
+    byKey.set(key, interned);
+    byId[interned.id] = interned;
+    // Once the program has done anything, a callback of unknown origin may be its own.
+    if (isSearched && cells[UNKNOWN_SITE] === 0)
+      cells[UNKNOWN_SITE] = intern({ ...NOWHERE, isOfProgram }).id;
+    return interned;
   }
 
-  /** The stack, or none once the log is full. */
-  function frames() {
-    if (cells[IS_FULL]) return [];
-    const limit = Error.stackTraceLimit;
-    Reflect.set(Error, 'stackTraceLimit', FRAMES);
-    try {
-      return callersOf(internals, frames);
-    } finally {
-      Reflect.set(Error, 'stackTraceLimit', limit);
-    }
+  /** @param {Place} current what is inherited where the stack has no line of the user's */
+  function readPlace(current) {
+    const stack = readStack();
+    const [top] = stack;
+    const own = stack.filter(({ owner }) => owner === 'user');
+    const isOfProgram = current.isOfProgram || own.length > 0;
+    if (top?.owner === 'runner')
+      return intern({ ...NOWHERE, isOfProgram, isLimit: setsLimit(stack) }, { isSearched: false });
+    if (own.length === 0)
+      return intern({ ...current, via: top?.line() ?? current.via, isLimit: false });
+    const via = top === own[0] ? '' : top.line();
+    const lines = [...new Set([own[0].line(), own[own.length - 1].line()])];
+    const name = own[0].name().slice(0, LONGEST_NAME);
+    return intern({ ...NOWHERE, via, lines, name, isOfProgram }, { isDirect: true });
   }
 
-  const currentPlace = () =>
-    ofTicks.get(running[running.length - 1]) ?? byId[cells[CURRENT_SITE]] ?? NOWHERE;
+  const currentPlace = () => ofTicks.get(running[running.length - 1]) ?? byId[cells[CURRENT_SITE]];
 
-  /**
-   * Node puts off much to a tick, as it does opening a stream's file. Reading the stack of each
-   * would be slow, so it is done only while no line is known.
-   * @param {object} tick
-   */
-  function noteTick(tick) {
+  function here() {
+    if (cells[IS_FULL]) return NOWHERE;
     const current = currentPlace();
-    ofTicks.set(tick, current.lines.length > 0 ? current : byId[siteOf(frames())]);
-  }
-
-  /** @param {NodeJS.CallSite[]} stack */
-  function siteOf(stack) {
-    const owners = stack.map((frame) => fileOf(frame).owner);
-    const top = owners.findIndex((owner) => owner !== 'none');
-    const inner = owners.indexOf('user');
-    const current = currentPlace();
-    const isOfProgram = current.isOfProgram || inner !== -1;
-    if (owners[top] === 'runner') return intern({ ...NOWHERE, isOfProgram }, { isSearched: false });
-    if (top === -1) return intern(current, { isSearched: isOfProgram });
-
-    const via = top === inner ? '' : lineOf(stack[top]);
-    if (inner === -1) return intern({ ...current, via }, { isSearched: isOfProgram });
-    const lines = [...new Set([inner, owners.lastIndexOf('user')].map((at) => lineOf(stack[at])))];
-    const name = stack[inner].getFunctionName() ?? '';
-    return intern({ via, lines, name, isOfProgram }, { isSearched: true, isDirect: true });
+    const hash = native.hashStack(current.id);
+    const known = byHash.get(hash);
+    if (known?.readings === READINGS) return known.place;
+    const place = readPlace(current);
+    if (hash !== 0)
+      byHash.set(hash, { place, readings: known?.place === place ? known.readings + 1 : 1 });
+    return place;
   }
 
   // A worker has no script yet, and under `--test` the argument is not this process's own.
   const { execArgv, argv } = internals.process;
-  const entry = internals.threadId > 0 || execArgv.includes('--test') ? '' : (argv[1] ?? '');
-  const script = keepingRegExpStatics(() => safe(shortPath(entry, root)));
-
-  function siteOfScript() {
-    const isOfProgram = internals.threadId > 0 || ownerOf(entry) === 'user';
-    const site = intern(
-      { ...NOWHERE, lines: [script], isOfProgram },
-      { isSearched: isOfProgram, isDirect: true },
-    );
-    // What Node does on the way to the script is not the script's.
-    byId[site].lines = [];
-    return site;
-  }
+  const isWorker = internals.threadId > 0;
+  const entry = isWorker || execArgv.includes('--test') ? '' : (argv[1] ?? '');
 
   return {
-    script,
-    frames,
-    noteTick,
-    siteOf,
-    siteOfScript: () => keepingRegExpStatics(siteOfScript),
-    /** @param {NodeJS.CallSite} frame */
-    ownerOf: (frame) => fileOf(frame).owner,
+    here,
+    /**
+     * Node puts off much to a tick, as it does opening a stream's file. Ticks are many, so their
+     * stacks are read only while no line is known.
+     * @param {object} tick
+     */
+    noteTick(tick) {
+      const current = currentPlace();
+      ofTicks.set(tick, current.lines.length > 0 ? current : here());
+    },
+    ofScript() {
+      const isOfProgram = isWorker || ownerOf(entry) === 'user';
+      const place = intern({ ...NOWHERE, lines: [pathOf(entry)], isOfProgram }, { isDirect: true });
+      // What Node does on the way to the script is not the script's.
+      place.lines = [];
+      return place;
+    },
   };
 };
