@@ -74,8 +74,7 @@ static void on_closed(uv_handle_t *usher) {
   napi_remove_async_cleanup_hook(engine->cleanup);
   close(engine->poll.usher_fd);
   free(engine->poll.late_timers.at);
-  free(engine->plan.delays.entries);
-  free(engine->plan.counts.entries);
+  lt_plan_free(&engine->plan);
   free(engine);
 }
 
@@ -138,13 +137,14 @@ static napi_value start(napi_env env, napi_callback_info info) {
   char path[MAX_TEXT];
   lt_engine *engine = lt_allocate(1, sizeof *engine);
   engine->env = env;
+  configure(engine, &args);
   engine->log.file = fopen(text_at(&args, 1, path, sizeof path), "ae");
   if (engine->log.file == NULL || napi_get_uv_event_loop(env, &engine->loop) != napi_ok ||
+      !lt_plan_share_total(&engine->plan, text_at(&args, 4, path, sizeof path)) ||
       !lt_poll_start(engine)) {
     free(engine);
-    return napi_throw_error(env, NULL, "the process has no descriptor to spare"), NULL;
+    return napi_throw_error(env, NULL, "the files of its run cannot be opened"), NULL;
   }
-  configure(engine, &args);
   napi_add_async_cleanup_hook(env, on_cleanup, engine, &engine->cleanup);
   lt_this_engine = engine;
   if (!is_clock_ours(engine)) napi_throw_error(env, NULL, "libuv reads another clock");
@@ -215,7 +215,7 @@ WITH_ENGINE(note) {
 
 WITH_ENGINE(delayed) {
   (void)args;
-  return (double)engine->plan.total / LT_MS;
+  return (double)*engine->plan.total / LT_MS;
 }
 
 NAPI_MODULE_INIT() {

@@ -62,7 +62,8 @@ typedef struct {
   double chance, stall_chance; // of a random delay, and of one that holds up the thread
   lt_ns shortest, longest;
   lt_ns allowance; // of delays that cannot be skipped, beyond a share of the run's own time
-  lt_ns began, total, unskipped;
+  lt_ns began, unskipped;
+  _Atomic lt_ns *total; // of all the run's delays, in a file that its threads share
 } lt_plan;
 
 typedef struct {
@@ -182,6 +183,8 @@ void lt_log_note(lt_engine *engine, const char *note, lt_ns value);
 void lt_log_close(lt_engine *engine);
 
 // plan.c
+bool lt_plan_share_total(lt_plan *plan, const char *path);
+void lt_plan_free(lt_plan *plan);
 void lt_plan_add(lt_plan *plan, lt_delay_kind kind, uint64_t key, lt_ns delay);
 bool lt_plan_delays(const lt_engine *engine, lt_item item, lt_delay_kind kind);
 // The caller must apply the delay, which has been logged.

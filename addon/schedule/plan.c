@@ -1,12 +1,31 @@
 // How long each item is delayed: by the schedule's decisions, or else at random. A random delay
 // depends on the seed and the item alone, and not on what came before.
+#include <fcntl.h>
 #include <math.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "../record/hash.h"
 #include "engine.h"
 
 // Delays that cost real time may add one part in this many to a run.
 enum { UNSKIPPED_SHARE = 4 };
+
+bool lt_plan_share_total(lt_plan *plan, const char *path) {
+  int fd = open(path, O_RDWR | O_CLOEXEC);
+  if (fd < 0) return false;
+  void *total = mmap(NULL, sizeof *plan->total, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+  close(fd);
+  plan->total = total;
+  return total != MAP_FAILED;
+}
+
+void lt_plan_free(lt_plan *plan) {
+  munmap((void *)plan->total, sizeof *plan->total);
+  free(plan->delays.entries);
+  free(plan->counts.entries);
+}
 
 void lt_plan_add(lt_plan *plan, lt_delay_kind kind, uint64_t key, lt_ns delay) {
   *lt_table_place(&plan->delays, lt_hash_word(key, kind)) = delay;
@@ -54,7 +73,7 @@ static bool afford(lt_engine *engine, lt_ns delay) {
 lt_ns lt_plan_take(lt_engine *engine, lt_item item, lt_delay_kind kind) {
   lt_ns delay = delay_of(engine, item, kind);
   if (delay == 0 || !afford(engine, delay)) return 0;
-  engine->plan.total += delay;
+  *engine->plan.total += delay;
   lt_clock_now(&engine->clock);
   lt_log_delay(engine, item, kind, delay);
   lt_clock_resume(&engine->clock, 0);

@@ -4,7 +4,7 @@
 const fs = require('node:fs');
 const path = require('node:path');
 const { withPreload } = require('../preload/environment');
-const { ORDERS_FILE, RUN_VARIABLE } = require('./engine');
+const { ORDERS_FILE, RUN_VARIABLE, TOTAL_FILE } = require('./engine');
 
 const PRELOAD = path.join(__dirname, 'inside/preload.js');
 
@@ -21,6 +21,7 @@ function environmentFor({ root }, plan, folder, env) {
   /** @type {import('./types').Orders} */
   const orders = { ...plan, root, explorer: process.pid };
   fs.writeFileSync(path.join(folder, ORDERS_FILE), JSON.stringify(orders));
+  fs.writeFileSync(path.join(folder, TOTAL_FILE), new BigInt64Array(1));
   return withPreload({ ...env, [RUN_VARIABLE]: folder, LOOPTRACE_PROCESS: 'main' }, PRELOAD);
 }
 

@@ -11,39 +11,43 @@ const { delayFor, itemKey, lineageOf } = require('./decisions');
  * @property {import('./types').Delay} delay
  * @property {Happening} [overtaken] what came first in the passing run
  * @property {Happening} [overtaker] what comes first in the failing one
- * @property {Item} [root] where the overtaker's line of causes parts from the other's
+ * @property {Item} [root] the timer that set the overtaker off
  */
+
+const ROUNDING = 1e-6;
 
 /** @param {Happening} happening */
 const keyOf = ({ item, stage }) => `${stage} ${itemKey(item)}`;
 
 /**
- * The earliest cause of `item` that is not one of `other` too.
+ * The earliest timer that led to `item` and not to `other`, which is what set their distance.
  * @param {Item} item
  * @param {Item} other
  */
 function rootOf(item, other) {
   const shared = new Set([...lineageOf(other)].map(itemKey));
   return [...lineageOf(item.cause)].findLast(
-    (each) =>
-      each.site.isSearched &&
-      each.site.text !== item.site.text &&
-      each.what !== 'script' &&
-      !shared.has(itemKey(each)),
+    (each) => each.site.isSearched && each.what === 'timer' && !shared.has(itemKey(each)),
   );
 }
 
 /**
- * @param {import('./types').Thread} failing
+ * It looks only from where the shorter delay ends. Before that the runs differ by chance alone, as
+ * when Node sets a timer for the next full second.
+ * @param {import('./types').Delay} delay of the failing run
+ * @param {import('./types').Delay | undefined} shorter of the passing run
  * @param {import('./types').Thread | undefined} passing
- * @param {number} from the time in the failing run before which the two are taken to agree
  */
-function firstDifference(failing, passing, from) {
+function firstDifference(delay, shorter, passing) {
   const isOfProgram = (/** @type {Happening} */ { item }) => item.site.isSearched;
-  const all = failing.happenings.filter(isOfProgram);
-  const settled = new Set(all.filter(({ time }) => time < from).map(keyOf));
-  const [now, before] = [all, passing?.happenings.filter(isOfProgram) ?? []].map((happenings) =>
-    happenings.filter((happening) => !settled.has(keyOf(happening))),
+  const all = delay.item.thread.happenings.filter(isOfProgram);
+  const [from, passingFrom] = shorter
+    ? [delay.time + shorter.ms, shorter.time + shorter.ms]
+    : [delay.time, 0];
+  const settled = new Set(all.filter(({ time }) => time < from - ROUNDING).map(keyOf));
+  const now = all.filter((each) => !settled.has(keyOf(each)));
+  const before = (passing?.happenings ?? []).filter(
+    (each) => isOfProgram(each) && each.time >= passingFrom - ROUNDING && !settled.has(keyOf(each)),
   );
   const index = now.findIndex((each, i) => i < before.length && keyOf(each) !== keyOf(before[i]));
   if (index === -1) return undefined;
@@ -84,7 +88,8 @@ function swapOf({ decision, failing, passing }) {
   const { thread } = delay.item;
   const counterpart = passing?.threads.find(({ name }) => name === thread.name);
   const pair =
-    firstDifference(thread, counterpart, delay.time) ?? (passing && lastElsewhere(failing, delay));
+    firstDifference(delay, passing && delayFor(passing, decision), counterpart) ??
+    (passing && lastElsewhere(failing, delay));
   return { delay, ...pair, root: pair && rootOf(pair.overtaker.item, pair.overtaken.item) };
 }
 

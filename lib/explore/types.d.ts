@@ -174,6 +174,7 @@ export interface Engine {
     log: string,
     cells: Int32Array,
     loopStart: Float64Array,
+    total: string,
   ): void;
   decide(kind: number, what: string, site: string, nth: number, ms: number): void;
   site(text: string, details: string, isSearched: number): number;
@@ -187,6 +188,6 @@ export interface Engine {
   stall(item: number, kind: number): void;
   run(item: number): void;
   note(note: string, value: number): void;
-  /** The sum of the thread's delays so far. */
+  /** The sum of the delays of all the run's threads so far. */
   delayed(): number;
 }

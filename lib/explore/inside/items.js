@@ -19,9 +19,9 @@ const NEVER = Number.POSITIVE_INFINITY;
  * @param {import('../../hooks/internals').Internals} internals
  * @param {import('../types').Engine} engine
  * @param {ReturnType<typeof import('./sites')>} sites
- * @param {{ onSpawn(): void, planned: number }} run
+ * @param {() => void} onSpawn
  */
-module.exports = (internals, engine, sites, { onSpawn, planned }) => {
+module.exports = (internals, engine, sites, onSpawn) => {
   const { Providers, execution_async_resources: running } = internals.bindings.asyncWrap;
   const { async_id_symbol: asyncId } = internals.modules.timers;
   const here = () => sites.here().id;
@@ -99,7 +99,7 @@ module.exports = (internals, engine, sites, { onSpawn, planned }) => {
       const { id, isLimit } = sites.here();
       work = { site: id, item: 0, isTimer: true };
       scheduled.set(timer, work);
-      if (isLimit) lengthen(timer, engine, planned);
+      if (isLimit) lengthen(timer, engine);
     }
     const isNew = work.item === 0;
     if (isNew) work.item = engine.item('timer', work.site, timer._idleTimeout);

@@ -11,15 +11,13 @@ const setsLimit = (stack) =>
 /**
  * @param {import('../../runtime/addon').Untyped} timer
  * @param {import('../types').Engine} engine
- * @param {number} planned the delays of all threads, as far as they are known beforehand
  */
-function lengthen(timer, engine, planned) {
+function lengthen(timer, engine) {
   const { _onTimeout: expire, _idleTimeout: limit } = timer;
-  const before = engine.delayed();
-  let granted = 0;
+  let granted = engine.delayed();
   engine.note('limit', limit);
   timer._onTimeout = (/** @type {unknown[]} */ ...args) => {
-    const owed = Math.max(engine.delayed() - before, planned) - granted;
+    const owed = engine.delayed() - granted;
     if (owed <= 0) {
       engine.note('expired', limit);
       return expire.apply(timer, args);

@@ -50,8 +50,8 @@ function settingsFor({ clock, skips, chaos, allowance, explorer }) {
  * @param {{ name: string, file: string }} log
  */
 function start(folder, { name, file }) {
-  const { ORDERS_FILE, loadEngine } = require('../engine');
-  const { DELAYS, totalOf } = require('../decisions');
+  const { ORDERS_FILE, TOTAL_FILE, loadEngine } = require('../engine');
+  const { DELAYS } = require('../decisions');
   /** @type {import('../types').Orders} */
   const orders = JSON.parse(fs.readFileSync(path.join(folder, ORDERS_FILE), 'utf8'));
   const internals = require('../../hooks/internals').reachInternals();
@@ -64,16 +64,14 @@ function start(folder, { name, file }) {
   function nameNextChild() {
     process.env[NAME_VARIABLE] = `${name}.${++children}`;
   }
-  const items = require('./items')(internals, engine, sites, {
-    onSpawn: nameNextChild,
-    planned: totalOf(orders.decisions),
-  });
+  const items = require('./items')(internals, engine, sites, nameNextChild);
   const about = { pid: process.pid, threadId, origin: timeOrigin / 1e6 };
   fs.appendFileSync(file, `thread\t${JSON.stringify(about)}\n`);
   nameNextChild();
   Math.random = require('../random').randomFrom(`${orders.random} ${name}`);
 
-  engine.start({ ...settingsFor(orders), timeOrigin }, file, cells, internals.loopStart);
+  const settings = { ...settingsFor(orders), timeOrigin };
+  engine.start(settings, file, cells, internals.loopStart, path.join(folder, TOTAL_FILE));
   for (const { kind, what, site, nth, ms, thread = name } of orders.decisions)
     if (thread === name) engine.decide(DELAYS.indexOf(kind), what, site, nth, ms);
   items.follow();
