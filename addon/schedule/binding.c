@@ -85,6 +85,7 @@ static void on_cleanup(napi_async_cleanup_hook_handle hook, void *data) {
   lt_pool_deliver(engine);
   lt_sources_free(engine);
   lt_log_close(engine);
+  napi_delete_reference(engine->env, engine->cells);
   uv_close((uv_handle_t *)&engine->poll.usher, on_closed);
 }
 
@@ -137,6 +138,7 @@ static napi_value start(napi_env env, napi_callback_info info) {
   char path[MAX_TEXT];
   lt_engine *engine = lt_allocate(1, sizeof *engine);
   engine->env = env;
+  pthread_mutex_init(&engine->pool.lock, NULL);
   configure(engine, &args);
   engine->log.file = fopen(text_at(&args, 1, path, sizeof path), "ae");
   if (engine->log.file == NULL || napi_get_uv_event_loop(env, &engine->loop) != napi_ok ||
@@ -145,10 +147,12 @@ static napi_value start(napi_env env, napi_callback_info info) {
     free(engine);
     return napi_throw_error(env, NULL, "the files of its run cannot be opened"), NULL;
   }
+  napi_create_reference(env, args.at[2], 1, &engine->cells);
   napi_add_async_cleanup_hook(env, on_cleanup, engine, &engine->cleanup);
   lt_this_engine = engine;
-  if (!is_clock_ours(engine)) napi_throw_error(env, NULL, "libuv reads another clock");
-  return NULL;
+  if (is_clock_ours(engine)) return NULL;
+  lt_this_engine = NULL;
+  return napi_throw_error(env, NULL, "libuv reads another clock"), NULL;
 }
 
 // JavaScript can still run after the engine has gone.

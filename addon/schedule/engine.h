@@ -4,6 +4,8 @@
 #define LT_ENGINE_H
 
 #include <node_api.h>
+#include <pthread.h>
+#include <semaphore.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -83,6 +85,13 @@ typedef struct {
 typedef struct {
   lt_jobs queued, admitted, finished, due;
   unsigned busy, slow;
+  pthread_mutex_t lock; // against the rescuer, which reads the first two lists
+  struct {
+    bool is_on;
+    pthread_t thread;
+    sem_t may_stop;
+    lt_ns due; // real time
+  } rescuer;
   struct {
     uint32_t site;
     char what[LT_MAX_WHAT];
@@ -102,7 +111,8 @@ typedef enum {
 typedef struct {
   lt_source_kind kind;
   uint32_t site;
-  ino_t inode; // tells it from a later use of its descriptor
+  ino_t inode;                  // tells it from a later use of its descriptor
+  uint16_t own_port, peer_port; // of a TCP connection within this host, once known
   lt_item held;
   lt_ns until;
 } lt_source;
@@ -145,6 +155,7 @@ typedef struct {
   napi_env env;
   uv_loop_t *loop;
   napi_async_cleanup_hook_handle cleanup;
+  napi_ref cells;
   lt_virtual_clock clock;
   lt_plan plan;
   lt_log log;

@@ -8,7 +8,7 @@
 enum { PORT_WORDS = 65536 / 64 };
 
 typedef struct {
-  const lt_engine *engine;
+  lt_engine *engine;
   bool has_outside;
   uint64_t own_ports[PORT_WORDS], peer_ports[PORT_WORDS];
 } survey;
@@ -19,9 +19,8 @@ typedef union {
   struct sockaddr_in6 six;
 } address;
 
-// The port lies at the same place in both families.
-static void add_port(uint64_t *ports, const address *a) {
-  ports[a->four.sin_port / 64] |= UINT64_C(1) << (a->four.sin_port % 64);
+static void add_port(uint64_t *ports, uint16_t port) {
+  ports[port / 64] |= UINT64_C(1) << (port % 64);
 }
 
 static bool have_one_host(const address *a, const address *b) {
@@ -29,16 +28,28 @@ static bool have_one_host(const address *a, const address *b) {
                                      : IN6_ARE_ADDR_EQUAL(&a->six.sin6_addr, &b->six.sin6_addr);
 }
 
-static void survey_tcp(survey *s, const uv_tcp_t *tcp) {
+// The port lies at the same place in both families. Returns whether the peer may be another host.
+static bool read_ports(const uv_tcp_t *tcp, lt_source *source) {
   address own = {0}, peer = {0};
-  if (uv_tcp_getsockname(tcp, &own.any, &(int){sizeof own}) != 0) return;
-  add_port(s->own_ports, &own);
-  if (uv_tcp_getpeername(tcp, &peer.any, &(int){sizeof peer}) != 0) {
-    s->has_outside |= tcp->connect_req != NULL;
-    return;
-  }
-  s->has_outside |= !have_one_host(&own, &peer);
-  add_port(s->peer_ports, &peer);
+  if (uv_tcp_getsockname(tcp, &own.any, &(int){sizeof own}) != 0) return false;
+  source->own_port = own.four.sin_port;
+  if (uv_tcp_getpeername(tcp, &peer.any, &(int){sizeof peer}) != 0) return tcp->connect_req != NULL;
+  if (!have_one_host(&own, &peer)) return true;
+  source->peer_port = peer.four.sin_port;
+  return false;
+}
+
+static void survey_tcp(survey *s, const uv_tcp_t *tcp) {
+  lt_sources *sources = &s->engine->sources;
+  lt_source unnamed = {0}, *source = &unnamed;
+  uv_os_fd_t fd;
+  if (uv_fileno((const uv_handle_t *)tcp, &fd) != 0) return;
+  // While a handle has not been looked up, its descriptor's record may be an earlier one's.
+  if ((size_t)fd < sources->by_fd.count && sources->unopened.count == 0)
+    source = &sources->by_fd.at[fd];
+  if (source->peer_port == 0) s->has_outside |= read_ports(tcp, source);
+  add_port(s->own_ports, source->own_port);
+  if (source->peer_port != 0) add_port(s->peer_ports, source->peer_port);
 }
 
 // A test runner keeps a channel open to each of its processes.

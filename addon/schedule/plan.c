@@ -72,7 +72,11 @@ static bool afford(lt_engine *engine, lt_ns delay) {
 
 lt_ns lt_plan_take(lt_engine *engine, lt_item item, lt_delay_kind kind) {
   lt_ns delay = delay_of(engine, item, kind);
-  if (delay == 0 || !afford(engine, delay)) return 0;
+  if (delay == 0) return 0;
+  if (!afford(engine, delay)) {
+    lt_log_note(engine, "dropped", 1);
+    return 0;
+  }
   *engine->plan.total += delay;
   lt_clock_now(&engine->clock);
   lt_log_delay(engine, item, kind, delay);

@@ -1,10 +1,9 @@
 // Stands in for libuv's thread pool, with its rules: a fixed number of slots, filled first in first
 // out, each taken until its work has reported back. Within those, the plan says when.
 #include <errno.h>
-#include <pthread.h>
-#include <semaphore.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/eventfd.h>
 
 #include "pool_queue.h"
@@ -12,8 +11,9 @@
 enum { DEFAULT_SLOTS = 4, MAX_SLOTS = 1024, STACK_SIZE = 8 << 20 };
 // From the end of the work to the loop's hearing of it.
 static const lt_ns REPORT_COST = 20 * LT_US;
-// Work that is done within this much real time has taken none on the virtual clock.
-static const lt_ns FILE_PATIENCE = 250 * LT_MS, OTHER_PATIENCE = 25 * LT_MS;
+// Work takes no time on the virtual clock if it is done within this many quarters of a grain.
+enum { FILE_PATIENCE = 10, OTHER_PATIENCE = 1 };
+static const lt_ns RESCUE_AFTER = LT_SECOND;
 
 typedef enum { WAITING, RUNNING, RAN } job_state;
 
@@ -21,14 +21,14 @@ struct lt_job {
   lt_job *next;
   struct uv__work *work;
   lt_work_sort sort;
+  bool has_effects; // on files
+  bool was_rescued;
   job_state state;
   lt_item item;
   lt_ns at;         // when it starts, finishes or reaches the loop
   lt_ns wait_until; // real time
-  bool has_thread;
   pthread_t thread;
-  struct timespec start_anyway;
-  sem_t may_start, has_run;
+  sem_t has_run;
   int wake_fd;
 };
 
@@ -46,6 +46,10 @@ static lt_job *take(lt_jobs *jobs, lt_job *job) {
   return job;
 }
 
+static void move_all(lt_jobs *from, lt_jobs *to) {
+  while (from->first != NULL) push(to, take(from, from->first));
+}
+
 // As in libuv, the size is read when the pool is first used.
 static unsigned slot_count(void) {
   static _Atomic unsigned count;
@@ -57,39 +61,70 @@ static unsigned slot_count(void) {
   return count;
 }
 
-static struct timespec wall_time_in(lt_ns duration) {
+static bool wait_for(sem_t *semaphore, lt_ns duration) {
+  if (duration <= 0) return sem_trywait(semaphore) == 0;
   struct timespec now;
   clock_gettime(CLOCK_REALTIME, &now);
   lt_ns then = now.tv_sec * LT_SECOND + now.tv_nsec + duration;
-  return (struct timespec){then / LT_SECOND, then % LT_SECOND};
-}
-
-static bool wait_for(sem_t *semaphore, struct timespec deadline) {
-  while (sem_timedwait(semaphore, &deadline) != 0)
+  while (sem_timedwait(semaphore, &(struct timespec){then / LT_SECOND, then % LT_SECOND}) != 0)
     if (errno != EINTR) return false;
   return true;
 }
 
+static bool is_quick(const lt_job *job) {
+  return job->sort == LT_WORK_FILE && !lt_file_request_may_block(job->work);
+}
+
+static void rescue(const lt_jobs *jobs) {
+  for (lt_job *job = jobs->first; job != NULL; job = job->next) {
+    if (job->state != WAITING || job->was_rescued || !is_quick(job)) continue;
+    job->work->work(job->work);
+    job->was_rescued = true;
+  }
+}
+
+// libuv's pool goes on while JavaScript blocks, and the program may be waiting for an effect.
+static void *watch_over(void *data) {
+  lt_pool *pool = data;
+  while (!wait_for(&pool->rescuer.may_stop, RESCUE_AFTER / 4)) {
+    pthread_mutex_lock(&pool->lock);
+    if (lt_real_time() >= pool->rescuer.due) {
+      rescue(&pool->admitted);
+      rescue(&pool->queued);
+      pool->rescuer.due = LT_NEVER;
+    }
+    pthread_mutex_unlock(&pool->lock);
+  }
+  return NULL;
+}
+
+static void expect_back_by(lt_engine *engine, lt_ns time) {
+  lt_pool *pool = &engine->pool;
+  pool->rescuer.due = time == LT_NEVER
+                          ? LT_NEVER
+                          : engine->clock.last_real + time - engine->clock.now + RESCUE_AFTER;
+  if (time == LT_NEVER || pool->rescuer.is_on) return;
+  sem_init(&pool->rescuer.may_stop, 0, 0);
+  pool->rescuer.is_on = pthread_create(&pool->rescuer.thread, NULL, watch_over, pool) == 0;
+}
+
 static void *perform(void *data) {
   lt_job *job = data;
-  wait_for(&job->may_start, job->start_anyway);
   job->work->work(job->work);
   sem_post(&job->has_run);
   eventfd_write(job->wake_fd, 1);
   return NULL;
 }
 
-// The thread starts by itself in the end, since the program may be blocked until the work is done.
-static void give_thread(lt_engine *engine, lt_job *job, lt_ns delay) {
+static bool give_thread(lt_engine *engine, lt_job *job) {
   pthread_attr_t attributes;
-  job->start_anyway = wall_time_in(delay + LT_SECOND);
   job->wake_fd = engine->poll.usher_fd;
-  sem_init(&job->may_start, 0, 0);
   sem_init(&job->has_run, 0, 0);
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, STACK_SIZE);
-  job->has_thread = pthread_create(&job->thread, &attributes, perform, job) == 0;
+  bool has_thread = pthread_create(&job->thread, &attributes, perform, job) == 0;
   pthread_attr_destroy(&attributes);
+  return has_thread;
 }
 
 static void note_ran(lt_engine *engine, lt_job *job, lt_ns time) {
@@ -98,44 +133,41 @@ static void note_ran(lt_engine *engine, lt_job *job, lt_ns time) {
 }
 
 static void await(lt_engine *engine, lt_job *job) {
-  lt_ns now = lt_clock_now(&engine->clock), patience = job->wait_until - lt_real_time();
-  bool has_run = patience > 0 ? wait_for(&job->has_run, wall_time_in(patience))
-                              : sem_trywait(&job->has_run) == 0;
+  lt_ns now = lt_clock_now(&engine->clock);
+  bool has_run = wait_for(&job->has_run, job->wait_until - lt_real_time());
   if (has_run) pthread_join(job->thread, NULL);
   lt_clock_resume(&engine->clock, 0);
   if (has_run) note_ran(engine, job, now);
 }
 
 static void start(lt_engine *engine, lt_job *job) {
-  bool is_file = job->sort == LT_WORK_FILE, is_virtual = engine->clock.grain != 0;
+  lt_ns grain = engine->clock.grain;
   lt_log_start(engine, job->item);
   lt_ns now = lt_clock_now(&engine->clock);
-  if (!job->has_thread && !(is_file && is_virtual && !lt_file_request_may_block(job->work)))
-    give_thread(engine, job, 0);
-  if (!job->has_thread) {
-    job->work->work(job->work);
+  if (job->was_rescued || (grain != 0 && is_quick(job)) || !give_thread(engine, job)) {
+    if (!job->was_rescued) job->work->work(job->work);
     lt_clock_resume(&engine->clock, 0);
     note_ran(engine, job, now);
     return;
   }
   job->state = RUNNING;
-  if (is_virtual) job->wait_until = lt_real_time() + (is_file ? FILE_PATIENCE : OTHER_PATIENCE);
-  sem_post(&job->may_start);
+  job->wait_until =
+      lt_real_time() + grain / 4 * (job->has_effects ? FILE_PATIENCE : OTHER_PATIENCE);
   lt_clock_resume(&engine->clock, 0);
-  // Effects on files come one after the other, so that they repeat.
-  if (is_file) await(engine, job);
+  // Effects come one after the other, so that they repeat.
+  if (job->has_effects) await(engine, job);
 }
 
 // libuv keeps one place in its queue for all slow work, which goes to the back each time it is
 // used.
 static void requeue_slow(lt_pool *pool) {
-  lt_jobs sorted[2] = {0};
+  lt_jobs others = {0}, slow = {0};
   while (pool->queued.first != NULL) {
     lt_job *job = take(&pool->queued, pool->queued.first);
-    push(&sorted[job->sort == LT_WORK_SLOW], job);
+    push(job->sort == LT_WORK_SLOW ? &slow : &others, job);
   }
-  for (int i = 0; i < 2; i++)
-    while (sorted[i].first != NULL) push(&pool->queued, take(&sorted[i], sorted[i].first));
+  pool->queued = others;
+  move_all(&slow, &pool->queued);
 }
 
 static void admit(lt_engine *engine) {
@@ -151,9 +183,6 @@ static void admit(lt_engine *engine) {
     if (job->sort == LT_WORK_SLOW) requeue_slow(pool);
     lt_ns delay = lt_plan_take(engine, job->item, LT_START);
     job->at = engine->clock.now + delay;
-    if (delay == 0) continue;
-    give_thread(engine, job, delay);
-    lt_clock_resume(&engine->clock, 0);
   }
 }
 
@@ -165,8 +194,11 @@ static lt_ns step_all(lt_engine *engine) {
     lt_job *next = NULL;
     for (lt_job *job = pool->admitted.first; job != NULL; job = job->next)
       if (job->state != RUNNING && (next == NULL || job->at < next->at)) next = job;
-    if (next == NULL) return LT_NEVER;
-    if (next->at > lt_clock_now(&engine->clock)) return next->at;
+    if (next == NULL || next->at > lt_clock_now(&engine->clock)) {
+      lt_ns time = next ? next->at : LT_NEVER;
+      expect_back_by(engine, time);
+      return time;
+    }
     if (next->state == WAITING) {
       start(engine, next);
       continue;
@@ -178,17 +210,22 @@ static lt_ns step_all(lt_engine *engine) {
   }
 }
 
-lt_ns lt_pool_advance(lt_engine *engine) {
-  for (;;) {
-    lt_ns next = step_all(engine);
-    bool has_news = false;
-    for (lt_job *job = engine->pool.admitted.first; job != NULL; job = job->next) {
-      if (job->state != RUNNING) continue;
-      await(engine, job);
-      has_news |= job->state == RAN;
-    }
-    if (!has_news) return next;
+static bool await_running(lt_engine *engine) {
+  bool has_news = false;
+  for (lt_job *job = engine->pool.admitted.first; job != NULL; job = job->next) {
+    if (job->state != RUNNING) continue;
+    await(engine, job);
+    has_news |= job->state == RAN;
   }
+  return has_news;
+}
+
+lt_ns lt_pool_advance(lt_engine *engine) {
+  pthread_mutex_lock(&engine->pool.lock);
+  lt_ns next = step_all(engine);
+  while (await_running(engine)) next = step_all(engine);
+  pthread_mutex_unlock(&engine->pool.lock);
+  return next;
 }
 
 void lt_pool_submit(lt_engine *engine, struct uv__work *work, lt_work_sort sort) {
@@ -196,15 +233,19 @@ void lt_pool_submit(lt_engine *engine, struct uv__work *work, lt_work_sort sort)
   // Node makes some requests in C++, as the next step of one that has just completed.
   bool is_expected = pool->expected.site != 0;
   uint32_t site = is_expected ? pool->expected.site : (uint32_t)engine->log.cells[LT_CELL_SITE];
-  const char *what = is_expected && pool->expected.what[0] ? pool->expected.what : "work";
+  const char *what = is_expected ? pool->expected.what : "work";
+  // Node 26 does all steps of some file functions as one piece of work.
+  bool has_effects = sort == LT_WORK_FILE || strcmp(what, "fs") == 0;
   if (sort == LT_WORK_FILE) what = lt_file_request_name(work);
   lt_item item = lt_log_item(engine, what, site, 0);
   pool->expected.site = 0;
 
   lt_job *job = lt_allocate(1, sizeof *job);
-  *job = (lt_job){.work = work, .sort = sort, .item = item};
+  *job = (lt_job){.work = work, .sort = sort, .has_effects = has_effects, .item = item};
+  pthread_mutex_lock(&pool->lock);
   push(&pool->queued, job);
   step_all(engine);
+  pthread_mutex_unlock(&pool->lock);
   lt_poll_stall(engine, item, LT_PAUSE);
 }
 
@@ -235,16 +276,15 @@ void lt_pool_deliver(lt_engine *engine) {
 
 void lt_pool_finish(lt_engine *engine) {
   lt_pool *pool = &engine->pool;
-  for (lt_job *job = pool->admitted.first; job != NULL; job = job->next)
-    if (job->has_thread && job->state == WAITING) sem_post(&job->may_start);
-  while (pool->queued.first != NULL) push(&pool->admitted, take(&pool->queued, pool->queued.first));
-  while (pool->admitted.first != NULL) {
-    lt_job *job = take(&pool->admitted, pool->admitted.first);
-    if (job->state != RAN && job->has_thread) pthread_join(job->thread, NULL);
-    if (job->state != RAN && !job->has_thread) job->work->work(job->work);
-    push(&pool->finished, job);
+  if (pool->rescuer.is_on) {
+    sem_post(&pool->rescuer.may_stop);
+    pthread_join(pool->rescuer.thread, NULL);
   }
-  while (pool->finished.first != NULL)
-    push(&pool->due, take(&pool->finished, pool->finished.first));
-  pool->busy = pool->slow = 0;
+  move_all(&pool->queued, &pool->admitted);
+  for (lt_job *job = pool->admitted.first; job != NULL; job = job->next)
+    if (job->state == WAITING && !job->was_rescued) job->work->work(job->work);
+  for (lt_job *job = pool->admitted.first; job != NULL; job = job->next)
+    if (job->state == RUNNING) pthread_join(job->thread, NULL);
+  move_all(&pool->admitted, &pool->finished);
+  move_all(&pool->finished, &pool->due);
 }

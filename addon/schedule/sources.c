@@ -91,7 +91,8 @@ static lt_source *source_of(lt_engine *engine, int fd) {
   if ((size_t)fd >= sources->by_fd.count || (unsigned)fd >= loop->nwatchers || !loop->watchers[fd])
     return NULL;
   lt_source *source = &sources->by_fd.at[fd];
-  return source->site != 0 && source->inode == inode_of(fd) ? source : NULL;
+  bool is_held = source->held != 0 && source->until > engine->clock.now;
+  return is_held || (source->site != 0 && source->inode == inode_of(fd)) ? source : NULL;
 }
 
 lt_ns lt_sources_release(lt_engine *engine, const struct epoll_event *event, lt_item *item) {

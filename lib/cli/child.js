@@ -4,6 +4,7 @@
 const { spawn } = require('node:child_process');
 const { once } = require('node:events');
 const { constants } = require('node:os');
+const { cannotRun } = require('../report/words');
 const { withSignals } = require('./signals');
 
 // As shells have them.
@@ -27,10 +28,9 @@ async function runChild([program, ...args], env, descriptors) {
     const [status, signal] = await once(withSignals(start), 'exit');
     return { status, signal };
   } catch (error) {
-    const { code, message } = /** @type {NodeJS.ErrnoException} */ (error);
-    const reason = code === 'ENOENT' ? 'no such command' : message;
-    throw Object.assign(new Error(`cannot run ${program}: ${reason}`), {
-      status: code === 'ENOENT' ? NOT_FOUND : CANNOT_RUN,
+    const cause = /** @type {NodeJS.ErrnoException} */ (error);
+    throw Object.assign(new Error(cannotRun(program, cause)), {
+      status: cause.code === 'ENOENT' ? NOT_FOUND : CANNOT_RUN,
     });
   }
 }

@@ -57,7 +57,7 @@ function save(
     word.startsWith(`${root}/`) ? `./${path.relative(cwd, word)}` : word,
   );
   const folder = path.relative(root, cwd) || '.';
-  const hangs = failure.isHang || (failed ?? passed)?.cutOffAt !== undefined;
+  const hangs = failure.isHang || failed?.cutOffAt !== undefined;
   const schedule = {
     words: portable,
     isScript,
@@ -100,10 +100,11 @@ function commandLines({ schedule, passed, failed }) {
  * @param {NodeJS.Signals} [signal] that interrupted it
  */
 function printResult(program, options, search, runs, signal) {
-  const { finding, tried } = search;
+  const { tried } = search;
+  const finding = search.pursuit?.finding;
   const { seed, maxDelay } = options;
   const files = finding && save(program, finding, options.dir, runs.limitFor(finding.plan));
-  const nothing = `${signal ? 'interrupted: ' : ''}${program.flip ? 'the order held' : 'no failure'} in ${plural(tried, 'run')}, with delays of up to ${number(maxDelay)} ms and seed ${seed}`;
+  const nothing = `${signal ? 'interrupted: ' : ''}${program.flip ? 'no flip' : 'no failure'} in ${plural(tried, 'run')}, with delays of up to ${number(maxDelay)} ms and seed ${seed}`;
   const [headline, ...lines] = finding ? findingLines(finding, options, program.root) : [nothing];
   const caveats = caveatsOf(search, runs.first);
   if (caveats.length > 0) lines.push('', ...caveats);
@@ -143,7 +144,7 @@ function printResult(program, options, search, runs, signal) {
  */
 function printFailsAnyway({ failures: [failure], cutOffAt, folder }, hasPassed) {
   const why = hasPassed
-    ? ', though not in every run: the cause may be Math.random, or what an earlier run left behind'
+    ? ', though not in every run: the cause may be random numbers, or what an earlier run left behind'
     : ', so there is no race to look for';
   const lines =
     cutOffAt === undefined
@@ -161,6 +162,8 @@ function printFailsAnyway({ failures: [failure], cutOffAt, folder }, hasPassed) 
     .slice(-OUTPUT_LINES);
   if (output.length > 1)
     lines.push('The end of its output:', ...output.map((line) => `  ${safe(line.slice(0, 300))}`));
+  if (fs.fstatSync(0).isFIFO() || fs.fstatSync(0).isFile())
+    lines.push('It was given no standard input, since each run would need it anew.');
   process.stderr.write(`looptrace: ${lines.join('\n')}\n`);
 }
 

@@ -4,16 +4,17 @@
 const fs = require('node:fs');
 const os = require('node:os');
 const path = require('node:path');
+const { projectOf } = require('../explore/project');
+const { FailsAnyway } = require('../explore/pursuit');
 const { Runs } = require('../explore/runs');
-const { projectOf } = require('../explore/schedule-file');
-const { FailsAnyway, Search } = require('../explore/search');
+const { Search } = require('../explore/search');
 const { admitEngine } = require('../explore/self-test');
-const { DEFAULT_FOLDER } = require('../files/folders');
+const { DEFAULT_FOLDER, expectWritable } = require('../files/folders');
 const { badOption, duration, START_OPTIONS, text, truth, wholeNumber } = require('../options');
 const { expectScript, readArguments } = require('./arguments');
 const { showStatus } = require('./progress');
 
-const SIGNALS = /** @type {const} */ (['SIGINT', 'SIGTERM', 'SIGHUP']);
+const SIGNALS = /** @type {const} */ (['SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGHUP']);
 const MAX_JOBS = 256;
 
 /**
@@ -72,17 +73,16 @@ function readRequest(args) {
  * @param {Search} search
  * @param {number} runs
  */
-function statusOf({ stage, tried, finding }, runs) {
-  if (stage === 'first') return 'running it with no delay';
-  if (stage === 'search') return `run ${tried + 1}${Number.isFinite(runs) ? ` of ${runs}` : ''}`;
-  const doing =
-    stage === 'replay' ? 'replaying' : `shrinking, ${finding?.plan.decisions.length} left`;
-  return `run ${tried} failed; ${doing}`;
+function statusOf({ tried, pursuit }, runs) {
+  if (pursuit === undefined) return `run ${tried + 1}${Number.isFinite(runs) ? ` of ${runs}` : ''}`;
+  const left = pursuit.finding.plan.decisions.length;
+  return `run ${tried} failed; ${pursuit.stage === 'replay' ? 'replaying' : `shrinking, ${left} left`}`;
 }
 
 /** @param {string[]} args */
 module.exports = async function explore(args) {
   const { program, options } = readRequest(args);
+  expectWritable(options.dir);
   await admitEngine();
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'looptrace-explore-'));
   const interruption = new AbortController();
@@ -91,7 +91,9 @@ module.exports = async function explore(args) {
   const search = new Search(runs, options, program.flip);
 
   for (const signal of SIGNALS) process.on(signal, interrupt);
-  const hideStatus = showStatus(() => statusOf(search, options.runs));
+  const hideStatus = showStatus(() =>
+    runs.first ? statusOf(search, options.runs) : 'running it with no delay',
+  );
   try {
     await search
       .run()
@@ -102,7 +104,7 @@ module.exports = async function explore(args) {
     /** @type {NodeJS.Signals | undefined} */
     const signal = interruption.signal.reason;
     require('./explore-result').printResult(program, options, search, runs, signal);
-    if (search.finding) return 1;
+    if (search.pursuit) return 1;
     return signal ? 128 + os.constants.signals[signal] : 0;
   } catch (error) {
     if (!(error instanceof FailsAnyway)) throw error;

@@ -7,7 +7,8 @@ const path = require('node:path');
 const { delayFor, movedSite } = require('../explore/decisions');
 const { commandOf, environmentFor, expectEngine, killRun } = require('../explore/launch');
 const { readThreads } = require('../explore/log');
-const { decisionText, projectOf, readSchedule } = require('../explore/schedule-file');
+const { programOf } = require('../explore/project');
+const { decisionText, readSchedule } = require('../explore/schedule-file');
 const { admitEngine } = require('../explore/self-test');
 const { marksOf } = require('../explore/traced');
 const { DEFAULT_FOLDER, removeFolder } = require('../files/folders');
@@ -23,24 +24,6 @@ const { filesUnder, warn } = require('./traces');
 
 // As `timeout` has it.
 const TIMED_OUT = 124;
-
-/**
- * Moves to the folder in which the program ran: in the schedule's own checkout, or else in this one.
- * @param {string} file
- * @param {import('../explore/schedule-file').Schedule} schedule
- * @returns {import('../explore/types').Program}
- */
-function enterProject(file, { words, isScript, folder }) {
-  const home = path.dirname(fs.realpathSync(file));
-  const beside = path.basename(home) === DEFAULT_FOLDER ? path.dirname(home) : undefined;
-  const root = projectOf(home) ?? beside ?? projectOf(process.cwd()) ?? process.cwd();
-  const cwd = path.resolve(root, folder);
-  if (!fs.existsSync(cwd))
-    throw new Error(`the schedule runs in ${cwd}, and there is no such folder`);
-  process.chdir(cwd);
-  if (isScript) expectScript(words);
-  return { words, isScript, cwd, root };
-}
 
 /**
  * @param {import('../explore/schedule-file').Schedule} schedule
@@ -74,7 +57,9 @@ module.exports = async function replay(args) {
     bufferSize,
   } = { ...settingsFromVariables(process.env), ...values };
   const [from, parent] = [process.cwd(), path.resolve(dir)];
-  const program = enterProject(file, schedule);
+  const program = programOf(file, schedule);
+  process.chdir(program.cwd);
+  if (program.isScript) expectScript(program.words);
   const traces = makeRunFolder(parent, keep);
   const logs = fs.mkdtempSync(path.join(os.tmpdir(), 'looptrace-replay-'));
 

@@ -2,12 +2,11 @@
 // What the command prints once its program has ended.
 
 const path = require('node:path');
-const { painter, plural, safe, wantsColor } = require('../report/words');
+const { isPackageManager, painter, plural, safe, wantsColor } = require('../report/words');
 const { withProgress } = require('./progress');
 const { filesUnder, titleOf, tracesAt } = require('./traces');
 
 const TIMELINES_SHOWN = 8;
-const PACKAGE_MANAGER = /\/(npm|npx|pnpm|pnpx|yarn|corepack)(-cli)?(\.[cm]?js)?$/;
 
 /**
  * @param {string} folder
@@ -19,7 +18,7 @@ function printTimelines(folder, options) {
   const paint = painter(color);
   let shown = 0;
   for (const { trace } of tracesAt(folder)) {
-    if (files.length > 1 && PACKAGE_MANAGER.test(trace.info.script)) continue;
+    if (files.length > 1 && isPackageManager(trace.info.script)) continue;
     // Past the first few, only what looks wrong.
     if (shown >= TIMELINES_SHOWN && trace.findings().length === 0) continue;
     shown++;

@@ -145,6 +145,7 @@ module.exports = {
   decisionsOf,
   delayFor,
   delaysFor,
+  delaysOf,
   isStall,
   itemKey,
   lineageOf,

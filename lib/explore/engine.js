@@ -4,12 +4,6 @@
 const path = require('node:path');
 const { addonPath } = require('../runtime/native');
 
-// The folder of a run, with its orders and its logs. The variable also marks the run's processes.
-const RUN_VARIABLE = 'LOOPTRACE_RUN';
-const ORDERS_FILE = 'orders.json';
-// One 64-bit number, to which each thread adds its delays.
-const TOTAL_FILE = 'total';
-
 /** @returns {import('./types').Engine} It does nothing until it is started. */
 function loadEngine() {
   const { arch, platform } = process;
@@ -26,4 +20,4 @@ function loadEngine() {
   return engine.exports;
 }
 
-module.exports = { ORDERS_FILE, RUN_VARIABLE, TOTAL_FILE, loadEngine };
+module.exports = { loadEngine };

@@ -4,8 +4,9 @@
 const fs = require('node:fs');
 const path = require('node:path');
 const { stripVTControlCharacters } = require('node:util');
+const { duration } = require('../report/words');
 const { noted } = require('./log');
-const { failedTests } = require('./reports');
+const { failedTests, limitsIn } = require('./reports');
 
 /**
  * @typedef {import('./types').Failure} Failure
@@ -37,35 +38,51 @@ function failure(outline, message) {
 }
 
 /**
+ * The later mark may well end the program, so the earlier one need not come at all.
+ * @param {import('./types').Mark[]} marks
+ * @param {import('./types').Mark[]} [usual] those of the run with no delay
+ */
+function flipsOf(marks, usual) {
+  if (usual === undefined || marks[0]?.label !== usual[1].label) return [];
+  const [a, b] = usual.map(({ label }) => JSON.stringify(label));
+  const message = `${b} came before ${a}${marks.length === 1 ? ', which never came' : ''}`;
+  return [{ ...failure('flipped', ''), message }];
+}
+
+/**
  * @param {Run} run
  * @param {Run} [first] the one with no delay
  * @returns {Failure[]}
  */
 function failuresOf(run, first) {
-  const { marks, threads, status, signal } = run;
-  if (marks) {
-    const [a, b] = marks.map(({ label }) => JSON.stringify(label));
-    const isFlipped = first?.marks && marks.length === 2 && marks[0].label !== first.marks[0].label;
-    return isFlipped ? [failure('flipped', `${a} came before ${b}`)] : [];
-  }
-  const isHang = run.cutOffAt !== undefined || noted(threads, 'stuck').length > 0;
+  const { marks, threads, status, signal, cutOffAt } = run;
+  if (marks) return flipsOf(marks, first?.marks);
+  const isHang = cutOffAt !== undefined || noted(threads, 'stuck').length > 0;
   if (status === 0 && !isHang) return [];
 
   const [stdout, stderr] = ['stdout', 'stderr'].map((name) => tailOf(path.join(run.folder, name)));
-  const tests = failedTests(`${stdout}\n${stderr}`);
-  const expired = noted(threads, 'expired');
-  // Mocha and Vitest also fail a test that has ended, if it took longer than its limit.
-  const isOurDoing = (/** @type {{ limit?: number }} */ { limit }) =>
-    limit !== undefined && !expired.includes(limit) && threads.some(({ delays }) => delays.length);
+  const output = `${stdout}\n${stderr}`;
+  const [lengthened, expired] = [noted(threads, 'limit'), noted(threads, 'expired')];
+  const wasDelayed = threads.some(({ delays }) => delays.length > 0);
+  /**
+   * Mocha and Vitest also fail a test that has ended, if it took longer than its limit.
+   * @param {number[]} limits
+   */
+  const isOurDoing = (limits) =>
+    wasDelayed &&
+    limits.length > 0 &&
+    limits.every((limit) => lengthened.includes(limit) && !expired.includes(limit));
+  const tests = failedTests(output).map((test) => ({ ...test, limits: limitsIn(test.message) }));
   const failures = tests
-    .filter((test) => !isOurDoing(test))
-    .map(({ test, message, limit }) => ({
-      ...failure(`${test} ${limit ?? ''}`, message),
-      test,
-      isHang: limit !== undefined,
-    }));
-  if (isHang) return [...failures, { ...failure('hang', 'it never ends'), isHang }];
-  if (tests.length > 0) return failures;
+    .filter(({ limits }) => !isOurDoing(limits))
+    .map(({ test, message, limits }) => ({ ...failure(`${test} ${limits}`, message), test }));
+  if (isHang) {
+    const how = cutOffAt
+      ? `had not ended after ${duration(cutOffAt)}`
+      : 'waits for nothing that can come';
+    return [...failures, { ...failure('hang', ''), message: `it hangs: it ${how}`, isHang }];
+  }
+  if (tests.length > 0 || isOurDoing(limitsIn(output))) return failures;
 
   const ending = signal ? `it was killed by ${signal}` : `it exited with ${status}`;
   const lastLine = stderr

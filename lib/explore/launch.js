@@ -4,7 +4,7 @@
 const fs = require('node:fs');
 const path = require('node:path');
 const { withPreload } = require('../preload/environment');
-const { ORDERS_FILE, RUN_VARIABLE, TOTAL_FILE } = require('./engine');
+const { NAME_VARIABLE, ORDERS_FILE, RUN_VARIABLE, TOTAL_FILE } = require('./names');
 
 const PRELOAD = path.join(__dirname, 'inside/preload.js');
 
@@ -22,7 +22,12 @@ function environmentFor({ root }, plan, folder, env) {
   const orders = { ...plan, root, explorer: process.pid };
   fs.writeFileSync(path.join(folder, ORDERS_FILE), JSON.stringify(orders));
   fs.writeFileSync(path.join(folder, TOTAL_FILE), new BigInt64Array(1));
-  return withPreload({ ...env, [RUN_VARIABLE]: folder, LOOPTRACE_PROCESS: 'main' }, PRELOAD);
+  // With io_uring, file requests would bypass the thread pool.
+  const pooled = env.UV_USE_IO_URING && { UV_USE_IO_URING: '0' };
+  return withPreload(
+    { ...env, ...pooled, [RUN_VARIABLE]: folder, [NAME_VARIABLE]: 'main' },
+    PRELOAD,
+  );
 }
 
 /** @param {number} pid of a process, or negative for a group */

@@ -8,7 +8,7 @@ const REPORTS = [
   // node:test's spec.
   /^test at .*\n✖ (.+?)(?: \([\d.]+ms\))?\n\s*(.+)/gm,
   // Mocha, whose names take a line for each suite.
-  /(?<=\n\n) {2}\d+\) ((?:.+\n {7,}){0,12}?.+):\n+ {5,6}(\S.*)/g,
+  /(?<=\n\n) {2}\d+\) ((?:\S.*\n {7,}){0,12}?\S.*):\n+ {5,6}(\S.*)/g,
   // Jest.
   /^ {2}● (?!Console$)(.+)\n\n +(.+)/gm,
   // Vitest, which lists tests with the same error one below the other.
@@ -16,21 +16,20 @@ const REPORTS = [
 ];
 
 const TIME_LIMIT =
-  /Timeout of (\d+)ms exceeded|Exceeded timeout of (\d+) ?ms|(?:[Tt]est|Hook) timed out (?:in|after) (\d+)ms/;
+  /Timeout of (\d+)ms exceeded\. For async|Exceeded timeout of (\d+) ?ms|(?:[Tt]est|Hook) timed out (?:in|after) (\d+)ms/g;
 
 /**
- * @param {string} output without colours
- * @returns {{ test: string, message: string, limit?: number }[]} `limit`, if the test ran out of time
+ * The time limits that a text says were exceeded.
+ * @param {string} text
  */
-function failedTests(output) {
-  return REPORTS.flatMap((report) => [...output.matchAll(report)]).map(([, name, line]) => {
-    const limit = TIME_LIMIT.exec(line)?.slice(1).find(Boolean);
-    return {
-      test: name.replace(/\n +/g, ' ').trim(),
-      message: line.trim().replace(/^'(.*)'$/, '$1'),
-      limit: limit === undefined ? undefined : Number(limit),
-    };
-  });
-}
+const limitsIn = (text) =>
+  [...text.matchAll(TIME_LIMIT)].map((match) => Number(match.slice(1).find(Boolean)));
 
-module.exports = { failedTests };
+/** @param {string} output without colours */
+const failedTests = (output) =>
+  REPORTS.flatMap((report) => [...output.matchAll(report)]).map(([, name, line]) => ({
+    test: name.replace(/\n +/g, ' ').trim(),
+    message: line.trim().replace(/^'(.*)'$/, '$1'),
+  }));
+
+module.exports = { failedTests, limitsIn };

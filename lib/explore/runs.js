@@ -2,10 +2,12 @@
 // Runs the program under one plan after another, each in a folder of its own.
 
 const { spawn } = require('node:child_process');
-const { once } = require('node:events');
+const { once, setMaxListeners } = require('node:events');
 const fs = require('node:fs');
 const path = require('node:path');
+const { MAX_DELAY } = require('../options');
 const { recordingEnvironment } = require('../preload/environment');
+const { cannotRun } = require('../report/words');
 const { totalOf } = require('./decisions');
 const { failuresOf } = require('./failures');
 const { commandOf, environmentFor, kill, killRun } = require('./launch');
@@ -20,7 +22,8 @@ const { marksOf } = require('./traced');
 // Until a run has shown how long the program takes, it may be silent for so long, and last so long.
 const FIRST_SILENCE = 30_000;
 const FIRST_LIMIT = 600_000;
-const LOOK_EVERY = 1000;
+const LOOK_EVERY = 250;
+const MOST_OUTPUT = 2 ** 30;
 const SLACK = 2000;
 const LONGEST_RUNNER_LIMIT = 60_000;
 
@@ -30,6 +33,8 @@ const sizeOf = (folder) =>
 
 class Runs {
   count = 0;
+  /** The longest that a run took which was first taken for hung. */
+  slowest = 0;
   /** @type {Run | undefined} The run with no delay, which the others are held against. */
   first;
   #program;
@@ -47,6 +52,7 @@ class Runs {
     this.#folder = folder;
     this.#timeout = timeout;
     this.#signal = signal;
+    setMaxListeners(0, signal);
   }
 
   /**
@@ -59,7 +65,7 @@ class Runs {
     if (this.first === undefined) return FIRST_LIMIT;
     const { threads, took } = this.first;
     const longest = (/** @type {number[]} */ values) => values.reduce((a, b) => Math.max(a, b), 0);
-    const usual = Math.max(took, longest(noted(threads, 'end')) / 1e6);
+    const usual = Math.max(took, this.slowest / 2, longest(noted(threads, 'end')) / 1e6);
     const limits = noted(threads, 'limit').filter((limit) => limit <= LONGEST_RUNNER_LIMIT);
     return Math.ceil(3 * usual + SLACK + 2 * longest(limits) + 2 * delays);
   }
@@ -90,20 +96,20 @@ class Runs {
       end();
     }
     let heard = { size: 0, at: began };
+    const mayBeSilent = this.first || this.#timeout;
     function look() {
       const [size, at] = [sizeOf(folder), performance.now()];
       if (size !== heard.size) heard = { size, at };
-      else if (at - heard.at > FIRST_SILENCE) cutOff();
+      if (size > MOST_OUTPUT || (!mayBeSilent && at - heard.at > FIRST_SILENCE)) cutOff();
     }
-    const timer = setTimeout(cutOff, Math.min(limit, 2 ** 31 - 1));
-    const watch = this.first || this.#timeout ? undefined : setInterval(look, LOOK_EVERY);
+    const timer = setTimeout(cutOff, Math.min(limit, MAX_DELAY));
+    const watch = setInterval(look, LOOK_EVERY);
     this.#signal.addEventListener('abort', end);
     try {
       const [status, signal] = await once(child, 'exit');
       return { status, signal, cutOffAt, took: performance.now() - began };
     } catch (error) {
-      const { code, message } = /** @type {NodeJS.ErrnoException} */ (error);
-      throw new Error(`cannot run ${file}: ${code === 'ENOENT' ? 'no such command' : message}`);
+      throw new Error(cannotRun(file, /** @type {Error} */ (error)));
     } finally {
       clearTimeout(timer);
       clearInterval(watch);
@@ -116,10 +122,11 @@ class Runs {
   /**
    * Throws if the command has been interrupted.
    * @param {Plan} plan
-   * @param {boolean} [isTraced] in full. Only then does the run's folder stay.
+   * @param {{ isTraced?: boolean, patience?: number }} [options] Only a traced run's folder stays.
+   *   `patience` is added to a time limit that the user has not set.
    * @returns {Promise<Run>}
    */
-  async run(plan, isTraced = false) {
+  async run(plan, { isTraced = false, patience = 0 } = {}) {
     this.#signal.throwIfAborted();
     const { flip } = this.#program;
     const folder = path.join(this.#folder, String(++this.count));
@@ -134,7 +141,8 @@ class Runs {
     };
     const recording = isTraced || flip ? recordingEnvironment(settings, '/dev/null') : process.env;
     const env = environmentFor(this.#program, plan, folder, recording);
-    const ending = await this.#spawn(env, folder, this.limitFor(plan));
+    const limit = this.limitFor(plan) + (this.#timeout ? 0 : patience);
+    const ending = await this.#spawn(env, folder, limit);
     this.#signal.throwIfAborted();
 
     /** @type {Run} */

@@ -2,9 +2,9 @@
 // A schedule as a file that people read, edit and commit. docs/exploring.md describes it.
 
 const fs = require('node:fs');
-const path = require('node:path');
 const { checkValue, duration, MAX_DELAY, oneOf, show, wholeNumber } = require('../options');
-const { safe } = require('../report/words');
+const { defuse } = require('../report/json');
+const { safe, shellWord } = require('../report/words');
 const { DELAYS } = require('./decisions');
 
 /**
@@ -27,7 +27,7 @@ const DECISION = /^([a-z]+)\s([^:]+):\s*(\S+)\s+#(\d+)(?:\s+in\s+(\S+))?\s+at\s+
 
 /** @param {string[]} words */
 const joined = (words) =>
-  words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : JSON.stringify(word))).join(' ');
+  words.map((word) => (shellWord(word) === word ? word : defuse(JSON.stringify(word)))).join(' ');
 
 /**
  * @param {string} text
@@ -53,7 +53,7 @@ function scheduleText({ words, isScript, folder, flip, timeout, plan }, comments
     flip && `flip: ${joined(flip)}`,
     timeout && `timeout: ${Math.ceil(timeout / 1000)} s`,
     `clock: ${plan.clock}`,
-    `random: ${plan.random}`,
+    plan.random !== undefined && `random: ${plan.random}`,
     ...plan.decisions.map(decisionText),
     'end',
   ];
@@ -97,6 +97,7 @@ function readLine(line, schedule) {
   if (site === undefined) throw new Error(`${show(line)} is neither a setting nor a delay`);
   const ms = checkValue('the delay', time, duration, true);
   if (ms > MAX_DELAY) throw new Error(`a delay of ${time} is longer than any timer`);
+  if (ms < 0.001) throw new Error('a delay must be at least 0.001 ms');
   return schedule.plan.decisions.push({
     kind: checkValue('the kind of delay', kind, oneOf(DELAYS), true),
     ms,
@@ -114,7 +115,7 @@ function parseSchedule(text) {
     words: [],
     isScript: false,
     folder: '.',
-    plan: { clock: 'virtual', skips: false, random: 0, decisions: [] },
+    plan: { clock: 'virtual', skips: false, decisions: [] },
   };
   const [title, ...lines] = text
     .split(/\r\n?|\n/)
@@ -153,14 +154,4 @@ function readSchedule(file) {
   }
 }
 
-/**
- * The nearest folder that has a package.json.
- * @param {string} folder
- * @returns {string | undefined}
- */
-function projectOf(folder) {
-  if (fs.existsSync(path.join(folder, 'package.json'))) return folder;
-  return folder === path.dirname(folder) ? undefined : projectOf(path.dirname(folder));
-}
-
-module.exports = { decisionText, projectOf, readSchedule, scheduleText };
+module.exports = { decisionText, readSchedule, scheduleText };

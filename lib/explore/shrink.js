@@ -13,6 +13,8 @@ const { swapOf } = require('./swaps');
 
 // Several delays that add up may give way to a longer one.
 const MOST_MERGED = 6;
+// Where many delays add up to a failure, few can be dropped.
+const MOST_ATTEMPTS = 60;
 const PAST = 0.005;
 // A delay is known well enough to within a millisecond, or within this share of it.
 const PRECISION = 0.02;
@@ -23,10 +25,12 @@ const PRECISION = 0.02;
  */
 async function dropChunks(all, attempt) {
   let kept = all;
+  let left = MOST_ATTEMPTS;
   for (let size = kept.length; size > 1 && kept.length > 1; ) {
     size = Math.ceil(Math.min(size, kept.length) / 2);
     // From the end, since a delay changes the meaning of those after it.
     for (let end = kept.length; end > 0 && kept.length > 1; end -= size) {
+      if (left-- === 0) return kept;
       const rest = kept.toSpliced(Math.max(end - size, 0), Math.min(size, end));
       if (rest.length > 0 && (await attempt(rest)).fails) kept = rest;
     }

@@ -1,7 +1,15 @@
 'use strict';
 // The plans that a search tries. The strategies take turns.
 
-const { decisionFor, decisionsOf, delaysFor, itemKey, lineageOf } = require('./decisions');
+const {
+  decisionFor,
+  decisionsOf,
+  delaysFor,
+  delaysOf,
+  itemKey,
+  lineageOf,
+} = require('./decisions');
+const { noted } = require('./log');
 const { randomFrom } = require('./random');
 
 /**
@@ -16,15 +24,14 @@ const { randomFrom } = require('./random');
 const LEAST_DELAY = 0.005;
 // It moves a script to the start of a millisecond, so that no timer is due as the loop starts.
 const HALF_A_STEP = 0.5;
+// One random run in this many is not thinned out.
+const DENSE_RUNS = 3;
 const LEADS_KEPT = 4;
 const TRIES_PER_LEAD = 3;
-// When threads may race each other, one run in this many waits out its delays so that they can tell.
-const WAITING_RUNS = 3;
 
 /**
  * @param {number} maxDelay
  * @param {Decision[]} lateStart
- * @returns {Strategy}
  */
 function atRandom(maxDelay, lateStart) {
   const busyMachine = { chance: 0.5, stallChance: 0.3, shortest: 0, longest: maxDelay * 0.4 };
@@ -40,10 +47,26 @@ function atRandom(maxDelay, lateStart) {
       longest: maxDelay,
     },
   ];
-  return (turn, random) => ({
-    chaos: { ...styles[turn % styles.length], seed: Math.floor(random() * 2 ** 48) },
-    decisions: turn % 2 === 1 ? lateStart : [],
-  });
+  // Where delays cost real time a run can afford few, and they would all fall at its start.
+  let affordable = 1;
+  return {
+    /** @param {Run} run */
+    learn({ plan, threads }) {
+      if (!plan.chaos || affordable < 1) return;
+      const kept = delaysOf({ threads }).length + 1;
+      affordable = Math.min((2 * kept) / (kept + noted(threads, 'dropped').length), 1);
+    },
+    /** @type {Strategy} */
+    strategy(turn, random) {
+      const { chance, stallChance, ...lengths } = styles[turn % styles.length];
+      const share = turn % DENSE_RUNS === 0 ? 1 : affordable;
+      const seed = Math.floor(random() * 2 ** 48);
+      return {
+        chaos: { chance: chance * share, stallChance: stallChance * share, ...lengths, seed },
+        decisions: turn % 2 === 1 ? lateStart : [],
+      };
+    },
+  };
 }
 
 /**
@@ -76,7 +99,7 @@ function onNewPaths(first, maxDelay) {
   return {
     /** @param {Run} run */
     learn(run) {
-      if (!itemsOf(run).some(isNew)) return;
+      if (run.failures.length > 0 || !itemsOf(run).some(isNew)) return;
       leads.push({ run, base: decisionsOf(run), tries: 0 });
       leads = leads.sort((a, b) => a.base.length - b.base.length).slice(0, LEADS_KEPT);
     },
@@ -87,8 +110,7 @@ function onNewPaths(first, maxDelay) {
         lead.aim ??= require('./aims').aimsFrom(lead.run, maxDelay, isNew);
         const more = lead.aim(random);
         if (more.length === 0 || ++lead.tries === TRIES_PER_LEAD) leads.shift();
-        if (more.length > 0)
-          return { decisions: [...lead.base, ...more], random: lead.run.plan.random };
+        if (more.length > 0) return { decisions: [...lead.base, ...more] };
       }
       return undefined;
     },
@@ -134,6 +156,20 @@ function causesOfMark({ marks = [] }) {
 }
 
 /**
+ * Whether the program has children of its own, which cannot tell a delay that another one skips.
+ * The processes of a test runner are taken to have nothing to do with each other.
+ * @param {Run} first
+ */
+function hasRacingThreads({ threads }) {
+  const busy = threads.filter(({ items }) => items.some(({ site }) => site.isSearched));
+  const names = new Set(busy.map(({ name }) => name));
+  return busy.some(
+    ({ name, threadId }) =>
+      threadId === 0 && names.has(name.slice(0, Math.max(name.lastIndexOf('.'), 0))),
+  );
+}
+
+/**
  * @param {Run} first
  * @param {{ seed: number, maxDelay: number }} options
  */
@@ -143,34 +179,37 @@ function planner(first, { seed, maxDelay }) {
   const lateStart = items
     .filter(({ what }) => what === 'script')
     .map((item) => decisionFor(item, 'late', Math.min(HALF_A_STEP, maxDelay)));
-  const paths = onNewPaths(first, maxDelay);
-  const [chaos, rivals, deeper, sweep] = [
-    atRandom(maxDelay, lateStart),
+  const learners = [atRandom(maxDelay, lateStart), onNewPaths(first, maxDelay)];
+  const [chaos, deeper, rivals, sweep] = [
+    ...learners.map(({ strategy }) => strategy),
     atRivals(first, maxDelay),
-    paths.strategy,
     oneAtATime(first.marks ? causesOfMark(first) : items, maxDelay, lateStart),
   ].map((strategy) => ({ strategy, turn: 0 }));
   const rota = first.marks
     ? [sweep, chaos, sweep, rivals, deeper]
     : [chaos, rivals, rivals, chaos, rivals, chaos, sweep, rivals, chaos, deeper];
-  const busy = first.threads.filter((thread) => thread.items.some(({ site }) => site.isSearched));
-  let [turn, count] = [0, 0];
+  const seeds = randomFrom(`Math.random ${first.plan.random}`);
+  const skips = first.plan.skips && !hasRacingThreads(first);
+  let turn = 0;
 
   /** @returns {Plan} */
   function next() {
     const place = rota[turn++ % rota.length];
     const choice = place.strategy(place.turn++, random);
     if (choice === undefined) return next();
-    const isWaiting = busy.length > 1 && ++count % WAITING_RUNS === 0;
     return {
       ...first.plan,
-      skips: first.plan.skips && !isWaiting,
-      random: Math.floor(random() * 2 ** 32),
+      skips,
+      random: Math.floor(seeds() * 2 ** 32),
       allowance: maxDelay,
       ...choice,
     };
   }
-  return { next, learn: paths.learn };
+  /** @param {Run} run */
+  function learn(run) {
+    for (const learner of learners) learner.learn(run);
+  }
+  return { next, learn };
 }
 
 module.exports = { planner };

@@ -11,9 +11,11 @@ const { delayFor, itemKey, lineageOf } = require('./decisions');
  * @property {import('./types').Delay} delay
  * @property {Happening} [overtaken] what came first in the passing run
  * @property {Happening} [overtaker] what comes first in the failing one
+ * @property {Happening[]} [others] callbacks that come with it, and may be what counts
  * @property {Item} [root] the timer that set the overtaker off
  */
 
+const OTHERS_NAMED = 2;
 const ROUNDING = 1e-6;
 
 /** @param {Happening} happening */
@@ -56,11 +58,20 @@ function firstDifference(delay, shorter, passing) {
   const between = rest.slice(0, Math.max(rest.map(keyOf).indexOf(keyOf(overtaken)), 1));
   // An effect conflicts with an effect, and not with the callback that asked for that.
   const effect = overtaken.stage === 'start' && between.findLast(({ stage }) => stage === 'start');
-  return { overtaker: effect || now[index], overtaken };
+  if (effect) return { overtaker: effect, overtaken };
+  const others = between
+    .slice(1)
+    .filter(
+      ({ stage, item }) => stage === 'run' && !between.some((each) => each.item === item.cause),
+    );
+  return { overtaker: now[index], overtaken, others: others.slice(-OTHERS_NAMED) };
 }
 
+/** @param {Happening} happening */
+const hasEffect = ({ stage, item }) => stage === 'start' && !item.what.endsWith('close');
+
 /**
- * The last thing that another thread did while the item was held.
+ * What another thread did while the item was held: its last effect, or else its last callback.
  * @param {import('./types').Run} run
  * @param {import('./types').Delay} delay
  */
@@ -74,7 +85,7 @@ function lastElsewhere({ threads }, { item, kind, ms }) {
   const [overtaker] = threads
     .flatMap((thread) => (thread === item.thread ? [] : thread.happenings))
     .filter((each) => each.item.site.isSearched && agoOf(each) > 0 && agoOf(each) < ms)
-    .sort((a, b) => agoOf(a) - agoOf(b));
+    .sort((a, b) => Number(hasEffect(b)) - Number(hasEffect(a)) || agoOf(a) - agoOf(b));
   return overtaker && { overtaken, overtaker };
 }
 

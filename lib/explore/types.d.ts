@@ -26,11 +26,12 @@ export interface Chaos {
 }
 
 export interface Plan {
-  clock: 'virtual' | 'real';
+  /** On the fine one, code takes no time only while it is shorter than a millisecond. */
+  clock: 'virtual' | 'fine' | 'real';
   /** Whether waits may be skipped. That is quick, but a failure must be confirmed without. */
   skips: boolean;
-  /** The seed of `Math.random`. */
-  random: number;
+  /** The seed of `Math.random`, if it has one. */
+  random?: number;
   decisions: Decision[];
   chaos?: Chaos;
   /** Delays that cost real time are dropped once they add up to this, plus a share of the run. */
@@ -165,6 +166,15 @@ export interface Finding {
   /** Traced runs. */
   passed?: Run;
   failed?: Run;
+}
+
+/** Why a failure is no finding. lib/report/exploration.js words each. */
+export type Dismissal = 'once' | 'slow' | 'skipping' | 'clock';
+
+export interface Dismissed {
+  failure: Failure;
+  reason: Dismissal;
+  runs: number[];
 }
 
 /** addon/schedule/binding.c. Sites and items are numbers, and 0 is none. */

@@ -47,6 +47,23 @@ function removeFolder(folder) {
   fs.rmdirSync(folder);
 }
 
+/**
+ * Throws unless the folder could be made and written in. It is not made, since a program that is
+ * about to run may mind what its folder holds.
+ * @param {string} folder
+ */
+function expectWritable(folder) {
+  let existing = path.resolve(folder);
+  while (!fs.existsSync(existing)) existing = path.dirname(existing);
+  try {
+    fs.rmdirSync(fs.mkdtempSync(path.join(existing, '.looptrace-')));
+  } catch (cause) {
+    throw new Error(`cannot write in ${folder}: ${/** @type {Error} */ (cause).message}`, {
+      cause,
+    });
+  }
+}
+
 const userFolderPath = () =>
   path.join(require('node:os').tmpdir(), `looptrace-${process.geteuid?.()}`);
 
@@ -106,4 +123,12 @@ function unwatched(folder) {
   return standInFor(folder);
 }
 
-module.exports = { DEFAULT_FOLDER, makeFolder, removeFolder, standInFor, unwatched, userFolder };
+module.exports = {
+  DEFAULT_FOLDER,
+  expectWritable,
+  makeFolder,
+  removeFolder,
+  standInFor,
+  unwatched,
+  userFolder,
+};

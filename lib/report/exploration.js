@@ -2,6 +2,7 @@
 // Puts into words what `looptrace explore` found.
 
 const { isStall, itemKey } = require('../explore/decisions');
+const { noted } = require('../explore/log');
 const { decisionText } = require('../explore/schedule-file');
 const { swapOf } = require('../explore/swaps');
 const { tracedSites } = require('../explore/traced');
@@ -35,10 +36,18 @@ const WORDS = {
 };
 /** @type {Record<string, string>} */
 const POOL_NOUNS = {
+  fs: 'file request',
   dns: 'DNS lookup',
   crypto: 'crypto work',
   zlib: 'zlib work',
   work: 'pool work',
+};
+
+const DISMISSALS = {
+  once: ', but not again under the same delays',
+  slow: ' by its time limit, but ended when it was given longer',
+  skipping: ' only while waits were skipped, which is no finding',
+  clock: ' only while short code took no time, which is no finding',
 };
 
 /** @param {number} ms */
@@ -69,7 +78,8 @@ function phraseOf(item, namesThread, siteOf) {
   const where = thread.threadId > 0 ? `worker ${thread.threadId}` : `process ${thread.name}`;
   return [
     'the',
-    nth > 1 && ordinal(nth),
+    // Node's own messages count too.
+    nth > 1 && what !== 'message' && ordinal(nth),
     noun,
     name && `of ${safe(shorten(name, 60))}`,
     place && `(${place})`,
@@ -85,10 +95,14 @@ const verbOf = ({ item, stage }) =>
 
 /**
  * @param {import('../explore/swaps').Swap} swap
- * @param {boolean} hasOthers whether there are more decisions
+ * @param {boolean} isAlone it is the only decision, and the program passes without it
  * @param {SiteOf} siteOf
  */
-function swapLines({ delay: { item, kind, ms }, overtaken, overtaker, root }, hasOthers, siteOf) {
+function swapLines(
+  { delay: { item, kind, ms }, overtaken, overtaker, others = [], root },
+  isAlone,
+  siteOf,
+) {
   const isAcross = overtaker !== undefined && overtaker.item.thread.name !== item.thread.name;
   const phrase = (/** @type {Item} */ each) => phraseOf(each, isAcross, siteOf);
   const held = {
@@ -108,13 +122,15 @@ function swapLines({ delay: { item, kind, ms }, overtaken, overtaker, root }, ha
     ];
 
   const winner = `${phrase(overtaker.item)} ${verbOf(overtaker)}`;
+  if (isAcross) return [`${what}.`, `Meanwhile ${winner}.`];
   const isHeld = overtaken.stage === held.stage && itemKey(overtaken.item) === itemKey(item);
   return [
     ...(isHeld && !isStall({ kind })
       ? [`${what},`, `after ${winner}.`]
       : [`${what}.`, `So ${winner}`, `before ${phrase(overtaken.item)} ${verbOf(overtaken)}.`]),
+    ...others.map((other) => `${capital(phrase(other.item))} ${verbOf(other)} first too.`),
     root && `The one that goes first stems from ${phrase(root)}.`,
-    `${hasOthers ? 'With less of this delay' : 'In the passing run'} it is the other way round.`,
+    `${isAlone ? 'In the passing run' : 'With less of this delay'} it is the other way round.`,
   ].filter((line) => line !== undefined);
 }
 
@@ -139,7 +155,9 @@ function delayLines({ plan: { decisions }, shortened, failed, passed }, maxDelay
   return [
     `${count} enough: ${lengths}, of at most ${number(maxDelay)}.`,
     ...swaps.flatMap((swap) =>
-      swapLines(swap, swaps.length > 1, siteOf).map((line) => `  ${line}`),
+      swapLines(swap, swaps.length === 1 && passed !== undefined, siteOf).map(
+        (line) => `  ${line}`,
+      ),
     ),
   ];
 }
@@ -172,23 +190,20 @@ function findingLines(finding, { runs, maxDelay }, root) {
  * @param {import('../explore/search').Search} search
  * @param {import('../explore/types').Run | undefined} first
  */
-function caveatsOf({ unconfirmed }, first) {
+function caveatsOf({ dismissed }, first) {
   const threads = first?.threads ?? [];
   const fault = threads.find((thread) => thread.fault)?.fault;
-  const full = threads.flatMap(({ notes }) => notes).find(({ note }) => note === 'full');
+  const [full] = noted(threads, 'full');
   return [
-    ...unconfirmed.map(({ number: run, failure, wasSkipping }) => {
-      const how = wasSkipping
-        ? ' only while waits were skipped, which is no finding'
-        : ', but not again under the same delays';
-      return `Run ${number(run)} failed${how}: ${failureLines(failure).join(': ')}`;
+    ...[...dismissed.values()].map(({ failure, reason, runs }) => {
+      const which = runs.length === 1 ? `Run ${number(runs[0])}` : plural(runs.length, 'run');
+      return `${which} failed${DISMISSALS[reason]}: ${failureLines(failure).join(': ')}`;
     }),
     first?.plan.clock === 'real' &&
       'It fails on the virtual clock, where short code takes no time, so the real clock was used.',
     fault && `Some threads ran with no delays: ${safe(fault)}`,
-    full &&
-      `Only the first ${number(full.value)} requests, events and timers of a thread were delayed.`,
+    full && `Only the first ${number(full)} requests, events and timers of a thread were delayed.`,
   ].filter((line) => typeof line === 'string');
 }
 
-module.exports = { caveatsOf, delayText, failureLines, findingLines };
+module.exports = { caveatsOf, failureLines, findingLines };

@@ -113,6 +113,17 @@ function shortPath(file, cwd) {
 }
 
 /**
+ * @param {string} program
+ * @param {NodeJS.ErrnoException} error of `spawn`
+ */
+const cannotRun = (program, { code, message }) =>
+  `cannot run ${program}: ${code === 'ENOENT' ? 'no such command' : message}`;
+
+/** @param {string} script */
+const isPackageManager = (script) =>
+  /\/(npm|npx|pnpm|pnpx|yarn|corepack)(-cli|-[\d.]+)?(\.[cm]?js)?$/.test(script);
+
+/**
  * @param {Pick<Site, 'file' | 'line'>} site
  * @param {string} cwd
  */
@@ -186,7 +197,9 @@ function wantsColor(stream) {
 
 module.exports = {
   NOUNS,
+  cannotRun,
   duration,
+  isPackageManager,
   lineOf,
   nameOf,
   number,

@@ -34,7 +34,10 @@ function timed(cwd, [command, ...args]) {
 async function costOfRun(cwd) {
   const program = { words: ['race.cjs'], isScript: true, cwd, root: cwd };
   const runs = new Runs(program, scratch(), { signal: new AbortController().signal });
-  runs.first = await runs.run({ clock: 'virtual', skips: true, random: 0, decisions: [] }, true);
+  runs.first = await runs.run(
+    { clock: 'virtual', skips: true, random: 0, decisions: [] },
+    { isTraced: true },
+  );
   const plans = planner(runs.first, { seed: 0, maxDelay: 500 });
   let [explored, plain] = [0, 0];
   for (let i = 0; i < TIMED_RUNS; i++) {

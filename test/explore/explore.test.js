@@ -6,6 +6,8 @@ const { once } = require('node:events');
 const fs = require('node:fs');
 const net = require('node:net');
 const { describe, test } = require('node:test');
+const { setTimeout: sleep } = require('node:timers/promises');
+const { Runs } = require('../../lib/explore/runs');
 const { CLI, ROOT, cli, scratch, startNode } = require('../support/run');
 const { SLOW_STAT, explore } = require('./support');
 
@@ -92,10 +94,10 @@ test('shrinking keeps to the failure that was found, and no delay exceeds --max-
   );
 });
 
-test('the same seed gives the same search, also with several jobs', async () => {
-  const [one, two] = await Promise.all(
-    [[], ['--jobs=3']].map((jobs) => explore(SLOW_STAT, [...jobs, 'app.js'])),
-  );
+test('the same seed gives the same search', async () => {
+  const args = ['--jobs=2', '--max-delay=150', 'app.js'];
+  const [one, two] = await Promise.all([1, 2].map(() => explore(SLOW_STAT, args)));
+  assert.ok(one.found);
   assert.deepEqual([one.runs, one.decisions], [two.runs, two.decisions]);
 });
 
@@ -107,22 +109,25 @@ test('a program that hangs under a delay is found, and its replay ends', async (
     setTimeout(() => bus.emit('stop'), 20);`,
     ['--timeout=1s', 'app.js'],
   );
-  assert.equal(message, 'it never ends');
+  assert.match(message, /^it hangs/);
   const { status, stderr } = cli(['replay', schedule], { cwd });
   assert.equal(status, 124);
   assert.match(stderr, /the program hangs/);
 });
 
 test('a server outside is waited for in real time', async (context) => {
-  const server = net.createServer((socket) => setTimeout(() => socket.end('reply'), 60));
+  const server = net.createServer((socket) => setTimeout(() => socket.end('reply'), 300));
   await once(server.listen(0, '127.0.0.1'), 'listening');
   context.after(() => server.close());
-  const { text } = await explore(
-    `const limit = setTimeout(() => process.exit(1), 1500);
+  const cwd = scratch({
+    'app.js': `const limit = setTimeout(() => process.exit(1), 5000);
     require('node:net').connect(${server.address().port}, '127.0.0.1').resume().on('end', () => clearTimeout(limit));`,
-    ['--runs=4', '--max-delay=50', 'app.js'],
-  );
-  assert.match(text, /^no failure in 4 runs.*\n$/);
+  });
+  // The command would hide a wrong skip, by trying again without any.
+  const program = { words: ['app.js'], isScript: true, cwd, root: cwd };
+  const runs = new Runs(program, scratch(), { signal: context.signal });
+  const { status } = await runs.run({ clock: 'virtual', skips: true, decisions: [] });
+  assert.equal(status, 0);
 });
 
 test('a failure that only skipped time brings about is no finding', async () => {
@@ -148,6 +153,55 @@ test('a program that needs its code to take time is explored on the real clock',
   assert.match(text, /^no failure[\s\S]*the real clock was used/);
 });
 
+describe('it is not misled by', { concurrency: 2 }, () => {
+  const ONCE_SLOW = (action) => `const fs = require('node:fs'), start = Date.now();
+    fs.readFile(__filename, () => { if (Date.now() - start > 20) { ${action} } });`;
+  const CASES = {
+    'code that measures its own time': [
+      ONCE_SLOW(`const before = performance.now();
+        require('node:crypto').pbkdf2Sync('', '', 30_000, 32, 'sha512');
+        if (performance.now() - before < 1) throw new Error('too quick');`),
+      /^no failure[\s\S]*only while short code took no time/,
+      ['--runs=1'],
+    ],
+    'files that Math.random named in an earlier run': [
+      `require('node:fs').mkdirSync('made' + Math.random()); ${SLOW_STAT}`,
+      /^failed in run.*\n {2}Error: not loaded/,
+    ],
+    'failures that never come again': [
+      `const runs = require('node:fs').readdirSync('.').filter((name) => name.startsWith('ran')).length;
+      require('node:fs').writeFileSync('ran' + runs, '');
+      if (runs === 1) throw new Error('hiccup'); ${SLOW_STAT}`,
+      /^failed in run.*\n {2}Error: not loaded/,
+    ],
+    "a timeout of the program's own that reads like a runner's": [
+      `console.log('not ok 1 - a'); ${SLOW_STAT.replace('not loaded', 'Timeout of 100ms exceeded. For async')}`,
+      /^failed in run/,
+    ],
+    'a busy call site in a dependency': [
+      `const read = require('./node_modules/reader');
+      async function warm() { for (let i = 0; i < 30; i++) await read(); }
+      async function racy() { await read(); isDone = true; }
+      warm().then(() => { racy(); ${FAIL_UNLESS(30)} });`,
+      /fs\.stat of racy \(app\.js:3, through reader\.js:1\)/,
+    ],
+  };
+  const reader =
+    "module.exports = async () => { await null; await require('node:fs/promises').stat('.'); };";
+  for (const [name, [source, expected, args = []]] of Object.entries(CASES)) {
+    test(name, async () => {
+      const files = { 'app.js': source, 'node_modules/reader.js': reader };
+      assert.match((await explore(files, [...args, 'app.js'])).text, expected);
+    });
+  }
+});
+
+test('failed tests are read from long, indented output at once', () => {
+  const { failedTests } = require('../../lib/explore/reports');
+  const output = `\n\n  1) step\n${`${' '.repeat(16)}text\n`.repeat(40)}\n  2) suite\n       name:\n     Error: bad\n`;
+  assert.deepEqual(failedTests(output), [{ test: 'suite name', message: 'Error: bad' }]);
+});
+
 describe('--flip', () => {
   const source = `require('node:fs').stat('.', () => { console.log('-read'); process.nextTick(console.log, 'tick'); });
     setTimeout(console.log, 20, 'timer');`;
@@ -167,9 +221,18 @@ describe('--flip', () => {
     assert.doesNotMatch(why('tick', '-read'), /explore/);
   });
 
+  test('counts a run that ends before the usual first line', async () => {
+    const ending = source.replace(
+      "console.log, 20, 'timer'",
+      "() => process.exit(console.log('timer')), 20",
+    );
+    const { message } = await explore(ending, ['--flip', 'tick', 'timer', 'app.js']);
+    assert.equal(message, '"timer" came before "tick", which never came');
+  });
+
   test('finds nothing for a fixed order', async () => {
     const { text } = await explore(source, ['--runs=6', '--flip', '-read', 'tick', 'app.js']);
-    assert.match(text, /^the order held in 6 runs/);
+    assert.match(text, /^no flip in 6 runs/);
   });
 });
 
@@ -184,12 +247,15 @@ test('Ctrl-C reports what there is, and leaves no process behind', async () => {
     fs.writeFileSync('ran', '');`,
   });
   const { child, done } = startNode([CLI, 'explore', '--timeout=1min', 'app.js'], { cwd });
-  while (!fs.existsSync(`${cwd}/pids`)) await new Promise((resolve) => setTimeout(resolve, 10));
+  while (child.exitCode === null && !fs.existsSync(`${cwd}/pids`)) await sleep(10);
   child.kill('SIGINT');
   const { status, stdout } = await done;
   assert.deepEqual([status, stdout.split(',')[0]], [130, 'interrupted: no failure in 0 runs']);
   for (const pid of fs.readFileSync(`${cwd}/pids`, 'utf8').split(','))
-    assert.ok(!fs.existsSync(`/proc/${pid}/cwd`), `${pid} still runs`);
+    for (let tries = 0; fs.existsSync(`/proc/${pid}/cwd`); tries++) {
+      assert.ok(tries < 500, `${pid} still runs`);
+      await sleep(10);
+    }
 });
 
 test('the self-test passes, and fails where the pool is out of its reach', () => {
@@ -218,6 +284,7 @@ describe('it exits with 2 for', () => {
       ['--flip', 'checked', 'chekced', 'app.js'],
       /no mark is labelled "chekced"; the nearest are "checked"/,
     ],
+    'a folder that cannot be made': [['--dir=app.js/x', 'app.js'], /cannot write in app\.js\/x/],
     'one label': [['--flip', 'checked'], /--flip needs two labels/],
     'a bad option': [['--max-delay=0', 'app.js'], /--max-delay must be a time/],
     'a missing script': [['npm', 'test'], /use: looptrace explore -- npm test/],

@@ -63,6 +63,7 @@ const HOLDS = {
     assert.equal(fs.readdirSync(base).length, 6);`,
   'work is done while the thread spins on its effect': `
     const name = fs.mkdtempSync('made-');
+    for (let i = 0; i < 6; i++) fs.stat('.', () => {});
     fs.rmdir(name, () => {});
     while (fs.existsSync(name));`,
   'a worker can be terminated with work in flight': `

@@ -41,6 +41,16 @@ test('a committed schedule works from any folder of another checkout', async () 
   assert.ok(stderr.includes(`${other}/src/my app.js`), stderr);
 });
 
+test("a schedule that is saved in another project's folder runs in this one", () => {
+  const cwd = scratch({
+    'package.json': '{}',
+    'race.schedule': SCHEDULE,
+    'part/package.json': '{}',
+    'part/app.js': SLOW_STAT,
+  });
+  assert.match(cli(['replay', '../race.schedule'], { cwd: `${cwd}/part` }).stderr, /not loaded/);
+});
+
 test('it says which delay no longer applies', () => {
   const { status, stderr } = replay(SCHEDULE, `\n${SLOW_STAT}`);
   assert.equal(status, 0);

@@ -42,6 +42,13 @@ const TESTS = `
     clearTimeout(alive);
   });`;
 
+test("a limit that delays used up is no finding under a reporter that is not Mocha's default", async () => {
+  const { head, timed, command } = RUNNERS.Mocha;
+  const cwd = project({ 'a.test.js': `${head} const timed = ${timed};${TESTS.split('\n')[1]}` });
+  const args = ['--runs=2', '--', process.execPath, ...command, '--reporter=json'];
+  assert.match((await explore({}, args, { cwd })).text, /^no failure in 2 runs.*\n$/);
+});
+
 describe('a real hang is a finding, and a limit that delays used up is not', {
   concurrency: 2,
 }, () => {

@@ -1,10 +1,11 @@
 'use strict';
 // Reads the stack: whose each frame is, and where it was written.
 
+const fs = require('node:fs');
 const path = require('node:path');
 const callersOf = require('../../hooks/callers');
 const keepingRegExpStatics = require('../../hooks/regexp-statics');
-const { shortPath } = require('../../report/words');
+const { isPackageManager, shortPath } = require('../../report/words');
 
 const FRAMES = 64;
 const LONGEST_PATH = 200;
@@ -15,8 +16,18 @@ const SHIM = 'graceful-fs/';
 
 /**
  * @typedef {'user' | 'dependency' | 'runner' | 'none'} Owner
- * @typedef {{ owner: Owner, name(): string, line(): string }} Frame
+ * @typedef {{ owner: Owner, isAsync: boolean, name(): string, line(): string }} Frame
  */
+
+/**
+ * A worker has no script yet, and under `--test` the argument is not the process's own.
+ * @param {import('../../hooks/internals').Internals} internals
+ * @returns {string}
+ */
+function entryOf({ process: { argv, execArgv }, threadId }) {
+  const entry = threadId > 0 || execArgv.includes('--test') ? '' : (argv[1] ?? '');
+  return fs.existsSync(entry) ? fs.realpathSync(entry) : entry;
+}
 
 /**
  * @param {import('../../hooks/internals').Internals} internals
@@ -29,6 +40,9 @@ module.exports = (internals, root) => {
   /** @type {Map<string, { owner: Owner, lines: Map<number, string> }>} */
   const files = new Map();
 
+  const entry = entryOf(internals);
+  const isTool = keepingRegExpStatics(() => isPackageManager(entry));
+
   /**
    * @param {string} name
    * @returns {Owner}
@@ -38,6 +52,7 @@ module.exports = (internals, root) => {
     const inProject = file.startsWith(`${root}/`) ? file.slice(root.length) : file;
     const isNode = file.startsWith('node:');
     if (file.startsWith(OWN_FOLDER) || file.startsWith('wasm:') || file === '') return 'none';
+    if (isTool) return 'runner';
     if (!isNode && !inProject.includes('/node_modules/')) return 'user';
     const short = shortPath(file, root);
     if (RUNNERS.test(short)) return 'runner';
@@ -80,12 +95,18 @@ module.exports = (internals, root) => {
       return callersOf(internals, readStack).flatMap((site) => {
         const { owner } = fileNamed(site.getFileName() ?? '');
         if (owner === 'none') return [];
-        return { owner, name: () => site.getFunctionName() ?? '', line: () => lineOf(site) };
+        return {
+          owner,
+          isAsync: site.isAsync(),
+          name: () => site.getFunctionName() ?? '',
+          line: () => lineOf(site),
+        };
       });
     } finally {
       Reflect.set(Error, 'stackTraceLimit', limit);
     }
   }
 
-  return { readStack, pathOf, ownerOf: (/** @type {string} */ file) => fileNamed(file).owner };
+  const isOfProgram = internals.threadId > 0 || fileNamed(entry).owner === 'user';
+  return { readStack, script: { path: pathOf(entry), isOfProgram } };
 };

@@ -4,10 +4,10 @@
 const fs = require('fs');
 const path = require('path');
 const { threadId } = require('worker_threads');
+const { NAME_VARIABLE, ORDERS_FILE, RUN_VARIABLE, TOTAL_FILE } = require('../names');
 
-// The name of the next process that this one starts, as in `main.2.1`.
-const NAME_VARIABLE = 'LOOPTRACE_PROCESS';
-const GRAIN = 100;
+// Code that runs for less than this takes no time on the clock.
+const GRAINS = { virtual: 100, fine: 1, real: 0 };
 const IDLE_SKIPPED = 60_000;
 
 /** @param {string} folder */
@@ -38,7 +38,7 @@ function settingsFor({ clock, skips, chaos, allowance, explorer }) {
   const maySkip = skips && threadId === 0;
   return {
     ...chaos,
-    grain: clock === 'real' ? 0 : GRAIN,
+    grain: GRAINS[clock],
     allowance: allowance === undefined ? Number.POSITIVE_INFINITY : allowance,
     skipsDelays: Number(maySkip),
     skipsIdle: maySkip && process.ppid === explorer ? IDLE_SKIPPED : 0,
@@ -50,15 +50,14 @@ function settingsFor({ clock, skips, chaos, allowance, explorer }) {
  * @param {{ name: string, file: string }} log
  */
 function start(folder, { name, file }) {
-  const { ORDERS_FILE, TOTAL_FILE, loadEngine } = require('../engine');
+  const { loadEngine } = require('../engine');
   const { DELAYS } = require('../decisions');
   /** @type {import('../types').Orders} */
   const orders = JSON.parse(fs.readFileSync(path.join(folder, ORDERS_FILE), 'utf8'));
   const internals = require('../../hooks/internals').reachInternals();
   const { timeOrigin } = internals;
   const engine = loadEngine();
-  const cells = new Int32Array(new ArrayBuffer(12));
-  const sites = require('./sites')(internals, engine, cells, orders.root);
+  const sites = require('./sites')(internals, engine, orders.root);
 
   let children = 0;
   function nameNextChild() {
@@ -68,17 +67,17 @@ function start(folder, { name, file }) {
   const about = { pid: process.pid, threadId, origin: timeOrigin / 1e6 };
   fs.appendFileSync(file, `thread\t${JSON.stringify(about)}\n`);
   nameNextChild();
-  Math.random = require('../random').randomFrom(`${orders.random} ${name}`);
+  if (orders.random !== undefined)
+    Math.random = require('../random').randomFrom(`${orders.random} ${name}`);
 
   const settings = { ...settingsFor(orders), timeOrigin };
-  engine.start(settings, file, cells, internals.loopStart, path.join(folder, TOTAL_FILE));
+  engine.start(settings, file, sites.cells, internals.loopStart, path.join(folder, TOTAL_FILE));
   for (const { kind, what, site, nth, ms, thread = name } of orders.decisions)
     if (thread === name) engine.decide(DELAYS.indexOf(kind), what, site, nth, ms);
   items.follow();
 }
 
-// `../engine` names this variable, but loads the addon, which some processes cannot.
-const folder = process.env.LOOPTRACE_RUN;
+const folder = process.env[RUN_VARIABLE];
 try {
   const log = folder ? claimLog(folder) : undefined;
   try {

@@ -8,7 +8,7 @@ const { setsLimit } = require('./limits');
 const [CURRENT_SITE, UNKNOWN_SITE, IS_FULL] = [0, 1, 2];
 const LONGEST_NAME = 200;
 // Reading a stack takes ten times as long as hashing it. But the hash leaves out the functions that
-// await it, so it stands for a site only once it has given the same one this often.
+// await the running one, so it stands for a site only once this many readings have had none.
 const READINGS = 8;
 
 /**
@@ -27,11 +27,12 @@ const NOWHERE = { id: 0, via: '', lines: [], name: '', isOfProgram: false, isLim
 /**
  * @param {import('../../hooks/internals').Internals} internals
  * @param {import('../types').Engine} engine
- * @param {Int32Array} cells
  * @param {string} root
  */
-module.exports = (internals, engine, cells, root) => {
-  const { readStack, ownerOf, pathOf } = require('./frames')(internals, root);
+module.exports = (internals, engine, root) => {
+  // V8 may move a small array, unless it is made from a buffer.
+  const cells = new Int32Array(new ArrayBuffer((IS_FULL + 1) * Int32Array.BYTES_PER_ELEMENT));
+  const { readStack, script } = require('./frames')(internals, root);
   const running = internals.bindings.asyncWrap.execution_async_resources;
   /** @type {Map<string, Place>} */
   const byKey = new Map();
@@ -63,9 +64,11 @@ module.exports = (internals, engine, cells, root) => {
     return interned;
   }
 
-  /** @param {Place} current what is inherited where the stack has no line of the user's */
-  function readPlace(current) {
-    const stack = readStack();
+  /**
+   * @param {import('./frames').Frame[]} stack
+   * @param {Place} current what is inherited where the stack has no line of the user's
+   */
+  function placeOf(stack, current) {
     const [top] = stack;
     const own = stack.filter(({ owner }) => owner === 'user');
     const isOfProgram = current.isOfProgram || own.length > 0;
@@ -87,18 +90,18 @@ module.exports = (internals, engine, cells, root) => {
     const hash = native.hashStack(current.id);
     const known = byHash.get(hash);
     if (known?.readings === READINGS) return known.place;
-    const place = readPlace(current);
-    if (hash !== 0)
-      byHash.set(hash, { place, readings: known?.place === place ? known.readings + 1 : 1 });
+    const stack = readStack();
+    const place = placeOf(stack, current);
+    const isSure = hash !== 0 && !stack.some(({ isAsync }) => isAsync);
+    byHash.set(hash, {
+      place,
+      readings: isSure && known?.place === place ? known.readings + 1 : 0,
+    });
     return place;
   }
 
-  // A worker has no script yet, and under `--test` the argument is not this process's own.
-  const { execArgv, argv } = internals.process;
-  const isWorker = internals.threadId > 0;
-  const entry = isWorker || execArgv.includes('--test') ? '' : (argv[1] ?? '');
-
   return {
+    cells,
     here,
     /**
      * Node puts off much to a tick, as it does opening a stream's file. Ticks are many, so their
@@ -110,8 +113,10 @@ module.exports = (internals, engine, cells, root) => {
       ofTicks.set(tick, current.lines.length > 0 ? current : here());
     },
     ofScript() {
-      const isOfProgram = isWorker || ownerOf(entry) === 'user';
-      const place = intern({ ...NOWHERE, lines: [pathOf(entry)], isOfProgram }, { isDirect: true });
+      const place = intern(
+        { ...NOWHERE, lines: [script.path], isOfProgram: script.isOfProgram },
+        { isDirect: true },
+      );
       // What Node does on the way to the script is not the script's.
       place.lines = [];
       return place;
