@@ -211,6 +211,18 @@ WITH_ENGINE(run) {
   return 0;
 }
 
+WITH_ENGINE(stopClock) {
+  (void)args;
+  lt_clock_now(&engine->clock);
+  return 0;
+}
+
+WITH_ENGINE(resumeClock) {
+  (void)args;
+  lt_clock_resume(&engine->clock, 0);
+  return 0;
+}
+
 WITH_ENGINE(note) {
   char text[LT_MAX_WHAT];
   lt_log_note(engine, text_at(args, 0, text, sizeof text), (lt_ns)number_at(args, 1));
@@ -226,8 +238,9 @@ NAPI_MODULE_INIT() {
 #define EXPORT(name)                                                                               \
   { #name, NULL, name, NULL, NULL, NULL, napi_enumerable, NULL }
   const napi_property_descriptor functions[] = {
-      EXPORT(start), EXPORT(decide), EXPORT(site), EXPORT(item), EXPORT(expect),  EXPORT(source),
-      EXPORT(timer), EXPORT(stall),  EXPORT(run),  EXPORT(note), EXPORT(delayed),
+      EXPORT(start),   EXPORT(decide),    EXPORT(site),        EXPORT(item), EXPORT(expect),
+      EXPORT(source),  EXPORT(timer),     EXPORT(stall),       EXPORT(run),  EXPORT(note),
+      EXPORT(delayed), EXPORT(stopClock), EXPORT(resumeClock),
   };
   napi_define_properties(env, exports, sizeof functions / sizeof *functions, functions);
   return exports;

@@ -11,7 +11,7 @@
 
 enum { SPINNING_READS = 200, LIBUV_REACH = 256 << 10 };
 static const lt_ns NOTICEABLE = 900 * LT_US;
-// From the main script's end to the loop's start. It crosses a millisecond, as it mostly does in
+// From the main script's end to the loop's start. It crosses a millisecond, as it often does in
 // Node, unless a delay has moved the clock on to the start of one.
 static const lt_ns FIRST_PHASE = 500 * LT_US, LOOP_START_COST = 600 * LT_US;
 
@@ -40,17 +40,15 @@ static void note_usage(lt_virtual_clock *clock) {
 
 // Whole milliseconds are billed, which leaves each timer where it was within its millisecond.
 static void bill(lt_virtual_clock *clock, lt_ns stretch) {
-  if (stretch >= NOTICEABLE) {
-    lt_virtual_clock before = *clock;
-    note_usage(clock);
-    lt_ns off_cpu = clock->usage.real - before.usage.real - (clock->usage.cpu - before.usage.cpu);
-    if (off_cpu > stretch) off_cpu = stretch;
-    // A thread that has only been preempted would not have been on an idle machine.
-    if (off_cpu >= NOTICEABLE && clock->usage.blocks != before.usage.blocks)
-      clock->now += (off_cpu / LT_MS + 1) * LT_MS;
-    stretch -= off_cpu;
-  }
-  clock->unbilled += stretch;
+  if (stretch < NOTICEABLE) return;
+  lt_virtual_clock before = *clock;
+  note_usage(clock);
+  lt_ns off_cpu = clock->usage.real - before.usage.real - (clock->usage.cpu - before.usage.cpu);
+  if (off_cpu > stretch) off_cpu = stretch;
+  // A thread that has only been preempted would not have been on an idle machine.
+  if (off_cpu >= NOTICEABLE && clock->usage.blocks != before.usage.blocks)
+    clock->now += (off_cpu / LT_MS + 1) * LT_MS;
+  clock->unbilled += stretch - off_cpu;
   if (clock->unbilled < clock->grain) return;
   clock->now += clock->unbilled - clock->unbilled % LT_MS;
   clock->unbilled = 0;

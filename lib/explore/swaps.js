@@ -2,7 +2,7 @@
 // Which two pieces of work changed places. It compares the run with the shortest delay that fails
 // and the run with the longest that passes, so the first difference is the one that matters.
 
-const { delayFor, itemKey, lineageOf } = require('./decisions');
+const { delayFor, isStall, itemKey, lineageOf } = require('./decisions');
 
 /**
  * @typedef {import('./types').Happening} Happening
@@ -97,10 +97,13 @@ function swapOf({ decision, failing, passing }) {
   const delay = delayFor(failing, decision);
   if (delay === undefined) return undefined;
   const { thread } = delay.item;
-  const counterpart = passing?.threads.find(({ name }) => name === thread.name);
-  const pair =
-    firstDifference(delay, passing && delayFor(passing, decision), counterpart) ??
-    (passing && lastElsewhere(failing, delay));
+  const counterpart = passing.threads.find(({ name }) => name === thread.name);
+  // Where time really passes the two runs are a little out of step, and may part sooner.
+  const pairs = [delayFor(passing, decision), undefined].flatMap(
+    (shorter) => firstDifference(delay, shorter, counterpart) ?? [],
+  );
+  const ofHeld = pairs.find(({ overtaken }) => itemKey(overtaken.item) === itemKey(delay.item));
+  const pair = (isStall(delay) ? undefined : ofHeld) ?? pairs[0] ?? lastElsewhere(failing, delay);
   return { delay, ...pair, root: pair && rootOf(pair.overtaker.item, pair.overtaken.item) };
 }
 

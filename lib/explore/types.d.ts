@@ -149,7 +149,7 @@ export interface Shortened {
   least: number;
   /** Two runs that differ only in its length. */
   failing: Run;
-  passing?: Run;
+  passing: Run;
 }
 
 export interface Finding {
@@ -197,6 +197,9 @@ export interface Engine {
   /** Holds up the thread, if the plan has a delay of this kind for the item. */
   stall(item: number, kind: number): void;
   run(item: number): void;
+  /** What runs between these two takes no time on a virtual clock. */
+  stopClock(): void;
+  resumeClock(): void;
   note(note: string, value: number): void;
   /** The sum of the delays of all the run's threads so far. */
   delayed(): number;

@@ -145,9 +145,8 @@ test('a failure that only skipped time brings about is no finding', async () => 
 
 test('a program that needs its code to take time is explored on the real clock', async () => {
   const { text } = await explore(
-    `const start = performance.now();
-    for (let i = 0; i < 1000; i++) require('node:fs').existsSync('.');
-    process.exitCode = Number(performance.now() - start < 0.05);`,
+    `const steps = Array.from({ length: 20 }, () => -performance.now() + performance.now());
+    process.exitCode = Number(Math.min(...steps) < 5e-6);`,
     ['--runs=1', 'app.js'],
   );
   assert.match(text, /^no failure[\s\S]*the real clock was used/);

@@ -30,16 +30,15 @@ const RUNNERS = {
 };
 
 // The first test is right, but a few delays use up its time. The second waits for an event that may
-// have passed.
+// have passed; node:test's limit would not keep it alive.
 const TESTS = `
   timed('reads in turn', 500, async () => { for (let i = 0; i < 20; i++) await fs.stat('.'); });
-  timed('waits for ready', 400, async () => {
+  timed('waits for ready', 400, async (...[t]) => {
     const bus = new EventTarget();
-    const alive = setTimeout(() => {}, 3000);
+    t?.after?.(clearInterval.bind(null, setInterval(() => {}, 1000)));
     setTimeout(() => bus.dispatchEvent(new Event('ready')), 50);
     await fs.access('.');
     await new Promise((resolve) => bus.addEventListener('ready', resolve));
-    clearTimeout(alive);
   });`;
 
 test("a limit that delays used up is no finding under a reporter that is not Mocha's default", async () => {

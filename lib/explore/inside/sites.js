@@ -90,8 +90,10 @@ module.exports = (internals, engine, root) => {
     const hash = native.hashStack(current.id);
     const known = byHash.get(hash);
     if (known?.readings === READINGS) return known.place;
+    engine.stopClock();
     const stack = readStack();
     const place = placeOf(stack, current);
+    engine.resumeClock();
     const isSure = hash !== 0 && !stack.some(({ isAsync }) => isAsync);
     byHash.set(hash, {
       place,
