@@ -63,7 +63,7 @@ const happeningsBeside = ({ threads }, { item }) =>
   threads.find(({ name }) => name === item.thread.name)?.happenings ?? [];
 
 /**
- * The decisions that would instead hold up what the delayed item leads to, until the same moment.
+ * The decisions that would instead hold up what the delayed item leads to, for as long.
  * @param {Decision} decision
  * @param {Run} failing
  * @param {Run} passing
@@ -83,7 +83,7 @@ function laterPlaces(decision, failing, passing) {
     if (line.has(item.cause)) line.add(item);
     if (!line.has(item) || time <= delay.time || time >= release || !item.site.isSearched)
       return [];
-    const later = decisionAt(happening, release - time);
+    const later = decisionAt(happening, decision.ms);
     return isStall(later) ? [] : { ...later, thread: decision.thread };
   });
 }

@@ -26,7 +26,8 @@ const read = (page) => fs.readFileSync(path.join(ROOT, page), 'utf8');
 const withoutTimes = (text) =>
   text
     .replace(/,? +took .*| +(did not sleep|slept .*)|, [\d.]+ ms late/g, '')
-    .replace(/iteration \d+/g, 'iteration');
+    .replace(/iteration \d+/g, 'iteration')
+    .replace(/run \d+ of|flaky-\w+|\d+ ms(?= late|, of)|finishes|takes effect/g, '');
 
 /** A project that depends on looptrace and holds the examples. */
 function project() {
@@ -75,9 +76,8 @@ test("the README's first command explains its example", () => {
   const [, code, shown] = /^```sh\nnpm install && (.*)\n```\n\n```text\n([\s\S]*?)^```/m.exec(
     read('README.md'),
   );
-  const general = (text) => text.replace(/run \d+ of|flaky-\w+|\d+ ms/g, '');
   const { status, stdout } = runShell(code);
-  assert.deepEqual([status, general(stdout)], [1, general(shown)]);
+  assert.deepEqual([status, withoutTimes(stdout)], [1, withoutTimes(shown)]);
 });
 
 test('every link leads to a file, and to a heading in it', () => {

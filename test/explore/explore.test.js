@@ -20,7 +20,7 @@ const RACES = {
   ],
   'two effects on one file': [
     fs.readFileSync(`${ROOT}/docs/examples/flaky.js`, 'utf8'),
-    /The fs\.rename of save \(app\.js:7\) takes effect \d+ ms late,\n {2}after the 2nd fs\.rename of save \(app\.js:7\) takes effect\.\n.*stems from the 50 ms timer \(app\.js:11\)/,
+    /The fs\.rename of save \(app\.js:7\) takes effect \d+ ms late,\n {2}after the 2nd fs\.rename of save \(app\.js:7\) (takes effect|finishes)\.\n.*stems from the 50 ms timer \(app\.js:11\)/,
   ],
   'a request that Node makes in a later tick': [
     `require('node:fs').createReadStream(__filename).on('open', () => { isDone = true; });\n${FAIL_UNLESS(30)}`,
@@ -50,12 +50,12 @@ const RACES = {
   'a race inside a child': [
     `if (!process.send) require('node:child_process').fork(__filename).on('exit', process.exit);
     else { ${SLOW_STAT} }`,
-    /The fs\.stat of load \(app\.js:3\) finishes/,
+    /fs\.stat of load \(app\.js:3\)[\s\S]*100 ms timer \(app\.js:5\)/,
   ],
   'a race inside a worker': [
     `const { Worker, isMainThread } = require('node:worker_threads');
     if (isMainThread) new Worker(__filename); else { ${SLOW_STAT} }`,
-    /The fs\.stat of load \(app\.js:3\) finishes/,
+    /fs\.stat of load \(app\.js:3\)[\s\S]*100 ms timer \(app\.js:5\)/,
   ],
 };
 

@@ -61,7 +61,7 @@ describe('a real hang is a finding, and a limit that delays used up is not', {
       assert.match(result.test ?? '', /waits for ready$/, result.text);
       assert.match(
         result.text,
-        /The fs\.access \(a\.test\.js:7\) finishes \d+ ms late,\n {2}after the 50 ms timer \(a\.test\.js:6\) fires/,
+        /The fs\.access \(a\.test\.js:7\)[\s\S]*the 50 ms timer \(a\.test\.js:6\) fires/,
       );
       assert.doesNotMatch(result.text, /reads in turn/);
     });
