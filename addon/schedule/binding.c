@@ -92,6 +92,7 @@ static void on_cleanup(napi_async_cleanup_hook_handle hook, void *data) {
 static const char *obstacle;
 
 static void intercept(void) {
+  lt_sources_intercept();
   if (!lt_pool_intercept())
     obstacle = "the thread pool's queue cannot be reached";
   else if (!lt_poll_intercept())

@@ -213,6 +213,7 @@ void lt_pool_deliver(lt_engine *engine);
 void lt_pool_finish(lt_engine *engine);
 
 // sources.c
+void lt_sources_intercept(void);
 void lt_sources_add(lt_engine *engine, napi_value handle, lt_source_kind kind, uint32_t site);
 void lt_sources_look_up(lt_engine *engine);
 // When the event may be delivered. If that is now, `item` is set.

@@ -1,7 +1,9 @@
 // Sockets, pipes, signals and file watchers. epoll reports an event for as long as it lasts, so
 // hiding one only postpones it.
+#include <errno.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
@@ -83,6 +85,10 @@ static const char *name_event(const uv_loop_t *loop, const lt_source *source,
   return ioctl(fd, FIONREAD, &unread) == 0 && unread > 0 ? "data" : "end";
 }
 
+static bool is_held(const lt_engine *engine, const lt_source *source) {
+  return source->held != 0 && source->until > engine->clock.now;
+}
+
 static lt_source *source_of(lt_engine *engine, int fd) {
   lt_sources *sources = &engine->sources;
   const uv_loop_t *loop = engine->loop;
@@ -91,8 +97,8 @@ static lt_source *source_of(lt_engine *engine, int fd) {
   if ((size_t)fd >= sources->by_fd.count || (unsigned)fd >= loop->nwatchers || !loop->watchers[fd])
     return NULL;
   lt_source *source = &sources->by_fd.at[fd];
-  bool is_held = source->held != 0 && source->until > engine->clock.now;
-  return is_held || (source->site != 0 && source->inode == inode_of(fd)) ? source : NULL;
+  if (is_held(engine, source)) return source;
+  return source->site != 0 && source->inode == inode_of(fd) ? source : NULL;
 }
 
 lt_ns lt_sources_release(lt_engine *engine, const struct epoll_event *event, lt_item *item) {
@@ -111,6 +117,19 @@ lt_ns lt_sources_release(lt_engine *engine, const struct epoll_event *event, lt_
   *item = source->held;
   source->held = 0;
   return 0;
+}
+
+// The HTTP agent of newer Nodes peeks at a socket before it uses it again.
+static ssize_t on_recv(int fd, void *buffer, size_t size, int flags) {
+  lt_engine *engine = flags & MSG_PEEK ? lt_this_engine : NULL;
+  const lt_source *source = engine ? source_of(engine, fd) : NULL;
+  if (source == NULL || !is_held(engine, source)) return recv(fd, buffer, size, flags);
+  errno = EAGAIN;
+  return -1;
+}
+
+void lt_sources_intercept(void) {
+  lt_redirect_import(napi_get_version, "recv", (void (*)(void))on_recv);
 }
 
 void lt_sources_free(lt_engine *engine) {

@@ -70,7 +70,12 @@ const capital = (text) => text[0].toUpperCase() + text.slice(1);
  * @param {SiteOf} siteOf
  */
 function phraseOf(item, namesThread, siteOf) {
-  const { what, nth, duration, thread } = item;
+  const { what, site, duration, thread } = item;
+  // The item's own count includes the timers that Node sets on the same line's behalf.
+  const alike = thread.items.filter(
+    (each) => each.site === site && each.what === what && each.duration === duration,
+  );
+  const nth = alike.indexOf(item) + 1;
   const { name, via, isDirect, line: own } = siteOf(item);
   const line = own && !isDirect ? `from ${own}` : own;
   const noun = `${what === 'timer' ? `${number(duration)} ms ` : ''}${WORDS[what]?.[0] ?? POOL_NOUNS[what] ?? what}`;

@@ -37,6 +37,13 @@ const RACES = {
     ${FAIL_UNLESS(30)}`,
     /The (new connection \(from app\.js:2|incoming data \(app\.js:3)\) arrives \d+ ms late,\n {2}after the 30 ms timer \(app\.js:4\)/,
   ],
+  'the reuse of a socket that its peer has closed': [
+    `const http = require('node:http'), agent = new http.Agent({ keepAlive: true });
+    const get = (then) => http.get({ host: '127.0.0.1', port: server.address().port, agent }, (res) => res.resume().on('end', then));
+    const server = http.createServer((req, res) => { res.end(); setTimeout(() => req.socket.destroy(), 20); });
+    server.listen(0, '127.0.0.1', () => get(() => setTimeout(get, 70, process.exit)));`,
+    /The end of the stream of get \(app\.js:2\) arrives \d+ ms late,\n {2}after the 70 ms timer/,
+  ],
   'a timeout and an immediate': [
     `setTimeout(() => { isDone = true; });\nsetImmediate(() => process.exit(globalThis.isDone ? 0 : 1));`,
     /So the immediate \(app\.js:2\) runs\n {2}before the 1 ms timer \(app\.js:1\) fires/,
