@@ -175,15 +175,16 @@ class Pursuit {
    * @param {Decision[][]} schedules
    */
   async #failsWhenCodeTakesTime(schedules) {
-    const { plan } = this.finding;
-    if (plan.clock === 'real') return true;
+    const { plan, run } = this.finding;
+    // The order of two marks is evidence on a machine of any speed.
+    if (plan.clock !== 'virtual' || run.marks) return true;
     for (const decisions of [plan.decisions, ...schedules])
       if (this.#sameIn(await this.#runs.run({ ...plan, clock: 'fine', decisions }))) return true;
     return false;
   }
 
-  /** @returns {Promise<Dismissal | undefined>} why it is no finding, if it is none */
-  async run() {
+  /** @returns {Promise<Dismissal | undefined>} */
+  async #prove() {
     const { finding } = this;
     const reason = await this.#repeat();
     if (reason) return reason;
@@ -195,6 +196,27 @@ class Pursuit {
     if (finding.failed === undefined) return finding.plan.skips ? 'skipping' : 'once';
     await this.#control();
     return (await this.#failsWhenCodeTakesTime(schedules)) ? undefined : 'clock';
+  }
+
+  /** @returns {Promise<Dismissal | undefined>} why it is no finding, if it is none */
+  async run() {
+    try {
+      return await this.#prove();
+    } catch (error) {
+      if (!(error instanceof FailsAnyway) || !error.run.marks) throw error;
+      // Two marks that change places with no delay are the best evidence of all.
+      const { number, foundAfter, failure } = this.finding;
+      const { run } = error;
+      this.finding = {
+        number,
+        foundAfter,
+        failure,
+        plan: { ...run.plan, skips: false },
+        run,
+        shortened: [],
+      };
+      return undefined;
+    }
   }
 }
 

@@ -76,7 +76,7 @@ const SETTINGS = {
     plan.clock = checkValue(
       'clock',
       value,
-      oneOf(/** @type {const} */ (['virtual', 'real'])),
+      oneOf(/** @type {const} */ (['virtual', 'fine', 'real'])),
       true,
     );
   },

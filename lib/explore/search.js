@@ -38,6 +38,8 @@ class Search {
   #runs;
   #options;
   #flip;
+  /** @type {Plan['clock']} */
+  #clock = 'virtual';
 
   /**
    * @param {import('./runs').Runs} runs
@@ -70,8 +72,8 @@ class Search {
     for (const failure of run.failures) {
       const known = this.dismissed.get(failure.signature);
       known?.runs.push(this.tried);
-      // Shrinking is dear, so what the engine has caused twice is taken to be its doing again.
-      if (known && ['skipping', 'clock'].includes(known.reason) && known.runs.length > 2) continue;
+      // Shrinking is dear, so what skipping has caused twice is taken to be its doing again.
+      if (known?.reason === 'skipping' && known.runs.length > 2) continue;
       this.pursuit = new Pursuit(this.#runs, this.#options.maxDelay, {
         run,
         failure,
@@ -82,6 +84,7 @@ class Search {
       if (reason === undefined) return true;
       this.dismissed.set(failure.signature, { failure, reason, runs: known?.runs ?? [this.tried] });
       this.pursuit = undefined;
+      if (reason === 'clock') this.#clock = 'fine';
       // The other tests that failed get their turn in later runs.
       break;
     }
@@ -91,12 +94,13 @@ class Search {
   async run() {
     const { runs, time, jobs } = this.#options;
     this.#runs.first = await this.#runFirst();
+    this.#clock = this.#runs.first.plan.clock;
     const plans = planner(this.#runs.first, this.#options);
     for (let spent = 0; this.tried < runs && spent < time; ) {
       const began = performance.now();
       const length = Math.min(jobs, runs - this.tried);
       const batch = await Promise.allSettled(
-        Array.from({ length }, async () => this.#runs.run(plans.next())),
+        Array.from({ length }, async () => this.#runs.run({ ...plans.next(), clock: this.#clock })),
       );
       spent += performance.now() - began;
       for (const outcome of batch) {

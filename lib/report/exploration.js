@@ -179,6 +179,8 @@ const failureLines = ({ test, message }) =>
 function findingLines(finding, { runs, maxDelay }, root) {
   const { replays, failure } = finding;
   const run = `run ${number(finding.number)}${Number.isFinite(runs) ? ` of ${number(runs)}` : ''}`;
+  if (finding.plan.decisions.length === 0)
+    return [`failed in ${run}, and needs no delay at all`, `  ${failureLines(failure)}`];
   const again = replays
     ? `and again in ${replays.failed} of ${replays.tried} replays`
     : 'and was interrupted before a replay could confirm it';

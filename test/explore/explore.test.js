@@ -236,6 +236,17 @@ describe('--flip', () => {
     assert.equal(message, '"timer" came before "tick", which never came');
   });
 
+  test('reports an order that changes with no delay', async () => {
+    const { found, decisions, text } = await explore(
+      `const fs = require('node:fs');
+      for (const line of fs.existsSync('ran') ? 'ba' : 'ab') console.log(line);
+      fs.writeFileSync('ran', '');`,
+      ['--flip', 'a', 'b', 'app.js'],
+    );
+    assert.deepEqual([found, decisions], [true, []]);
+    assert.match(text, /needs no delay at all\n {2}"b" came before "a"/);
+  });
+
   test('finds nothing for a fixed order', async () => {
     const { text } = await explore(source, ['--runs=6', '--flip', '-read', 'tick', 'app.js']);
     assert.match(text, /^no flip in 6 runs/);

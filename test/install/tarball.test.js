@@ -107,7 +107,7 @@ describe('a TypeScript consumer', () => {
 const { ARM64_ROOT } = process.env;
 const skip = !ARM64_ROOT && 'ARM64_ROOT names no folder with an arm64 Node';
 
-test('on an emulated arm64, marks are placed, the file reads here, and explore works', {
+test('on an emulated arm64, marks are placed, the file reads here, and a schedule replays', {
   skip,
 }, () => {
   const project = installed(NPM, {
@@ -122,8 +122,12 @@ test('on an emulated arm64, marks are placed, the file reads here, and explore w
   const { load } = require(packageIn(project));
   // The self-test starts this Node again, which only the emulator can do.
   const emulated = path.join(project, 'node');
-  const command = `qemu-aarch64 -L ${ARM64_ROOT} ${ARM64_ROOT}/usr/bin/node -r ${project}/path.js`;
-  fs.writeFileSync(emulated, `#!/bin/sh\nexec ${command} "$@"`, { mode: 0o700 });
+  const command = `qemu-aarch64 -L ${ARM64_ROOT} ${ARM64_ROOT}/usr/bin/node`;
+  fs.writeFileSync(
+    emulated,
+    `#!/bin/sh\nNODE_OPTIONS="-r ${project}/path.js $NODE_OPTIONS" exec ${command} "$@"`,
+    { mode: 0o700 },
+  );
   fs.writeFileSync(`${project}/path.js`, `process.execPath = ${JSON.stringify(emulated)};`);
   const node = [emulated];
   for (const detail of ['drains', 'tasks', 'stacks']) {
@@ -136,9 +140,21 @@ test('on an emulated arm64, marks are placed, the file reads here, and explore w
     );
   }
   fs.writeFileSync(`${project}/flaky.js`, FLAKY);
-  const explore = [...node, 'node_modules/.bin/looptrace', 'explore', '--seed=1', 'flaky.js'];
-  const { stdout, stderr } = attempt(project, explore);
-  assert.match(stdout, /The fs\.stat \(flaky\.js:3\) finishes/, stderr);
+  const lines = [
+    'looptrace schedule 1',
+    'script: flaky.js',
+    'finish 500 ms: fs.stat #1 at flaky.js:3',
+    'end',
+  ];
+  fs.writeFileSync(`${project}/schedule`, lines.join('\n'));
+  const { status, stderr } = attempt(project, [
+    ...node,
+    'node_modules/.bin/looptrace',
+    'replay',
+    'schedule',
+  ]);
+  assert.match(stderr, /^trace: /);
+  assert.equal(status, 1);
 });
 
 describe('the binaries', () => {
