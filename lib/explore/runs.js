@@ -19,17 +19,18 @@ const { marksOf } = require('./traced');
  * @typedef {import('./types').Run} Run
  */
 
-// Until a run has shown how long the program takes, it may be silent for so long, and last so long.
-const FIRST_SILENCE = 30_000;
+// Until a run has shown how long the program takes.
 const FIRST_LIMIT = 600_000;
 const LOOK_EVERY = 250;
 const MOST_OUTPUT = 2 ** 30;
+const NEVER = Number.POSITIVE_INFINITY;
+const OUTPUTS = ['stdout', 'stderr'];
 const SLACK = 2000;
 const LONGEST_RUNNER_LIMIT = 60_000;
 
 /** @param {string} folder */
-const sizeOf = (folder) =>
-  fs.readdirSync(folder).reduce((sum, name) => sum + fs.statSync(path.join(folder, name)).size, 0);
+const outputSizeIn = (folder) =>
+  OUTPUTS.reduce((sum, name) => sum + fs.statSync(path.join(folder, name)).size, 0);
 
 class Runs {
   count = 0;
@@ -74,11 +75,12 @@ class Runs {
    * @param {NodeJS.ProcessEnv} env
    * @param {string} folder
    * @param {number} limit
+   * @param {number} silence
    */
-  async #spawn(env, folder, limit) {
+  async #spawn(env, folder, limit, silence) {
     const [file, ...args] = commandOf(this.#program);
     // A pipe would make the program wait for us now and then.
-    const outputs = ['stdout', 'stderr'].map((name) => fs.openSync(path.join(folder, name), 'a'));
+    const outputs = OUTPUTS.map((name) => fs.openSync(path.join(folder, name), 'a'));
     const began = performance.now();
     const child = spawn(file, args, {
       cwd: this.#program.cwd,
@@ -96,11 +98,10 @@ class Runs {
       end();
     }
     let heard = { size: 0, at: began };
-    const mayBeSilent = this.first || this.#timeout;
     function look() {
-      const [size, at] = [sizeOf(folder), performance.now()];
+      const [size, at] = [outputSizeIn(folder), performance.now()];
       if (size !== heard.size) heard = { size, at };
-      if (size > MOST_OUTPUT || (!mayBeSilent && at - heard.at > FIRST_SILENCE)) cutOff();
+      if (size > MOST_OUTPUT || at - heard.at > silence) cutOff();
     }
     const timer = setTimeout(cutOff, Math.min(limit, MAX_DELAY));
     const watch = setInterval(look, LOOK_EVERY);
@@ -122,11 +123,12 @@ class Runs {
   /**
    * Throws if the command has been interrupted.
    * @param {Plan} plan
-   * @param {{ isTraced?: boolean, patience?: number }} [options] Only a traced run's folder stays.
-   *   `patience` is added to a time limit that the user has not set.
+   * @param {{ isTraced?: boolean, patience?: number, silence?: number }} [options] Only a traced
+   *   run's folder stays. Unless the user has set a limit, `patience` is added to it, and a run
+   *   that prints nothing for `silence` ends.
    * @returns {Promise<Run>}
    */
-  async run(plan, { isTraced = false, patience = 0 } = {}) {
+  async run(plan, { isTraced = false, patience = 0, silence = NEVER } = {}) {
     this.#signal.throwIfAborted();
     const { flip } = this.#program;
     const folder = path.join(this.#folder, String(++this.count));
@@ -141,8 +143,10 @@ class Runs {
     };
     const recording = isTraced || flip ? recordingEnvironment(settings, '/dev/null') : process.env;
     const env = environmentFor(this.#program, plan, folder, recording);
-    const limit = this.limitFor(plan) + (this.#timeout ? 0 : patience);
-    const ending = await this.#spawn(env, folder, limit);
+    const limit = this.limitFor(plan);
+    const ending = await (this.#timeout
+      ? this.#spawn(env, folder, limit, NEVER)
+      : this.#spawn(env, folder, limit + patience, silence));
     this.#signal.throwIfAborted();
 
     /** @type {Run} */

@@ -2,6 +2,7 @@
 // The course of an exploration: a run with no delay, and then one plan after another.
 
 const { expectEngine } = require('./launch');
+const { noted } = require('./log');
 const { FailsAnyway, Pursuit } = require('./pursuit');
 const { planner } = require('./strategies');
 const { expectMarks } = require('./traced');
@@ -11,6 +12,10 @@ const { expectMarks } = require('./traced');
  * @typedef {import('./types').Run} Run
  * @typedef {{ runs: number, time: number, seed: number, jobs: number, maxDelay: number }} Options
  */
+
+// The first run hangs if it prints nothing for this long, or less once skipping has not ended it.
+const FIRST_SILENCE = 60_000;
+const SILENCE_ONCE_STUCK = 10_000;
 
 /**
  * From the quickest first run to the one nearest to a plain run. A seed that was used before may
@@ -53,8 +58,10 @@ class Search {
   }
 
   async #runFirst() {
+    let silence = FIRST_SILENCE;
     for (const plans = firstPlans(this.#options.seed); ; plans.shift()) {
-      const run = await this.#runs.run(plans[0], { isTraced: true });
+      const run = await this.#runs.run(plans[0], { isTraced: true, silence });
+      if (noted(run.threads, 'stuck').length > 0) silence = SILENCE_ONCE_STUCK;
       const wasCutOff = run.cutOffAt !== undefined;
       if (!wasCutOff) expectEngine(run.threads);
       if (run.failures.length === 0 && (run.marks?.length ?? 2) === 2) return run;

@@ -59,11 +59,11 @@ function firstDifference(delay, shorter, passing) {
   // An effect conflicts with an effect, and not with the callback that asked for that.
   const effect = overtaken.stage === 'start' && between.findLast(({ stage }) => stage === 'start');
   if (effect) return { overtaker: effect, overtaken };
+  /** @type {Set<Item | undefined>} */
+  const passers = new Set(between.map(({ item }) => item));
   const others = between
     .slice(1)
-    .filter(
-      ({ stage, item }) => stage === 'run' && !between.some((each) => each.item === item.cause),
-    );
+    .filter(({ stage, item }) => stage === 'run' && !passers.has(item.cause));
   return { overtaker: now[index], overtaken, others: others.slice(-OTHERS_NAMED) };
 }
 
