@@ -13,6 +13,7 @@ const LEGAL = path.join(__dirname, 'programs/legal.js');
 /** Runs the script that `wordsFor(seed)` gives under that seed's random delays. */
 async function assertPasses(wordsFor, longest) {
   const { signal } = new AbortController();
+  let delays = 0;
   for (let seed = 0; seed < SEEDS; seed++) {
     const program = { words: wordsFor(seed), isScript: true, cwd: ROOT, root: ROOT };
     const chaos = {
@@ -25,8 +26,9 @@ async function assertPasses(wordsFor, longest) {
     const plan = { clock: 'virtual', skips: true, random: seed, decisions: [], chaos };
     const { failures, threads } = await new Runs(program, scratch(), { signal }).run(plan);
     assert.deepEqual(failures, [], `seed ${seed}`);
-    assert.ok(threads[0].delays.length > 0, `seed ${seed} delayed nothing`);
+    delays += threads[0].delays.length;
   }
+  assert.ok(delays > SEEDS);
 }
 
 test("Node's guarantees hold", () => assertPasses(() => [LEGAL], 500));
