@@ -21,6 +21,7 @@ const RUN_ELSEWHERE = [
 ];
 // CI runs the commands that install, test and measure this checkout.
 const WORKS_ON_CHECKOUT = /^(npm|node test\/)/m;
+const CAN_EXPLORE = process.platform === 'linux';
 
 const read = (page) => fs.readFileSync(path.join(ROOT, page), 'utf8');
 const withoutTimes = (text) =>
@@ -60,7 +61,7 @@ for (const page of PAGES.filter((name) => !RUN_ELSEWHERE.includes(name))) {
     /^```(js|sh)\n([\s\S]*?)^```\n(?:\n```text\n([\s\S]*?)^```)?/gm,
   );
   for (const [, language, code, shown] of blocks) {
-    if (WORKS_ON_CHECKOUT.test(code)) continue;
+    if (WORKS_ON_CHECKOUT.test(code) || (!CAN_EXPLORE && code.includes('explore'))) continue;
     test(`${page}: ${code.trim().split('\n').at(-1)}`, () => {
       const { status, stdout, stderr } = language === 'js' ? runScript(code) : runShell(code);
       assert.equal(status, 0, stdout + stderr);
@@ -72,7 +73,7 @@ for (const page of PAGES.filter((name) => !RUN_ELSEWHERE.includes(name))) {
   }
 }
 
-test("the README's first command explains its example", () => {
+test("the README's first command explains its example", { skip: !CAN_EXPLORE }, () => {
   const [, code, shown] = /^```sh\nnpm install && (.*)\n```\n\n```text\n([\s\S]*?)^```/m.exec(
     read('README.md'),
   );

@@ -6,6 +6,7 @@ const path = require('node:path');
 const { test } = require('node:test');
 const { Runs } = require('../../lib/explore/runs');
 const { ROOT, cli, scratch } = require('../support/run');
+require('./support');
 
 const SEEDS = Number(process.env.SEEDS ?? 6);
 const LEGAL = path.join(__dirname, 'programs/legal.js');

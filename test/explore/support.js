@@ -4,6 +4,9 @@
 const assert = require('node:assert/strict');
 const { CLI, scratch, startNode } = require('../support/run');
 
+// The engine is not built elsewhere, so these tests have nothing to run.
+if (process.platform !== 'linux') process.exit();
+
 /** Resolves with the JSON result, and the report as `text`. */
 async function explore(files, args = ['app.js'], { cwd, ...options } = {}) {
   const folder = cwd ?? scratch(typeof files === 'string' ? { 'app.js': files } : files);
