@@ -69,7 +69,9 @@ const AT_ANY_DETAIL = {
   callbacks(evidence) {
     for (const work of WORK) {
       const [from, to] = endsOf(evidence, work);
-      const hasOwn = to.callback !== from.callback && (to.queue || to.step === to.callback);
+      // A call of Node's own that is preempted shows as a callback, which may stand before any drain.
+      const isInIt = to.step === to.callback || (to.queue && work.phases);
+      const hasOwn = to.callback !== from.callback && isInIt;
       expect(`having a callback, for ${work.name},`, Boolean(hasOwn), work.phases !== undefined);
     }
   },
