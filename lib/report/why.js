@@ -76,10 +76,11 @@ function explain(image, first, second) {
           `${order}, and that order is guaranteed for the path that the code took.`,
           ruleOf(judgement),
         ];
-  return {
-    verdict,
-    explanation: [headline, ...storyOf([first, second], path, cwd), ending].join('\n'),
-  };
+  const lines = [headline, ...storyOf([first, second], path, cwd), ending];
+  const [a, b] = [first.row, second.row];
+  if (verdict !== 'guaranteed' && a.type === 'mark' && b.type === 'mark')
+    lines.push(flipAdvice(a.text, b.text, image.info));
+  return { verdict, explanation: lines.join('\n') };
 }
 
 /**
@@ -109,10 +110,7 @@ function why(image, a, b) {
   }));
   if (a === b) throw badOption(`why needs two different labels, and both are ${quote(a)}`);
   const [first, second] = points.sort((x, y) => x.row.order - y.row.order);
-  const { verdict, explanation } = explain(image, first, second);
-  const advice =
-    verdict === 'guaranteed' ? '' : `\n${flipAdvice(first.label, second.label, image.info)}`;
-  return { first: first.label, verdict, explanation: explanation + advice };
+  return { first: first.label, ...explain(image, first, second) };
 }
 
 module.exports = { explain, flipAdvice, why };
