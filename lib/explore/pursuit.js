@@ -15,6 +15,8 @@ const { fewest, insteadOfStall, shortest } = require('./shrink');
 
 const REPEATS = 3;
 const MOST_SHORTENED = 4;
+// On a busy machine, a thread that blocks moves the clock by tens of milliseconds.
+const MARGINS = [100, 5];
 const REPLAYS = 5;
 const REPLAYS_OF_HANG = 2;
 const CONTROLS = 10;
@@ -123,11 +125,13 @@ class Pursuit {
   #schedules() {
     const { plan, shortened } = this.finding;
     if (shortened.length === 0) return [plan.decisions];
-    const roomy = shortened.map(({ decision, least }) => ({
-      ...decision,
-      ms: Math.min(Math.ceil(least * 1.5 + 5), this.#maxDelay),
-    }));
-    return [roomy, shortened.map(({ decision }) => decision), plan.decisions];
+    const roomy = MARGINS.map((margin) =>
+      shortened.map(({ decision, least }) => ({
+        ...decision,
+        ms: Math.min(Math.ceil(least * 1.5 + margin), this.#maxDelay),
+      })),
+    );
+    return [...roomy, shortened.map(({ decision }) => decision), plan.decisions];
   }
 
   /**
