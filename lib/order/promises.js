@@ -147,13 +147,17 @@ function doubtsOfBorrower(graph, reaction) {
 }
 
 /**
- * Whoever resolves a promise by hand chooses the one that it follows.
+ * Whether the reaction might have been attached to another promise. Whoever resolves a promise by
+ * hand chooses the one that it follows.
+ * @param {Graph} graph
  * @param {Node} reaction
- * @param {Link} continues
+ * @param {Node} subscription
  */
-function doubtsOfAdoption({ step }, { from: [job] }) {
-  const isByHand = step.kind === 'adopt' && job.step.kind === 'adopt' && job.step.promise !== 0;
-  return (isByHand && job.links().home?.from[0].links().home?.doubts) || [];
+function doubtsOfChoice(graph, reaction, subscription) {
+  const { step } = subscription;
+  const isByHand = reaction.step.kind === 'adopt' && step.kind === 'adopt' && step.promise !== 0;
+  const ofResolver = isByHand && subscription.links().home?.from[0].links().home?.doubts;
+  return [...doubtsOfBorrower(graph, reaction), ...(ofResolver || [])];
 }
 
 /**
@@ -166,7 +170,10 @@ function earlierHandlerOf(graph, reaction, subscription) {
   const earlier = graph.step(graph.facts.about('followed', reaction.step.id, 'id')[0]?.other ?? 0);
   const first = earlier && graph.queueing(earlier, 'continues', earlier.step.subscriber)?.from[0];
   if (earlier === undefined || first === undefined) return [];
-  const doubts = [earlier, reaction].flatMap((each) => doubtsOfBorrower(graph, each));
+  const doubts = [
+    ...doubtsOfChoice(graph, earlier, first),
+    ...doubtsOfChoice(graph, reaction, subscription),
+  ];
   return [{ type: 'one-promise', from: [earlier], provided: [[first, subscription]], doubts }];
 }
 
@@ -190,10 +197,7 @@ function linksOfReaction(graph, reaction) {
   // Nothing says when a promise from before the recording might have been settled instead.
   if (settled === undefined) return { follows: [continues] };
 
-  settled.doubts?.push(
-    ...doubtsOfBorrower(graph, reaction),
-    ...doubtsOfAdoption(reaction, continues),
-  );
+  settled.doubts?.push(...doubtsOfChoice(graph, reaction, continues.from[0]));
   const follows = earlierHandlerOf(graph, reaction, continues.from[0]);
   return cause === subscriber
     ? { home: continues, waits: [settled], follows }
