@@ -141,6 +141,9 @@ export interface Finding {
     | 'late-rejection'
     | 'unhandled-rejection'
     | 'pending-await'
+    | 'cut-off'
+    | 'forgotten-timer'
+    | 'pool-wait'
     | 'stall';
   message: string;
   /** When it first happened. */
@@ -158,6 +161,55 @@ export interface Finding {
   event?: string;
   /** For a stall: the JavaScript stack, one frame a line. */
   stack?: string;
+}
+
+export interface Ending {
+  /** `'finished'`: the loop ran out of work. `'unknown'`: the file is too old, or damaged, to say. */
+  how: 'finished' | 'exit' | 'error' | 'killed' | 'stopped' | 'running' | 'unknown';
+  /** `process.exitCode`, as the `exit` listeners left it. */
+  code?: number;
+  /** As in `'SIGINT'`. Only the command learns it, and only of the process that it started. */
+  signal?: string;
+  /** The line that called `process.exit`, or that made the uncaught error. */
+  location?: SourceLocation;
+  /** The first line of an uncaught error. */
+  error?: string;
+}
+
+/** Like things that were unfinished when the trace ended. */
+export interface Pending {
+  /** `'timer'`, `'request'` and `'handle'` are for what was only counted. */
+  kind:
+    | 'timeout'
+    | 'interval'
+    | 'immediate'
+    | 'await'
+    | 'fs'
+    | 'dns'
+    | 'crypto'
+    | 'zlib'
+    | 'connect'
+    | 'write'
+    | 'shutdown'
+    | 'server'
+    | 'socket'
+    | 'pipe'
+    | 'terminal'
+    | 'watcher'
+    | 'port'
+    | 'worker'
+    | 'child'
+    | 'timer'
+    | 'request'
+    | 'handle';
+  /** The function that would have run, or a child's program. Empty if there is none, or it is not known. */
+  name: string;
+  count: number;
+  /** The user's line that led to it, or else a dependency's. At `stacks` detail. */
+  queuedAt?: SourceLocation;
+  /** Whether it holds the loop open. An `await` never does. */
+  keepsAlive: boolean;
+  message: string;
 }
 
 /** Milliseconds. A percentile is a duration that occurred, less than 1% above the exact one. */
@@ -192,6 +244,8 @@ export interface Summary {
   /** The five longest callbacks and drains, longest first. */
   longest: { callbacks: TraceEvent[]; drains: TraceEvent[] };
   findings: Finding[];
+  ending: Ending;
+  pending: Pending[];
 }
 
 export interface Explanation {
@@ -253,6 +307,8 @@ export interface Trace {
   /** What was skipped in a cut or damaged file, or `null`. */
   readonly damage: string | null;
   readonly info: TraceInfo;
+  /** How the recording ended. A slice has that of its trace, and the same `pending()`. */
+  readonly ending: Ending;
   marks(): IterableIterator<Mark>;
   /** Every span and mark, parents before children. */
   events(): IterableIterator<TraceEvent>;
@@ -262,6 +318,8 @@ export interface Trace {
   summary(): Summary;
   /** What looks wrong. A healthy program gets none. */
   findings(): Finding[];
+  /** What was unfinished at the end. What keeps the loop alive comes first. */
+  pending(): Pending[];
   /** Why one mark came before the other. A label that repeats means its last use. */
   why(a: string, b: string): Explanation;
   /** A view of part of this trace. It cannot be saved. */

@@ -66,7 +66,7 @@ function record(fn, options) {
       stopListening();
       work.stop();
       signal?.removeEventListener('abort', finish);
-      const trace = recorder.stop();
+      const trace = recorder.stopFor(owner);
       if (failure) reject(withTrace(failure.thrown, trace));
       else resolve(trace);
     }

@@ -2,12 +2,14 @@
 // A recorder: one ring, and a share in the hooks that feed it.
 
 const { hooksFor } = require('./hooks');
+const { takeCensus } = require('./hooks/endings');
 const { reachInternals } = require('./hooks/internals');
 const keepingRegExpStatics = require('./hooks/regexp-statics');
-const { native, DETAILS } = require('./runtime/native');
+const { native, DETAILS, ENDINGS } = require('./runtime/native');
 
 const DEFAULT_SIZE = 8 * 1024 * 1024;
 const LONGEST_PATH = 600;
+const EVERYONE = -1;
 
 /**
  * @typedef {import('.').Recorder} PublicRecorder
@@ -34,15 +36,29 @@ class Recorder {
     this.path = path;
   }
 
-  snapshot() {
+  /**
+   * @param {'running' | 'stopped'} how
+   * @param {number} owner whose unfinished work the trace lists
+   */
+  #copy(how, owner) {
     if (this.#lastTrace !== undefined) return this.#lastTrace;
     if (!this.#isRecording) throw new Error('this recorder has been disposed of');
-    const bytes = native.copyRing(this.#ring);
+    takeCensus(reachInternals());
+    const bytes = native.copyRing(this.#ring, ENDINGS.indexOf(how), owner);
     return keepingRegExpStatics(() => require('./trace/trace').openTrace(bytes));
   }
 
+  snapshot() {
+    return this.#copy('running', EVERYONE);
+  }
+
   stop() {
-    this.#lastTrace = this.snapshot();
+    return this.stopFor(EVERYONE);
+  }
+
+  /** @param {number} owner */
+  stopFor(owner) {
+    this.#lastTrace = this.#copy('stopped', owner);
     this.discard();
     return this.#lastTrace;
   }

@@ -39,10 +39,10 @@ static napi_value traits_of_kinds(napi_env env) {
 
 // One string a list: start-up pays for every N-API call.
 bool lt_export_constants(napi_env env, napi_value exports) {
-  static const char *const keys[] = {"details",   "phases",   "types",   "kinds",         "notes",
-                                     "slots",     "flags",    "columns", "codes",         "minRing",
-                                     "maxRing",   "hasGlibc", "traits",  "traitsOfKinds", "vias",
-                                     "relations", "emitters"};
+  static const char *const keys[] = {
+      "details", "phases",    "types",    "kinds",   "notes",    "slots",  "flags",
+      "columns", "codes",     "minRing",  "maxRing", "hasGlibc", "traits", "traitsOfKinds",
+      "vias",    "relations", "emitters", "sorts",   "states",   "endings"};
   const napi_value values[] = {
       lt_string(env, LT_DETAILS(NAME_ENTRY), NAPI_AUTO_LENGTH),
       lt_string(env, LT_PHASES(NAME_ENTRY), NAPI_AUTO_LENGTH),
@@ -61,6 +61,9 @@ bool lt_export_constants(napi_env env, napi_value exports) {
       lt_string(env, LT_VIAS(NAME_ENTRY), NAPI_AUTO_LENGTH),
       lt_string(env, LT_RELATIONS(NAME_ENTRY), NAPI_AUTO_LENGTH),
       lt_string(env, LT_EMITTERS(NAME_ENTRY), NAPI_AUTO_LENGTH),
+      lt_string(env, LT_SORTS(NAME_ENTRY), NAPI_AUTO_LENGTH),
+      lt_string(env, LT_STATES(FLAG_ENTRY), NAPI_AUTO_LENGTH),
+      lt_string(env, LT_ENDINGS(NAME_ENTRY), NAPI_AUTO_LENGTH),
   };
   napi_value constants = lt_object(env, LT_COUNT(keys), keys, values);
   return napi_set_named_property(env, exports, "constants", constants) == napi_ok;

@@ -23,6 +23,7 @@ static napi_value note_fact(napi_env env, napi_callback_info info) {
       .function = (uint16_t)(sites >> LT_SITE_BITS),
   };
   lt_scopes_fact(tracer, fact, (unsigned)(first >> 8));
+  lt_unfinished_hear(tracer, &fact);
   return NULL;
 }
 

@@ -67,8 +67,15 @@ static napi_value call_error_handler(napi_env env, napi_value handler, const cal
   if (lt_headroom_is_hook_overflow(tracer, c->argv[0])) return lt_boolean(env, true);
   lt_calls_uncaught(tracer);
   tracer->has_uncaught_error = true;
+  napi_value outer = tracer->uncaught;
+  tracer->uncaught = c->argv[0];
   napi_value is_handled = forward(handler, c);
   tracer->has_uncaught_error = !lt_to_boolean(env, is_handled);
+  // A handler that throws has ended the process too, and no more can be asked while that is
+  // pending.
+  if (is_handled == NULL) tracer->uncaught = NULL;
+  if (tracer->has_uncaught_error) lt_ending_fail(tracer);
+  tracer->uncaught = outer;
   return is_handled;
 }
 

@@ -57,6 +57,7 @@ bool lt_export_hooks(napi_env env, napi_value exports);
 bool lt_export_facts(napi_env env, napi_value exports);
 bool lt_export_frameless(napi_env env, napi_value exports);
 bool lt_export_owners(napi_env env, napi_value exports);
+bool lt_export_unfinished(napi_env env, napi_value exports);
 bool lt_export_traces(napi_env env, napi_value exports);
 bool lt_export_queries(napi_env env, napi_value exports);
 bool lt_export_outputs(napi_env env, napi_value exports);

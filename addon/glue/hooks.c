@@ -55,16 +55,23 @@ static lt_act act_in_slots(const lt_tracer *tracer) {
                   (uint8_t)slot(tracer, LT_SLOT_VIA)};
 }
 
-// Leaves the site in FIRST, the act, and in PROMISE the number of one that is settled by hand.
+static uint32_t top_flag(const lt_tracer *tracer, const lt_caller *caller) {
+  bool is_users = lt_sites_origin(&tracer->journal.sites, caller->site) == LT_ORIGIN_USER;
+  return caller->is_top && is_users ? LT_SITE_IS_TOP : 0;
+}
+
+// Leaves the packed site in FIRST, the act, and in PROMISE the number of one that is settled by
+// hand.
 HOOK(make_promise) {
   UNUSED_ARGUMENTS;
   lt_tracer *tracer = tracer_of_tasks();
   if (tracer == NULL) return NULL;
-  uint16_t site;
+  lt_caller caller = lt_names_caller(tracer);
   lt_act act;
   lt_journal_set_slot(&tracer->journal, LT_SLOT_PROMISE,
-                      lt_scopes_make_promise(tracer, &site, &act));
-  lt_journal_set_slot(&tracer->journal, LT_SLOT_FIRST, site);
+                      lt_scopes_make_promise(tracer, caller, &act));
+  lt_journal_set_slot(&tracer->journal, LT_SLOT_FIRST, caller.site | top_flag(tracer, &caller));
+  lt_journal_set_slot(&tracer->journal, LT_SLOT_ASKED_AT, lt_scopes_asked_at(tracer, &caller));
   put_act(tracer, act);
   return NULL;
 }
@@ -80,19 +87,18 @@ HOOK(settle_at_once) {
   return NULL;
 }
 
-// Leaves the packed site in FIRST, the time in SECOND, and the act.
+// Leaves the packed site in FIRST, the time in SECOND, the caller's entry in THIRD, and the act.
 HOOK(subscribe) {
   UNUSED_ARGUMENTS;
   lt_tracer *tracer = tracer_of_tasks();
   if (tracer == NULL) return NULL;
   lt_work work = {0};
   lt_caller caller = lt_scopes_credit(tracer, &work);
-  bool is_users =
-      caller.is_top && lt_sites_origin(&tracer->journal.sites, caller.site) == LT_ORIGIN_USER;
   lt_journal_set_slot(&tracer->journal, LT_SLOT_FIRST,
-                      work.site | (uint32_t)work.flags << LT_SITE_BITS |
-                          (is_users ? LT_SITE_IS_TOP : 0));
+                      work.site | (uint32_t)work.flags << LT_SITE_BITS | top_flag(tracer, &caller));
   lt_journal_set_slot(&tracer->journal, LT_SLOT_SECOND, work.queued_at);
+  lt_journal_set_slot(&tracer->journal, LT_SLOT_THIRD, caller.entry);
+  lt_journal_set_slot(&tracer->journal, LT_SLOT_ASKED_AT, work.asked_at);
   put_act(tracer, work.act);
   lt_jobs_expect(tracer, work.queued_at);
   return NULL;
@@ -126,6 +132,7 @@ HOOK(run_reaction) {
       .settler = slot(tracer, LT_SLOT_THIRD),
       .owner = (uint32_t)slot(tracer, LT_SLOT_FOURTH),
       .promise = (uint32_t)slot(tracer, LT_SLOT_PROMISE),
+      .asked_at = (uint16_t)slot(tracer, LT_SLOT_ASKED_AT),
       .act = act_in_slots(tracer),
   };
   if (lt_jobs_run_reaction(tracer, &subscription, packed & LT_SITE_IS_ADOPTION)) {
@@ -157,7 +164,8 @@ HOOK(schedule) {
   if (tracer == NULL) return NULL;
   lt_work work = work_in_slots(tracer);
   work.function = lt_names_function(tracer, lt_heap_object(argv[0]));
-  lt_waiting_queue(tracer, &work, 0);
+  lt_sort sort = work.kind == LT_KIND_INTERVAL ? LT_SORT_INTERVAL : LT_SORT_TIMEOUT;
+  lt_waiting_queue(tracer, &work, work.kind == LT_KIND_IMMEDIATE ? LT_SORT_IMMEDIATE : sort, 0);
   return NULL;
 }
 
@@ -177,14 +185,18 @@ HOOK(cancel) {
   return NULL;
 }
 
-// With the async id, the kind and the id of what triggered it in the slots.
+// The slots have the async id; the kind, with the sort in the next byte; the id of what triggered
+// it; and for a socket that is reused, its id until now.
 HOOK(begin_io) {
   UNUSED_ARGUMENTS;
   lt_tracer *tracer = tracer_of_tasks();
   if (tracer == NULL) return NULL;
   lt_work work = {.ticket = slot(tracer, LT_SLOT_FIRST),
                   .kind = (uint8_t)slot(tracer, LT_SLOT_SECOND)};
-  lt_waiting_queue(tracer, &work, slot(tracer, LT_SLOT_THIRD));
+  lt_sort sort = (lt_sort)(slot(tracer, LT_SLOT_SECOND) >> 8);
+  uint64_t old_ticket = slot(tracer, LT_SLOT_FOURTH);
+  lt_waiting_queue(tracer, &work, sort, slot(tracer, LT_SLOT_THIRD));
+  lt_census_expect(tracer, work.ticket, old_ticket);
   return NULL;
 }
 
@@ -196,7 +208,9 @@ HOOK(name_request) {
   uint64_t ticket = slot(tracer, LT_SLOT_FIRST);
   uint16_t function = lt_names_completion(tracer, argv[0]);
   lt_work *work = lt_work_table_find(&tracer->waiting.table, ticket);
-  if (work != NULL && function != 0) work->function = function;
+  if (work == NULL || function == 0) return NULL;
+  work->function = function;
+  lt_unfinished_describe(tracer, work, LT_SORT_NONE, 0, 0);
   return NULL;
 }
 

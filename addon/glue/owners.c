@@ -39,18 +39,15 @@ static napi_value apply_as(napi_env env, napi_callback_info info) {
 }
 
 static napi_value work_object(napi_env env, const lt_work *work) {
-  static const char *const keys[] = {"asyncId", "kind",  "owner", "fn",     "site",
-                                     "delay",   "flags", "runs",  "firstId"};
+  static const char *const keys[] = {"asyncId", "kind",  "owner", "fn",      "site",   "askedAt",
+                                     "delay",   "flags", "runs",  "firstId", "lineage"};
   const napi_value values[] = {
-      lt_number(env, (double)work->ticket),
-      lt_number(env, work->kind),
-      lt_number(env, work->owner),
-      lt_number(env, work->function),
-      lt_number(env, work->site),
-      lt_number(env, work->delay),
-      lt_number(env, work->flags),
-      lt_number(env, (double)work->runs),
-      lt_number(env, (double)work->first_run),
+      lt_number(env, (double)work->ticket), lt_number(env, work->kind),
+      lt_number(env, work->owner),          lt_number(env, work->function),
+      lt_number(env, work->site),           lt_number(env, work->asked_at),
+      lt_number(env, work->delay),          lt_number(env, work->flags),
+      lt_number(env, (double)work->runs),   lt_number(env, (double)work->first_run),
+      lt_number(env, work->lineage),
   };
   return lt_object(env, LT_COUNT(keys), keys, values);
 }
@@ -63,13 +60,7 @@ static napi_value end_owner(napi_env env, napi_callback_info info) {
                                                                      : lt_throw_errno(env, ENOMEM);
 }
 
-// Most strays are ticks of Node's streams, which nobody asks about.
-static bool is_of_interest(const lt_work *work) {
-  return lt_kind_is(work->kind, LT_HAS_TICKET) ||
-         lt_sites_origin(&lt_this_tracer->journal.sites, work->function) == LT_ORIGIN_USER;
-}
-
-// takeStrays(): the callbacks and the user's tasks since the last call, if any.
+// takeStrays(): those that have run since the last call, if any.
 static napi_value take_strays(napi_env env, napi_callback_info info) {
   (void)info;
   lt_work_table *seen = &lt_this_tracer->journal.strays.seen;
@@ -78,48 +69,39 @@ static napi_value take_strays(napi_env env, napi_callback_info info) {
   LT_CHECK(env, napi_create_array(env, &list));
   uint32_t count = 0;
   for (size_t i = 0; i < seen->capacity; i++)
-    if (seen->slots[i].ticket != 0 && is_of_interest(&seen->slots[i]))
+    if (seen->slots[i].ticket != 0)
       LT_CHECK(env, napi_set_element(env, list, count++, work_object(env, &seen->slots[i])));
   lt_work_table_free(seen);
   return list;
 }
 
-// A request that failed at once never calls back, and a zlib stream is a request only while it
-// works. libuv counts active requests but does not list them.
-static bool has_no_request(const lt_tracer *tracer, const lt_work *work) {
-  return lt_kind_is(work->kind, LT_IS_REQUEST) && tracer->loop->active_reqs.count == 0;
+static bool holds_loop(const lt_tracer *tracer, const lt_work *work) {
+  return work->group != 0 && lt_group_holds(lt_tally_key(&tracer->journal.tally, work->group));
 }
 
-// isUnderWay(asyncId): whether the work has yet to end, and will end by itself.
-static napi_value is_under_way(napi_env env, napi_callback_info info) {
+// isWaiting(asyncId): whether that work still holds the loop.
+static napi_value is_waiting(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 1);
   const lt_tracer *tracer = lt_this_tracer;
   const lt_work *work =
       lt_work_table_find(&tracer->waiting.table, (uint64_t)lt_to_number(env, argv[0]));
-  if (work == NULL || has_no_request(tracer, work)) return lt_boolean(env, false);
-  return lt_boolean(env,
-                    lt_kind_is(work->kind, LT_IS_REQUEST) || !lt_kind_is(work->kind, LT_IS_HANDLE));
+  return lt_boolean(env, work != NULL && holds_loop(tracer, work));
 }
 
-// waitingFor(owner, withHandles): its timers, immediates and requests that have not run. An owner
-// of -1 stands for every one.
+// waitingFor(owner, withLoose): one by one, what the tally counts for it, or with -1 for anyone.
 static napi_value waiting_for(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 2);
+  bool with_loose = lt_to_boolean(env, argv[1]);
   lt_tracer *tracer = lt_this_tracer;
-  lt_waiting_decide(tracer);
   const lt_work_table *table = &tracer->waiting.table;
   double owner = lt_to_number(env, argv[0]);
-  bool with_handles = lt_to_boolean(env, argv[1]);
   napi_value list;
   LT_CHECK(env, napi_create_array(env, &list));
   uint32_t count = 0;
-  for (size_t i = 0; i < table->capacity; i++) {
-    const lt_work *work = &table->slots[i];
-    if (work->ticket == 0 || (owner >= 0 && work->owner != owner)) continue;
-    if (lt_kind_is(work->kind, LT_IS_HANDLE) && !with_handles) continue;
-    if (has_no_request(tracer, work)) continue;
-    LT_CHECK(env, napi_set_element(env, list, count++, work_object(env, work)));
-  }
+  for (const lt_work *work = table->slots; work < table->slots + table->capacity; work++)
+    if (work->ticket != 0 && (owner < 0 || work->owner == owner) &&
+        (with_loose ? work->group != 0 : holds_loop(tracer, work)))
+      LT_CHECK(env, napi_set_element(env, list, count++, work_object(env, work)));
   return list;
 }
 
@@ -149,7 +131,7 @@ bool lt_export_owners(napi_env env, napi_value exports) {
       LT_FUNCTION("setOwner", set_owner),     LT_FUNCTION("applyAs", apply_as),
       LT_FUNCTION("endOwner", end_owner),     LT_FUNCTION("takeStrays", take_strays),
       LT_FUNCTION("waitingFor", waiting_for), LT_FUNCTION("onWorkDone", on_work_done),
-      LT_FUNCTION("liveSite", live_site),     LT_FUNCTION("isUnderWay", is_under_way),
+      LT_FUNCTION("liveSite", live_site),     LT_FUNCTION("isWaiting", is_waiting),
   };
   return napi_define_properties(env, exports, LT_COUNT(functions), functions) == napi_ok;
 }

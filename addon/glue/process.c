@@ -32,6 +32,15 @@ static napi_value end_of_ring(napi_env env, napi_callback_info info) {
   return lt_object(env, LT_COUNT(keys), keys, values);
 }
 
+// noteSignal(path, number)
+static napi_value note_signal(napi_env env, napi_callback_info info) {
+  LT_ARGUMENTS(argv, 2);
+  char path[4096];
+  lt_names_text(env, argv[0], path, sizeof path);
+  lt_note_signal_in_ring_file(path, (uint8_t)lt_to_number(env, argv[1]));
+  return NULL;
+}
+
 // tryLock(fd) is false while another process has the file locked. Closing it gives up the lock.
 static napi_value try_lock(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 1);
@@ -81,6 +90,7 @@ bool lt_export_process(napi_env env, napi_value exports) {
   static const napi_property_descriptor functions[] = {
       LT_FUNCTION("isLive", is_live),
       LT_FUNCTION("endOfRing", end_of_ring),
+      LT_FUNCTION("noteSignal", note_signal),
       LT_FUNCTION("tryLock", try_lock),
       LT_FUNCTION("renewGuard", renew_guard),
       LT_FUNCTION("redirectNotices", redirect_notices),

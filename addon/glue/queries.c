@@ -1,6 +1,7 @@
 // For lib/trace/image.js: each of these reads a trace and returns rows.
 #include "../trace/diff.h"
 #include "../trace/fold.h"
+#include "../trace/pool_waits.h"
 #include "../trace/suspects.h"
 #include "traces.h"
 
@@ -66,6 +67,15 @@ static napi_value suspects(napi_env env, napi_callback_info info) {
   return lt_take_rows(env, &rows);
 }
 
+static napi_value pool_waits(napi_env env, napi_callback_info info) {
+  LT_ARGUMENTS(argv, 1);
+  const lt_trace *trace = lt_to_trace(env, argv[0]);
+  if (trace == NULL) return NULL;
+  lt_rows rows = {0};
+  lt_pool_waits(&rows, trace);
+  return lt_take_rows(env, &rows);
+}
+
 static napi_value diff(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 2);
   const lt_trace *traces[2] = {lt_to_trace(env, argv[0]), lt_to_trace(env, argv[1])};
@@ -82,6 +92,7 @@ bool lt_export_queries(napi_env env, napi_value exports) {
       LT_FUNCTION("rowsOfChunk", rows_of_chunk), LT_FUNCTION("chunkOf", chunk_of),
       LT_FUNCTION("lastMark", last_mark),        LT_FUNCTION("fold", fold),
       LT_FUNCTION("suspects", suspects),         LT_FUNCTION("diff", diff),
+      LT_FUNCTION("poolWaits", pool_waits),
   };
   return napi_define_properties(env, exports, LT_COUNT(functions), functions) == napi_ok;
 }

@@ -71,7 +71,6 @@ static napi_value connect_to_node(napi_env env, napi_callback_info info) {
   napi_value links = argv[0];
   LT_CHECK(env, napi_create_reference(env, links, 1, &tracer->links));
   tracer->journal.slots = memory_at(env, links, "slots");
-  tracer->awaiting = memory_at(env, links, "awaiting");
   lt_microtasks_connect(tracer, memory_at(env, links, "markers"));
   tracer->thread_id = (uint32_t)lt_to_number(env, property(env, links, "threadId"));
   tracer->node = (lt_node_state){
@@ -85,6 +84,10 @@ static napi_value connect_to_node(napi_env env, napi_callback_info info) {
       .has_rejection = memory_at(env, links, "hasRejection"),
       .loop_start = memory_at(env, links, "loopStart"),
       .loop_exit = memory_at(env, links, "loopExit"),
+      .timers = memory_at(env, links, "timers"),
+      .immediates = memory_at(env, links, "immediates"),
+      .has_exit_code = memory_at(env, links, "hasExitCode"),
+      .exit_code = memory_at(env, links, "exitCode"),
   };
   if (!lt_names_init(tracer, property(env, links, "locate"), property(env, links, "ownFolder"),
                      property(env, links, "projectFolder")))
@@ -127,29 +130,33 @@ static lt_ring *to_ring(napi_env env, napi_value handle) {
   return (lt_ring *)(uintptr_t)address;
 }
 
+// copyRing(ring, how, owner). The board has that owner's things, or with -1 everyone's.
 static napi_value copy_ring(napi_env env, napi_callback_info info) {
-  LT_ARGUMENTS(argv, 1);
+  LT_ARGUMENTS(argv, 3);
   lt_tracer *tracer = lt_this_tracer;
   const lt_ring *ring = to_ring(env, argv[0]);
+  lt_board_view view = {&tracer->journal.tally, (lt_how)lt_to_number(env, argv[1]),
+                        (int64_t)lt_to_number(env, argv[2])};
+  size_t size, board_size = lt_board_copy_size(&view);
   void *bytes;
   napi_value image;
   // Making the buffer may collect garbage, and the record of that may begin a chunk.
-  size_t size;
   do {
     size = lt_ring_image_size(ring);
-    LT_CHECK(env, napi_create_buffer(env, size, &bytes, &image));
+    LT_CHECK(env, napi_create_buffer(env, size + board_size, &bytes, &image));
   } while (size != lt_ring_image_size(ring));
   lt_watchdog_lock(tracer);
   lt_watchdog_review(tracer);
   lt_tracer_note_progress(tracer, lt_clock_read(&tracer->journal.clock));
   lt_ring_copy_image(ring, bytes);
   lt_watchdog_unlock(tracer);
+  lt_board_copy((lt_board *)((uint8_t *)bytes + size), board_size, &view);
   return image;
 }
 
 static napi_value close_ring(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 1);
-  lt_tracer_remove_ring(lt_this_tracer, to_ring(env, argv[0]));
+  lt_tracer_remove_ring(lt_this_tracer, to_ring(env, argv[0]), LT_ENDING_STOPPED);
   return NULL;
 }
 

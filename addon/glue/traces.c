@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "../record/stall.h"
+#include "../trace/board_reader.h"
 #include "../trace/file.h"
 
 // A handle is an ArrayBuffer that holds the trace. A finalizer would not run until the loop turns.
@@ -102,6 +103,58 @@ static napi_value stalls_of(napi_env env, const lt_trace *trace) {
   return list;
 }
 
+static napi_value entry_object(napi_env env, const lt_entry *entry, const lt_site *sites) {
+  static const char *const keys[] = {"count", "amount", "owner",   "sort", "state",
+                                     "fn",    "site",   "promise", "label"};
+  const napi_value values[] = {
+      lt_number(env, LT_LOAD(entry->count)),
+      lt_number(env, LT_LOAD(entry->amount)),
+      lt_number(env, entry->owner),
+      lt_number(env, entry->sort),
+      lt_number(env, entry->state),
+      lt_site_object(env, &sites[0]),
+      lt_site_object(env, &sites[1]),
+      lt_site_object(env, &sites[2]),
+      lt_string(env, sites[3].name, sites[3].name_length),
+  };
+  return lt_object(env, LT_COUNT(keys), keys, values);
+}
+
+napi_value lt_entries_of(napi_env env, const lt_board *board) {
+  napi_value list;
+  LT_CHECK(env, napi_create_array(env, &list));
+  lt_site sites[LT_ENTRY_SITES];
+  uint32_t count = 0;
+  for (const lt_entry *entry = NULL; board && (entry = lt_board_next(board, entry, sites));)
+    if (LT_LOAD(entry->count) > 0)
+      LT_CHECK(env, napi_set_element(env, list, count++, entry_object(env, entry, sites)));
+  return list;
+}
+
+static napi_value ending_of(napi_env env, const lt_board *board) {
+  napi_value none = NULL;
+  napi_get_undefined(env, &none);
+  if (board == NULL) return none;
+  const lt_ending *ending = &board->ending;
+  lt_site site = lt_board_exit_site(board);
+  static const char *const keys[] = {"how", "signal", "code", "site", "error", "omitted"};
+  const napi_value values[] = {
+      lt_number(env, ending->how),
+      lt_number(env, ending->signal),
+      ending->has_code ? lt_number(env, ending->code) : none,
+      lt_site_object(env, &site),
+      lt_string(env, ending->error, strnlen(ending->error, sizeof ending->error)),
+      lt_number(env, (double)LT_LOAD(board->omitted)),
+  };
+  return lt_object(env, LT_COUNT(keys), keys, values);
+}
+
+static napi_value read_board(napi_env env, napi_callback_info info) {
+  LT_ARGUMENTS(argv, 1);
+  const lt_trace *trace = lt_to_trace(env, argv[0]);
+  return trace ? lt_entries_of(env, trace->board) : NULL;
+}
+
 static napi_value describe_trace(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 1);
   const lt_trace *trace = lt_to_trace(env, argv[0]);
@@ -109,9 +162,9 @@ static napi_value describe_trace(napi_env env, napi_callback_info info) {
   const char *about = trace->header->about;
   uint64_t start, end;
   lt_trace_extent(trace, &start, &end);
-  static const char *const keys[] = {"about",      "detail",  "timeOrigin", "start",
-                                     "end",        "dropped", "damaged",    "missing",
-                                     "firstChunk", "chunks",  "stalls",     "version"};
+  static const char *const keys[] = {"about",   "detail",  "timeOrigin", "start",        "end",
+                                     "dropped", "damaged", "missing",    "firstChunk",   "chunks",
+                                     "stalls",  "version", "hasEnded",   "expectsBoard", "ending"};
   const napi_value values[] = {
       lt_string(env, about,
                 trace->header_is_damaged ? 0 : strnlen(about, sizeof trace->header->about)),
@@ -126,6 +179,9 @@ static napi_value describe_trace(napi_env env, napi_callback_info info) {
       lt_number(env, trace->chunk_count),
       stalls_of(env, trace),
       lt_number(env, trace->header->version),
+      lt_boolean(env, LT_LOAD(trace->header->end_checksum) != 0),
+      lt_boolean(env, trace->header->has_board),
+      ending_of(env, trace->board),
   };
   return lt_object(env, LT_COUNT(keys), keys, values);
 }
@@ -156,11 +212,9 @@ static napi_value site_of(napi_env env, napi_callback_info info) {
 
 bool lt_export_traces(napi_env env, napi_value exports) {
   static const napi_property_descriptor functions[] = {
-      LT_FUNCTION("readFile", read_file),
-      LT_FUNCTION("openTrace", open_trace),
-      LT_FUNCTION("describeTrace", describe_trace),
-      LT_FUNCTION("hideOwners", hide_owners),
-      LT_FUNCTION("siteOf", site_of),
+      LT_FUNCTION("readFile", read_file),           LT_FUNCTION("openTrace", open_trace),
+      LT_FUNCTION("describeTrace", describe_trace), LT_FUNCTION("readBoard", read_board),
+      LT_FUNCTION("hideOwners", hide_owners),       LT_FUNCTION("siteOf", site_of),
   };
   return napi_define_properties(env, exports, LT_COUNT(functions), functions) == napi_ok;
 }

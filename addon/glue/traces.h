@@ -14,4 +14,7 @@ napi_value lt_take_rows(napi_env env, lt_rows *rows);
 // Nanoseconds, from milliseconds since the trace's origin.
 uint64_t lt_to_time(const lt_trace *trace, double milliseconds);
 
+// The board's entries that count something, as an array. The board may be NULL.
+napi_value lt_entries_of(napi_env env, const lt_board *board);
+
 #endif

@@ -11,6 +11,8 @@ enum {
   // Builtins have frames that a stack trace leaves out.
   SAMPLED_FRAMES = 2 * LT_SEARCHED_FRAMES,
   PATH_FRAMES = 3,
+  // The hook, Node's loop over hooks, and V8's builtins.
+  ENTRY_FRAMES = 4,
 };
 
 typedef struct {
@@ -146,6 +148,14 @@ static void read_builtins(const lt_names *names, const sample *s, lt_caller *cal
   }
 }
 
+static uint16_t read_fs_call(lt_frames *f) {
+  static const char hooks[] = "node:internal/async_hooks", internal[] = "node:internal/fs/";
+  if (!lt_frames_next(f) || strcmp(f->file, hooks) != 0 || !lt_frames_next(f)) return 0;
+  if (strcmp(f->file, "node:fs") != 0 && strncmp(f->file, internal, sizeof internal - 1) != 0)
+    return 0;
+  return lt_names_intern(f->tracer, v8.frame_function(f->frame), NULL, (v8_location){-1, -1});
+}
+
 LT_RARELY static lt_caller find_caller(lt_tracer *tracer, const sample *s) {
   lt_frames f;
   lt_caller caller = {0};
@@ -154,6 +164,8 @@ LT_RARELY static lt_caller find_caller(lt_tracer *tracer, const sample *s) {
   if (read_via(&f, &caller)) read_relay(&f, &caller);
 
   f.index = 0;
+  caller.fs_call = read_fs_call(&f);
+  f.index = 0;
   napi_value best = search(&f, &caller.is_top);
   if (best != NULL) {
     // The line of an `await` is the same whoever called its function, and it is counted as one.
@@ -161,7 +173,16 @@ LT_RARELY static lt_caller find_caller(lt_tracer *tracer, const sample *s) {
     caller.site = lt_names_intern(tracer, name, v8.frame_script(best), v8.frame_location(best));
   }
   lt_frames_close(&f);
+  size_t top = s->count < ENTRY_FRAMES ? s->count : ENTRY_FRAMES;
+  caller.entry = (uint32_t)lt_hash_bytes(caller.site, s->addresses, top * sizeof *s->addresses);
   return caller;
+}
+
+uint16_t lt_names_line(lt_tracer *tracer) {
+  if (lt_headroom_is_low(tracer, LT_FRAME())) return 0;
+  sample s;
+  take_sample(tracer, &s);
+  return find_caller(tracer, &s).site;
 }
 
 lt_caller lt_names_caller(lt_tracer *tracer) {

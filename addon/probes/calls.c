@@ -40,14 +40,6 @@ LT_RARELY void lt_calls_unwind(lt_tracer *tracer) {
   end_call(tracer);
 }
 
-LT_RARELY static void note_unfinished_awaits(lt_tracer *tracer) {
-  tracer->calls.has_seen_exit = true;
-  for (uint32_t site = 1; site <= tracer->journal.sites.count; site++)
-    if (tracer->awaiting[site] > 0)
-      lt_journal_note(&tracer->journal, LT_NOTE_STILL_AWAITED,
-                      &(lt_mark){.text = "", .site = (uint16_t)site}, &(lt_work){0});
-}
-
 static bool runs_in_batches(lt_phase phase) {
   return phase == LT_PHASE_TIMERS || phase == LT_PHASE_CHECK || phase == LT_PHASE_UNKNOWN;
 }
@@ -56,9 +48,7 @@ static void begin_scoped_call(lt_tracer *tracer) {
   lt_journal *journal = &tracer->journal;
   uint64_t async_id = (uint64_t)(int64_t)*tracer->node.async_id;
   tracer->calls.is_batch = async_id == 0 && runs_in_batches(journal->phase);
-  if (journal->phase == LT_PHASE_MAIN && *tracer->node.loop_exit >= 0 &&
-      !tracer->calls.has_seen_exit)
-    note_unfinished_awaits(tracer);
+  if (journal->phase == LT_PHASE_MAIN && *tracer->node.loop_exit >= 0) lt_ending_finish(tracer);
 
   lt_journal_begin_turn(journal);
   lt_calls_begin_callback(tracer, LT_KIND_UNKNOWN);

@@ -19,6 +19,7 @@ LT_APART void lt_jobs_attribute_slowly(lt_tracer *tracer, uint64_t last_position
   *entry = (lt_work){.ticket = last_position,
                      .cause = lt_journal_slot(&tracer->journal, LT_SLOT_CURRENT),
                      .owner = (uint32_t)lt_journal_slot(&tracer->journal, LT_SLOT_OWNER),
+                     .lineage = tracer->journal.strays.running,
                      .queued_at = microtasks->queued_at};
   microtasks->attributed = last_position;
   microtasks->queued_at = 0;
@@ -115,12 +116,14 @@ bool lt_jobs_run_reaction(lt_tracer *tracer, const lt_work *subscription, bool i
   bool begins_adoption = work.kind == LT_KIND_ADOPT;
   if (begins_adoption) {
     work.subscriber = work.settler = work.cause;
+    work.asked_at = subscription->asked_at;
     if (work.cause == subscription->subscriber) work.act = subscription->act;
   } else {
     if (work.kind == LT_KIND_RACE && is_adoption) work.kind = LT_KIND_ADOPT;
     work.subscriber = subscription->subscriber;
     work.settler = work.cause == work.subscriber ? subscription->settler : work.cause;
     work.site = subscription->site;
+    work.asked_at = subscription->asked_at;
     work.flags = subscription->flags;
     work.owner = subscription->owner;
     work.act = subscription->act;

@@ -26,7 +26,9 @@ typedef enum {
 typedef struct {
   uint32_t path;      // tells the user's line and its callers from others
   uint32_t relay;     // likewise for the code that called the user's back; 0 if the loop did
+  uint32_t entry;     // tells an `await` from a `then` that V8 gives the same line and column
   uint16_t site;      // the nearest line of the user's, or else of a dependency's
+  uint16_t fs_call;   // the name of the function of `fs` that is making a request
   uint8_t via;        // whose code lies above that line,
   uint8_t relay_via;  // and whose is the relay
   uint8_t executors;  // how many promise executors are running
@@ -85,6 +87,8 @@ v8_object lt_names_handler(lt_tracer *tracer, v8_object handler, lt_work *work);
 // callers.c
 // Below `stacks` detail it says nothing.
 lt_caller lt_names_caller(lt_tracer *tracer);
+// The site alone, at any detail, and slowly.
+uint16_t lt_names_line(lt_tracer *tracer);
 // 0 if the stack cannot be read.
 uint64_t lt_names_hash_stack(lt_tracer *tracer, uint64_t seed);
 // The builtin has called the function that is calling the addon.

@@ -1,13 +1,7 @@
 // libuv has no hook for its phases, so each pass is bracketed by unreferenced handles of its own
 // kind. The lists that hold them are in libuv's public structs; only our own handles are moved.
+#include "list_link.h"
 #include "probes.h"
-
-// Both spellings of libuv's list link, before and after 1.46, have this layout.
-typedef struct list_link {
-  struct list_link *next, *previous;
-} list_link;
-
-#define LINK(field) ((list_link *)&(field))
 
 static void move_to_end(list_link *list, list_link *link) {
   if (list->previous == link) return;
@@ -212,6 +206,7 @@ static void on_prepare_end(uv_prepare_t *handle) {
   if (!is_boundary(tracer, LT_FRAME())) return;
   phases->loop_frame = LT_FRAME();
   bracket_check(tracer);
+  lt_census_before_sleep(tracer);
   // When this is the only prepare handle, no time has passed since idle ended.
   const list_link *list = LINK(tracer->loop->prepare_handles);
   if (list->next != LINK(handle->queue) || tracer->journal.phase != LT_PHASE_PREPARE)

@@ -85,15 +85,48 @@ napi_value lt_jobs_take_target(lt_tracer *tracer);
 void lt_jobs_run_unannounced(lt_tracer *tracer);
 
 // waiting.c: timers, immediates and I/O, from when they are queued until they run.
-void lt_waiting_queue(lt_tracer *tracer, lt_work *work, uint64_t trigger);
-// Forgets the latest crypto job if it has run synchronously. Call it before the loop goes on.
+void lt_waiting_queue(lt_tracer *tracer, lt_work *work, lt_sort sort, uint64_t trigger);
+// A zlib stream hands its next chunk to the thread pool.
+void lt_waiting_queue_chunk(lt_tracer *tracer, uint64_t ticket);
+// Finds out whether the latest request is under way. Call it before the loop goes on.
 void lt_waiting_decide(lt_tracer *tracer);
 void lt_waiting_cancel(lt_tracer *tracer, uint64_t ticket);
+// Forgets the interval that ran last, if Node has not set it again.
+void lt_waiting_end_interval(lt_tracer *tracer);
 void lt_waiting_run_scheduled(lt_tracer *tracer, const lt_work *seen, napi_value function);
 void lt_waiting_run_io(lt_tracer *tracer, uint64_t ticket);
 // The open callback began before anyone followed tasks, and turns out to be of this kind.
 void lt_waiting_adopt_running(lt_tracer *tracer, lt_kind kind);
 void lt_waiting_forget_all(lt_tracer *tracer);
+
+// unfinished.c: which of that work the tally counts, and as what.
+void lt_unfinished_list(lt_tracer *tracer, lt_work *work, lt_sort sort, uint16_t label);
+void lt_unfinished_unlist(lt_tracer *tracer, lt_work *work);
+// The bits of `mask` in its state become those of `state`.
+void lt_unfinished_set_state(lt_tracer *tracer, lt_work *work, unsigned mask, unsigned state);
+// Takes up the work's function, and each of these that is not 0.
+void lt_unfinished_describe(lt_tracer *tracer, lt_work *work, lt_sort sort, uint16_t label,
+                            uint32_t amount);
+// Takes note of the facts that say that a timer or a handle has changed.
+void lt_unfinished_hear(lt_tracer *tracer, const lt_fact *fact);
+
+// census.c: what libuv and Node say is holding the loop.
+// The work's handle is about to be made, or has been made already for the work with `old_ticket`.
+void lt_census_expect(lt_tracer *tracer, uint64_t ticket, uint64_t old_ticket);
+// Finds the handles that have been made since. Call it before the loop goes on, and may free any.
+void lt_census_pair(lt_tracer *tracer);
+void lt_census_before_sleep(lt_tracer *tracer);
+// Node counts a timer until its callback has returned.
+void lt_census_take(lt_tracer *tracer, unsigned running_timers);
+// Also empties the tally.
+void lt_census_forget(lt_tracer *tracer);
+
+// ending.c. The first ending stands.
+void lt_ending_finish(lt_tracer *tracer);
+void lt_ending_exit(lt_tracer *tracer);
+void lt_ending_fail(lt_tracer *tracer);
+// The thread is going, so its exit code will not change again.
+void lt_ending_conclude(lt_tracer *tracer);
 
 // headroom.c: hooks on a stack that is nearly full. V8 wants 40 KiB of it to compile a function.
 enum { LT_HEADROOM = 64 * 1024 };
@@ -138,6 +171,7 @@ static inline void lt_jobs_attribute(lt_tracer *tracer) {
   if (!lt_tracer_follows_tasks(tracer)) return;
   if (tracer->headroom.is_paused) lt_headroom_resume_if_unwound(tracer);
   if (tracer->waiting.undecided != 0) lt_waiting_decide(tracer);
+  if (tracer->census.expected_count != 0) lt_census_pair(tracer);
   uint64_t last = lt_jobs_last_position(&tracer->microtasks);
   if (last > tracer->microtasks.attributed) lt_jobs_attribute_slowly(tracer, last);
 }

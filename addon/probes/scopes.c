@@ -2,6 +2,8 @@
 // scope: code that runs as one piece, but that another schedule might run somewhere else.
 #include "scopes.h"
 
+#include <string.h>
+
 #include "probes.h"
 
 static uint64_t current_step(const lt_tracer *tracer) {
@@ -87,6 +89,37 @@ static lt_act locate(lt_tracer *tracer, const lt_caller *caller, bool may_repeat
   return act;
 }
 
+static lt_executor *executor_of(lt_tracer *tracer, uint32_t promise) {
+  for (unsigned depth = 0; promise != 0 && depth < LT_MAX_EXECUTORS; depth++)
+    if (tracer->scopes.executors[depth].promise == promise) return &tracer->scopes.executors[depth];
+  return NULL;
+}
+
+uint16_t lt_scopes_site_of_promise(lt_tracer *tracer, uint32_t promise) {
+  const lt_executor *executor = executor_of(tracer, promise);
+  return executor ? executor->site : 0;
+}
+
+uint16_t lt_scopes_event_of_promise(lt_tracer *tracer, uint32_t promise, uint16_t site) {
+  // `events.once` gives a promise that follows the one with the executor.
+  for (unsigned depth = 0; promise == 0 && depth < LT_MAX_EXECUTORS; depth++) {
+    const lt_executor *executor = executor_at(tracer, depth);
+    if (executor != NULL && executor->site == site) promise = executor->promise;
+  }
+  const lt_executor *executor = executor_of(tracer, promise);
+  return executor ? executor->event : 0;
+}
+
+static void note_event(lt_tracer *tracer, const lt_fact *subscription) {
+  lt_executor *executor = executor_of(tracer, subscription->act.executor);
+  if (executor == NULL) return;
+  // Code that waits for an event listens for errors too, in either order.
+  const lt_site *known = executor->event ? tracer->journal.sites.by_id[executor->event] : NULL;
+  if (known == NULL || (known->name_length == strlen("error") &&
+                        memcmp(known->name, "error", known->name_length) == 0))
+    executor->event = subscription->site;
+}
+
 void lt_scopes_fact(lt_tracer *tracer, lt_fact fact, unsigned how) {
   lt_scopes *scopes = &tracer->scopes;
   lt_calls_settle(tracer);
@@ -95,6 +128,7 @@ void lt_scopes_fact(lt_tracer *tracer, lt_fact fact, unsigned how) {
     fact.act = locate(tracer, &caller, how & LT_FACT_OPENS);
     if (fact.site == 0) fact.site = caller.site;
     if (how & LT_FACT_HANDS_ON) count_holder(tracer, caller.executors);
+    if (fact.relation == LT_RELATION_SUBSCRIBED) note_event(tracer, &fact);
   } else if (how & LT_FACT_BY_NODE) {
     fact.act = (lt_act){.scope = base_of(tracer)->id, .via = LT_VIA_NODE};
   }
@@ -116,6 +150,12 @@ void lt_scopes_locate_mark(lt_tracer *tracer, lt_mark *mark) {
   mark->act = locate(tracer, &caller, true);
 }
 
+uint16_t lt_scopes_asked_at(const lt_tracer *tracer, const lt_caller *caller) {
+  const lt_journal *journal = &tracer->journal;
+  if (lt_sites_origin(&journal->sites, caller->site) == LT_ORIGIN_USER) return caller->site;
+  return current_step(tracer) != 0 ? journal->top->work.asked_at : 0;
+}
+
 lt_caller lt_scopes_credit(lt_tracer *tracer, lt_work *work) {
   lt_journal *journal = &tracer->journal;
   lt_calls_settle(tracer);
@@ -127,6 +167,8 @@ lt_caller lt_scopes_credit(lt_tracer *tracer, lt_work *work) {
   work->owner = (uint32_t)lt_journal_slot(journal, LT_SLOT_OWNER);
   work->queued_at = lt_clock_read(&journal->clock);
   work->site = caller.site;
+  work->lineage = journal->strays.running;
+  work->asked_at = lt_scopes_asked_at(tracer, &caller);
   if (caller.site == 0 && work->cause != 0 && journal->top->work.site != 0) {
     work->site = journal->top->work.site;
     work->flags |= LT_FLAG_INHERITED;
@@ -134,10 +176,8 @@ lt_caller lt_scopes_credit(lt_tracer *tracer, lt_work *work) {
   return caller;
 }
 
-uint32_t lt_scopes_make_promise(lt_tracer *tracer, uint16_t *site, lt_act *act) {
+uint32_t lt_scopes_make_promise(lt_tracer *tracer, lt_caller caller, lt_act *act) {
   lt_journal *journal = &tracer->journal;
-  lt_caller caller = lt_names_caller(tracer);
-  *site = caller.site;
   *act = locate(tracer, &caller, false);
   // Only the pipeline settles the promise of `stream/promises`.
   if (caller.via == LT_VIA_PIPELINE && caller.executors < LT_MAX_EXECUTORS)
@@ -148,8 +188,8 @@ uint32_t lt_scopes_make_promise(lt_tracer *tracer, uint16_t *site, lt_act *act) 
   uint64_t number = lt_journal_slot(journal, LT_SLOT_LAST_OBJECT) % UINT32_MAX + 1;
   lt_journal_set_slot(journal, LT_SLOT_LAST_OBJECT, number);
   if (caller.executors < LT_MAX_EXECUTORS)
-    tracer->scopes.executors[caller.executors] =
-        (lt_executor){current_step(tracer), (uint32_t)number, 0};
+    tracer->scopes.executors[caller.executors] = (lt_executor){
+        .step = current_step(tracer), .promise = (uint32_t)number, .site = caller.site};
   if (is_item)
     lt_journal_fact(journal, (lt_fact){.relation = LT_RELATION_ITERATED,
                                        .object = number,

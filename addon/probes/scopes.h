@@ -18,10 +18,16 @@ void lt_scopes_fact(lt_tracer *tracer, lt_fact fact, unsigned how);
 void lt_scopes_take_chunk(lt_tracer *tracer);
 // Sets the site and the act of a mark.
 void lt_scopes_locate_mark(lt_tracer *tracer, lt_mark *mark);
+// The user's line on the stack, or else the one that led to the running callback or task.
+uint16_t lt_scopes_asked_at(const lt_tracer *tracer, const lt_caller *caller);
 // Sets the cause, owner, time, site and act of work that the running code is queueing.
 lt_caller lt_scopes_credit(lt_tracer *tracer, lt_work *work);
 // The running code is making a promise. Returns its number if it will be settled by hand, or 0.
-uint32_t lt_scopes_make_promise(lt_tracer *tracer, uint16_t *site, lt_act *act);
+uint32_t lt_scopes_make_promise(lt_tracer *tracer, lt_caller caller, lt_act *act);
+// Where such a promise was made, and the event that its executor listened for. These are known only
+// until the next one is made.
+uint16_t lt_scopes_site_of_promise(lt_tracer *tracer, uint32_t promise);
+uint16_t lt_scopes_event_of_promise(lt_tracer *tracer, uint32_t promise, uint16_t site);
 
 // A stand-in puts back the depth that it found.
 static inline unsigned lt_scopes_depth(const lt_tracer *tracer) {

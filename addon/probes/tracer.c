@@ -31,6 +31,7 @@ static void stop_probes(lt_tracer *tracer) {
   lt_calls_stop(tracer);
   lt_microtasks_stop(tracer);
   lt_phases_stop(tracer);
+  lt_census_forget(tracer);
 }
 
 void lt_tracer_set_detail(lt_tracer *tracer, lt_detail detail) {
@@ -42,6 +43,7 @@ void lt_tracer_set_detail(lt_tracer *tracer, lt_detail detail) {
   lt_ticks_forget_queued(tracer);
   lt_work_queue_free(&tracer->microtasks.queued);
   lt_waiting_forget_all(tracer);
+  lt_census_forget(tracer);
   lt_calls_want_before(tracer, tracer->calls.is_batch && !followed_tasks);
   if (!followed_tasks) lt_jobs_start(tracer);
 }
@@ -65,21 +67,21 @@ int lt_tracer_add_ring(lt_tracer *tracer, lt_ring *ring) {
   lt_watchdog_unlock(tracer);
 
   int error = ring->stall_ms != 0 ? lt_watchdog_watch(tracer, shortest_stall(tracer)) : 0;
-  if (error != 0) lt_tracer_remove_ring(tracer, ring);
+  if (error != 0) lt_tracer_remove_ring(tracer, ring, LT_ENDING_STOPPED);
   return error;
 }
 
-static void close_ring(lt_tracer *tracer, lt_ring *ring, bool has_crashed) {
+static void close_ring(lt_tracer *tracer, lt_ring *ring, lt_how how, bool has_crashed) {
   lt_watchdog_lock(tracer);
   lt_watchdog_review(tracer);
   lt_tracer_note_progress(tracer, lt_clock_read(&tracer->journal.clock));
   lt_journal_remove_ring(&tracer->journal, ring);
   lt_watchdog_unlock(tracer);
-  lt_ring_close(ring, has_crashed);
+  lt_ring_close(ring, &(lt_board_view){&tracer->journal.tally, how, LT_EVERY_OWNER}, has_crashed);
 }
 
-void lt_tracer_remove_ring(lt_tracer *tracer, lt_ring *ring) {
-  close_ring(tracer, ring, false);
+void lt_tracer_remove_ring(lt_tracer *tracer, lt_ring *ring, lt_how how) {
+  close_ring(tracer, ring, how, false);
   uint32_t stall_ms = shortest_stall(tracer);
   if (stall_ms == 0)
     lt_watchdog_stop(tracer, false);
@@ -125,7 +127,10 @@ static void delete_references(lt_tracer *tracer) {
 static void on_environment_cleanup(napi_async_cleanup_hook_handle handle, void *data) {
   (void)handle;
   lt_tracer *tracer = data;
-  while (tracer->journal.rings != NULL) lt_tracer_remove_ring(tracer, tracer->journal.rings);
+  lt_ending_conclude(tracer);
+  // With no ending yet, it is a worker that was terminated.
+  while (tracer->journal.rings != NULL)
+    lt_tracer_remove_ring(tracer, tracer->journal.rings, LT_ENDING_NONE);
   lt_microtasks_stop(tracer);
   lt_names_free(tracer);
   delete_references(tracer);
@@ -144,8 +149,9 @@ static void on_process_exit(void) {
   // A child of fork() has neither the rings nor the watchdog.
   if (tracer == NULL || getpid() != own_process) return;
   lt_watchdog_stop(tracer, true);
+  lt_ending_conclude(tracer);
   while (tracer->journal.rings != NULL)
-    close_ring(tracer, tracer->journal.rings, tracer->has_uncaught_error);
+    close_ring(tracer, tracer->journal.rings, LT_ENDING_EXIT, tracer->has_uncaught_error);
 }
 
 static void watch_for_exit(void) {
@@ -165,6 +171,7 @@ lt_tracer *lt_tracer_new(napi_env env) {
     return NULL;
   }
   tracer->env = env;
+  tracer->journal.tally.sites = &tracer->journal.sites;
   tracer->isolate = v8.current_isolate();
   lt_microtasks_init(tracer);
   uv_timer_init(tracer->loop, &tracer->waiting.notifier);

@@ -20,6 +20,8 @@ typedef struct {
   const double *last_async_id;
   const uint8_t *has_tick, *has_rejection;
   const double *loop_start, *loop_exit; // negative until then
+  const uint32_t *timers, *immediates;  // how many are referenced
+  const int32_t *has_exit_code, *exit_code;
 } lt_node_state;
 
 // Written by phases.c.
@@ -44,7 +46,6 @@ typedef struct {
   bool is_scoped;       // it is a callback in Node's sense, and not a bare call
   bool will_resume;     // a timer threw, so Node calls again for the rest
   bool wants_before;    // looptrace is counted among Node's `before` hooks
-  bool has_seen_exit;   // the `await`s that were unfinished at exit have been noted
   uintptr_t frame;      // the stack's depth where the open call began
 } lt_calls;
 
@@ -82,11 +83,25 @@ typedef struct {
   lt_work_table table;
   size_t io_count;
   lt_work last_request;
-  uint64_t undecided;       // a crypto job that may turn out to be synchronous,
+  uint64_t repeating;       // the interval that ran last, unless it has been set again
+  uint64_t undecided;       // a request that may turn out to be synchronous, or to fail at once,
   unsigned requests_before; // and how many requests libuv had when it was made
   uv_timer_t notifier;
   napi_ref listener; // told when work that an owner may wait for is over
 } lt_waiting;
+
+// Written by census.c.
+typedef struct {
+  lt_work_table tickets;            // by a handle's address: `cause` has its ticket
+  uint64_t expected[LT_SORT_COUNT]; // the latest of each sort, until its handle is found
+  unsigned expected_count;
+  const void *newest; // the end of libuv's list of handles, when new ones were last looked for
+  // The last walk of that list: its length, its end, and how many handles then held the loop.
+  uint64_t number, time;
+  unsigned walked, active;
+  const void *last_walked;
+  uint32_t unseen[LT_SORT_COUNT]; // what holds the loop and is in no table
+} lt_census;
 
 // Written by headroom.c.
 typedef struct {
@@ -117,6 +132,8 @@ typedef struct {
 typedef struct {
   uint64_t step;
   uint32_t promise, holders;
+  uint16_t site;  // where the promise was made
+  uint16_t event; // the name of the first event that the executor listened for
 } lt_executor;
 
 // Written by scopes.c.
@@ -149,9 +166,11 @@ typedef struct {
   lt_microtasks microtasks;
   lt_phases phases;
   lt_waiting waiting;
+  lt_census census;
   lt_headroom headroom;
   uint64_t gc_start;       // written by gc.c
   bool has_uncaught_error; // Node is reporting one, or is about to exit for it
+  napi_value uncaught;     // that error, for as long as Node's handler of it runs
 
   lt_progress progress;
   lt_watchdog *watchdog;
@@ -162,7 +181,6 @@ typedef struct {
   uv_loop_t *loop;
   lt_heap heap;
   lt_names *names;
-  int32_t *awaiting; // by site, how many `await`s have not resumed
   uint32_t thread_id;
   napi_async_cleanup_hook_handle cleanup;
   unsigned open_handles;
@@ -176,8 +194,9 @@ lt_tracer *lt_tracer_new(napi_env env);
 
 // Starts the probes if need be. Returns 0 or a libuv error, in which case the ring is closed.
 int lt_tracer_add_ring(lt_tracer *tracer, lt_ring *ring);
-// Closes the ring, and stops the probes after the last one.
-void lt_tracer_remove_ring(lt_tracer *tracer, lt_ring *ring);
+// Closes the ring, and stops the probes after the last one. `how` is for a thread with no ending
+// yet.
+void lt_tracer_remove_ring(lt_tracer *tracer, lt_ring *ring, lt_how how);
 void lt_tracer_set_detail(lt_tracer *tracer, lt_detail detail);
 
 // Tells every ring's header that the thread still exists, and how far the open drain has come. It

@@ -1,8 +1,10 @@
 // Timers, immediates and I/O, kept by async id from when they are queued until they have run.
+#include <stdlib.h>
+
 #include "probes.h"
 #include "scopes.h"
 
-enum { SPARE_IO = 8192 };
+enum { SPARE_IO = 8192, DEFAULT_POOL_SIZE = 4, LARGEST_POOL_SIZE = 1024 };
 
 static void notify(uv_timer_t *handle) {
   lt_tracer *tracer = handle->data;
@@ -25,41 +27,34 @@ static void tell_listener(lt_waiting *waiting, const lt_work *work) {
 static void forget(lt_tracer *tracer, lt_work *work) {
   lt_waiting *waiting = &tracer->waiting;
   tell_listener(waiting, work);
+  lt_unfinished_unlist(tracer, work);
   waiting->io_count -= lt_kind_is(work->kind, LT_IS_IO);
   lt_work_table_remove(&waiting->table, work);
 }
 
-// A server or a child is still there however long it has been quiet, and a request while libuv has
-// any. They go only when there are more of their kind than there can be.
-static bool is_sweepable(const lt_tracer *tracer, const lt_work *work, const size_t *of_kind) {
-  if (work->ticket == 0 || !lt_kind_is(work->kind, LT_IS_IO)) return false;
-  if (work->kind == LT_KIND_ACCEPT || work->kind == LT_KIND_PROCESS)
-    return of_kind[work->kind] > SPARE_IO / 4 + tracer->loop->active_handles;
-  return lt_kind_is(work->kind, LT_IS_HANDLE) ||
-         of_kind[work->kind] > tracer->loop->active_reqs.count;
+// What the tally counts is known to be there, however long it has been quiet.
+static bool is_sweepable(const lt_work *work) {
+  return work->ticket != 0 && lt_kind_is(work->kind, LT_IS_IO) && work->group == 0;
 }
 
 // Nothing tells when a handle without a close callback, or a request that failed at once, is gone.
-// So when the table holds far more I/O than the loop does, the half that was quiet longest goes.
+// So when the table holds far more I/O than the tally does, the half that was quiet longest goes.
 static void sweep_io(lt_tracer *tracer) {
   lt_waiting *waiting = &tracer->waiting;
-  size_t alive = (size_t)tracer->loop->active_handles + tracer->loop->active_reqs.count;
-  if (waiting->io_count < SPARE_IO + 4 * alive) return;
+  if (waiting->io_count < SPARE_IO + 4 * tracer->journal.tally.total) return;
 
   lt_work_table *table = &waiting->table;
   double total = 0;
-  size_t of_kind[LT_KIND_COUNT] = {0}, counted = 0;
-  for (size_t i = 0; i < table->capacity; i++)
-    of_kind[table->slots[i].kind] += table->slots[i].ticket != 0;
+  size_t counted = 0;
   for (const lt_work *work = table->slots; work < table->slots + table->capacity; work++) {
-    if (!is_sweepable(tracer, work, of_kind)) continue;
+    if (!is_sweepable(work)) continue;
     total += (double)work->last_used;
     counted++;
   }
   double mean = counted > 0 ? total / (double)counted : 0;
   for (size_t i = 0; i < table->capacity; i++) {
     lt_work *work = &table->slots[i];
-    while (is_sweepable(tracer, work, of_kind) && (double)work->last_used <= mean) {
+    while (is_sweepable(work) && (double)work->last_used <= mean) {
       waiting->io_count--;
       lt_work_table_remove(table, work);
     }
@@ -75,14 +70,67 @@ static bool is_worth_announcing(const lt_tracer *tracer, const lt_work *work) {
 
 LT_APART void lt_waiting_decide(lt_tracer *tracer) {
   lt_waiting *waiting = &tracer->waiting;
-  if (waiting->undecided != 0 && tracer->loop->active_reqs.count <= waiting->requests_before)
-    lt_waiting_cancel(tracer, waiting->undecided);
+  uint64_t ticket = waiting->undecided;
   waiting->undecided = 0;
+  if (ticket == 0 || tracer->loop->active_reqs.count > waiting->requests_before) return;
+  lt_work *work = lt_work_table_find(&waiting->table, ticket);
+  if (work == NULL) return;
+  // A request that libuv refused still calls back, with the error.
+  if (work->kind == LT_KIND_CRYPTO)
+    lt_waiting_cancel(tracer, ticket);
+  else
+    lt_unfinished_unlist(tracer, work);
 }
 
-void lt_waiting_queue(lt_tracer *tracer, lt_work *work, uint64_t trigger) {
+// libuv reads the variable once, when it is first given work.
+static uint32_t pool_size(void) {
+  static _Atomic uint32_t size;
+  if (size != 0) return size;
+  const char *text = getenv("UV_THREADPOOL_SIZE");
+  uint32_t asked = text ? (uint32_t)strtol(text, NULL, 10) : DEFAULT_POOL_SIZE;
+  return size = asked == 0 ? 1 : asked > LARGEST_POOL_SIZE ? LARGEST_POOL_SIZE : asked;
+}
+
+static void announce(lt_journal *journal, const lt_work *work) {
+  if (work->queued_at > journal->now) journal->now = work->queued_at;
+  lt_journal_queued(journal, work);
+}
+
+void lt_waiting_queue_chunk(lt_tracer *tracer, uint64_t ticket) {
+  lt_work *work = lt_work_table_find(&tracer->waiting.table, ticket);
+  if (work == NULL || work->group != 0) return;
+  lt_calls_settle(tracer);
+  work->pool_size = pool_size();
+  lt_unfinished_list(tracer, work, LT_SORT_ZLIB, 0);
+  lt_work chunk = *work;
+  chunk.cause = lt_journal_slot(&tracer->journal, LT_SLOT_CURRENT);
+  chunk.queued_at = lt_clock_read(&tracer->journal.clock);
+  announce(&tracer->journal, &chunk);
+}
+
+// A timer that is refreshed, or repeats, takes its own place.
+static bool keep(lt_tracer *tracer, lt_work *work, lt_sort sort, uint16_t label) {
+  lt_waiting *waiting = &tracer->waiting;
+  lt_work *earlier = lt_work_table_find(&waiting->table, work->ticket);
+  if (earlier != NULL) {
+    work->group = earlier->group;
+    *earlier = *work;
+    lt_unfinished_list(tracer, earlier, sort, label);
+    return true;
+  }
+  lt_unfinished_list(tracer, work, sort, label);
+  if (work->ticket == 0 || !lt_work_table_put(&waiting->table, work)) {
+    lt_unfinished_unlist(tracer, work);
+    return false;
+  }
+  waiting->io_count += lt_kind_is(work->kind, LT_IS_IO);
+  return true;
+}
+
+void lt_waiting_queue(lt_tracer *tracer, lt_work *work, lt_sort sort, uint64_t trigger) {
   lt_waiting *waiting = &tracer->waiting;
   lt_journal *journal = &tracer->journal;
+  uint16_t label = 0;
   if (waiting->undecided != 0) lt_waiting_decide(tracer);
   if (work->kind == LT_KIND_INTERVAL && journal->top->type == LT_TYPE_CALLBACK &&
       journal->top->work.ticket == work->ticket) {
@@ -90,32 +138,35 @@ void lt_waiting_queue(lt_tracer *tracer, lt_work *work, uint64_t trigger) {
     work->cause = journal->top->id;
     work->queued_at = journal->top->start;
     work->site = journal->top->work.site;
+    work->asked_at = journal->top->work.asked_at;
+    work->lineage = journal->top->work.lineage;
     work->flags |= journal->top->work.flags & LT_FLAG_INHERITED;
     work->owner = journal->top->work.owner;
   } else if (trigger != 0 && journal->top == journal->spans) {
     // Node made it with no JavaScript running, as it does an accepted socket.
     const lt_work *parent = lt_work_table_find(&waiting->table, trigger);
     work->site = parent ? parent->site : 0;
+    work->asked_at = parent ? parent->asked_at : 0;
     work->owner = parent ? parent->owner : 0;
     work->flags |= LT_FLAG_INHERITED;
+    if (sort == LT_SORT_SOCKET || sort == LT_SORT_PIPE)
+      if (parent != NULL && parent->kind == LT_KIND_ACCEPT) sort = LT_SORT_CONNECTION;
   } else {
-    lt_scopes_credit(tracer, work);
+    label = lt_scopes_credit(tracer, work).fs_call;
   }
 
   if (lt_kind_is(work->kind, LT_IS_IO)) {
     work->last_used = journal->last_id;
     sweep_io(tracer);
   }
-  if (work->kind == LT_KIND_CRYPTO) {
+  if (sort == LT_SORT_CRYPTO || sort == LT_SORT_FS) {
     waiting->undecided = work->ticket;
     waiting->requests_before = tracer->loop->active_reqs.count;
   }
-  size_t count = waiting->table.count;
-  if (!lt_work_table_put(&waiting->table, work)) return;
-  if (lt_kind_is(work->kind, LT_IS_IO)) waiting->io_count += waiting->table.count - count;
-  if (!is_worth_announcing(tracer, work)) return;
-  if (work->queued_at > journal->now) journal->now = work->queued_at;
-  lt_journal_queued(journal, work);
+  if (sort == LT_SORT_CRYPTO || sort == LT_SORT_FS || sort == LT_SORT_LOOKUP)
+    work->pool_size = pool_size();
+  if (work->ticket == waiting->repeating) waiting->repeating = 0;
+  if (keep(tracer, work, sort, label) && is_worth_announcing(tracer, work)) announce(journal, work);
 }
 
 void lt_waiting_cancel(lt_tracer *tracer, uint64_t ticket) {
@@ -125,14 +176,26 @@ void lt_waiting_cancel(lt_tracer *tracer, uint64_t ticket) {
   forget(tracer, work);
 }
 
+void lt_waiting_end_interval(lt_tracer *tracer) {
+  if (tracer->waiting.repeating != 0) lt_waiting_cancel(tracer, tracer->waiting.repeating);
+  tracer->waiting.repeating = 0;
+}
+
 void lt_waiting_run_scheduled(lt_tracer *tracer, const lt_work *seen, napi_value function) {
   lt_journal *journal = &tracer->journal;
   lt_work work = *seen;
+  lt_waiting_end_interval(tracer);
   lt_work *queued = lt_work_table_find(&tracer->waiting.table, seen->ticket);
   if (queued != NULL) {
     work = *queued;
     work.flags = (work.flags & ~LT_FLAG_UNREFERENCED) | seen->flags;
-    forget(tracer, queued);
+    // An interval is unfinished even while it runs.
+    if (work.kind == LT_KIND_INTERVAL) {
+      tracer->waiting.repeating = work.ticket;
+      tell_listener(&tracer->waiting, queued);
+    } else {
+      forget(tracer, queued);
+    }
   } else {
     work.function = lt_names_function(tracer, lt_heap_object(function));
   }
@@ -154,6 +217,9 @@ LT_APART void lt_waiting_run_io(lt_tracer *tracer, uint64_t ticket) {
 
   if (known != NULL && lt_kind_is(known->kind, LT_IS_HANDLE) && !is_closing) {
     known->last_used = journal->last_id;
+    // A zlib stream calls back when its chunk is done, and a worker when it has exited.
+    lt_sort sort = lt_tally_key(&journal->tally, known->group).sort;
+    if (sort == LT_SORT_ZLIB || sort == LT_SORT_WORKER) lt_unfinished_unlist(tracer, known);
     tell_listener(waiting, known);
     // A handle's callbacks were not waiting since it was made.
     known->queued_at = 0;
@@ -185,6 +251,6 @@ void lt_waiting_adopt_running(lt_tracer *tracer, lt_kind kind) {
 
 void lt_waiting_forget_all(lt_tracer *tracer) {
   lt_work_table_free(&tracer->waiting.table);
-  tracer->waiting.io_count = tracer->waiting.undecided = 0;
+  tracer->waiting.io_count = tracer->waiting.undecided = tracer->waiting.repeating = 0;
   uv_timer_stop(&tracer->waiting.notifier);
 }

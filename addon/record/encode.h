@@ -81,15 +81,18 @@ static inline size_t lt_site_record_size(const lt_site *site) {
   return 3 * LT_MAX_VARINT + site->name_length + site->file_length;
 }
 
-static inline uint8_t *lt_put_site(uint8_t *out, uint16_t id, const lt_site *site) {
-  out = lt_put_op(out, LT_OP_RARE, 0);
-  *out++ = LT_RARE_SITE;
-  out = lt_put_number(out, id);
+static inline uint8_t *lt_put_site_fields(uint8_t *out, const lt_site *site) {
   *out++ = site->origin;
   out = lt_put_number(out, site->line);
   out = lt_put_number(out, site->column);
   out = lt_put_text(out, site->name, site->name_length);
   return lt_put_text(out, site->file, site->file_length);
+}
+
+static inline uint8_t *lt_put_site(uint8_t *out, uint16_t id, const lt_site *site) {
+  out = lt_put_op(out, LT_OP_RARE, 0);
+  *out++ = LT_RARE_SITE;
+  return lt_put_site_fields(lt_put_number(out, id), site);
 }
 
 #endif

@@ -40,3 +40,17 @@ bool lt_end_of_ring_file(const char *path, lt_end *end) {
   *end = (lt_end){seen > modified ? seen : modified, LT_LOAD(header.end_checksum) == 0};
   return true;
 }
+
+void lt_note_signal_in_ring_file(const char *path, uint8_t signal) {
+  int fd = open(path, O_RDWR | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
+  if (fd == -1) return;
+  lt_header header = {0};
+  lt_board board;
+  // A board that was closed has its ending, and a checksum.
+  if (read(fd, &header, offsetof(lt_header, about)) > 0 && header.has_board &&
+      pread(fd, &board, sizeof board, (off_t)lt_board_offset(&header)) == sizeof board &&
+      LT_LOAD(board.checksum) == 0)
+    (void)!pwrite(fd, &signal, sizeof signal,
+                  (off_t)(lt_board_offset(&header) + offsetof(lt_board, ending.signal)));
+  close(fd);
+}

@@ -55,7 +55,8 @@ typedef struct {
   uint8_t detail;
   uint8_t first_phase; // what the phase in which recording began turned out to be
   uint8_t is_copy;     // a snapshot or saved trace, as opposed to a ring
-  uint8_t unused[5];
+  uint8_t has_board;   // an lt_board follows the last of the `chunk_count` slots
+  uint8_t unused[4];
   uint64_t time_origin; // the monotonic clock when performance.now() was 0
   _Atomic uint64_t newest_sequence;
   _Atomic uint64_t newest_slot;
@@ -86,6 +87,53 @@ typedef struct {
   uint8_t records[];
 } lt_chunk;
 
+// How a recording ended.
+typedef struct {
+  uint8_t how; // an lt_how
+  uint8_t signal, has_code, unused;
+  int32_t code;
+  uint8_t site[576]; // the line that called `process.exit`
+  char error[1448];  // the start of an uncaught error's stack
+} lt_ending;
+
+// The ending, and what is unfinished. It is kept up to date beside the ring, which forgets.
+typedef struct {
+  _Atomic uint64_t checksum; // of the rest; 0 while it may change
+  _Atomic uint64_t commit;   // see lt_board_commit
+  _Atomic uint64_t omitted;  // how many things there was no room for
+  lt_ending ending;
+  uint8_t entries[];
+} lt_board;
+
+// Like things. Four sites follow: their function, their line, their promise and a name.
+typedef struct {
+  _Atomic uint32_t count;
+  _Atomic uint32_t amount; // a timer's delay or a socket's port; 0 if they differ
+  uint32_t owner;
+  uint16_t size; // with the sites, and a multiple of 8
+  uint8_t sort, state;
+} lt_entry;
+
+enum { LT_ENTRY_SITES = 4, LT_MAX_BOARD_ENTRIES_SIZE = (1 << 24) - 8 };
+
+// Where the entries lie. A full board is written afresh in its other half, as the next edition.
+typedef struct {
+  uint32_t start, used, edition;
+} lt_board_commit;
+
+static inline uint64_t lt_board_commit_pack(lt_board_commit commit) {
+  return commit.start | (uint64_t)commit.used << 24 | (uint64_t)commit.edition << 48;
+}
+
+static inline lt_board_commit lt_board_commit_unpack(uint64_t word) {
+  return (lt_board_commit){word & 0xffffff, (word >> 24) & 0xffffff, (uint32_t)(word >> 48)};
+}
+
+static inline uint64_t lt_board_offset(const lt_header *header) {
+  return LT_HEADER_SIZE + (uint64_t)header->chunk_count * header->chunk_size;
+}
+
+_Static_assert(sizeof(lt_board) == 2056, "the board's layout is part of the format");
 _Static_assert(sizeof(lt_header) == LT_HEADER_SIZE, "the header's size is part of the format");
 _Static_assert(sizeof(lt_chunk) == 96, "the chunk's layout is part of the format");
 

@@ -128,12 +128,14 @@ void lt_journal_add_ring(lt_journal *journal, lt_ring *ring) {
   ring->next = journal->rings;
   journal->rings = ring;
   lt_writer_begin_chunk(journal, ring);
+  if (ring->board.board != NULL) lt_tally_add_board(&journal->tally, &ring->board);
 }
 
 void lt_journal_remove_ring(lt_journal *journal, lt_ring *ring) {
   lt_ring **link = &journal->rings;
   while (*link != ring) link = &(*link)->next;
   *link = ring->next;
+  if (ring->board.board != NULL) lt_tally_remove_board(&journal->tally, &ring->board);
 }
 
 void lt_journal_phase(lt_journal *journal, lt_phase phase, uint64_t iteration) {

@@ -31,7 +31,8 @@
   X(SCOPE, "scope") /* with these three, an act crosses between C and JavaScript */                \
   X(EXECUTOR, "executor")                                                                          \
   X(VIA, "via")                                                                                    \
-  X(PROMISE, "promise")
+  X(PROMISE, "promise")                                                                            \
+  X(ASKED_AT, "askedAt")
 
 #define LT_SLOT_ENUM(id, name) LT_SLOT_##id,
 enum { LT_SLOTS(LT_SLOT_ENUM) LT_SLOT_COUNT };
@@ -70,6 +71,7 @@ typedef struct {
   lt_span spans[LT_MAX_DEPTH];
   lt_sites sites;
   lt_strays strays;
+  lt_tally tally;
 } lt_journal;
 
 // Forgets the place, for a recording that starts in `phase`.

@@ -133,10 +133,14 @@ void lt_platform_unmap(lt_mapping *mapping, size_t kept) {
   if (mapping->fd != -1) close(mapping->fd);
 }
 
+bool lt_platform_is_locked(int fd) {
+  return flock(fd, LOCK_SH | LOCK_NB) != 0 || flock(fd, LOCK_UN) != 0;
+}
+
 bool lt_platform_file_is_live(const char *path) {
   int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
   if (fd == -1) return true;
-  bool live = flock(fd, LOCK_SH | LOCK_NB) != 0;
+  bool live = lt_platform_is_locked(fd);
   close(fd);
   return live;
 }

@@ -41,6 +41,7 @@ void lt_platform_unmap(lt_mapping *mapping, size_t kept);
 
 // Whether some process, in whatever container, still has the file mapped for recording.
 bool lt_platform_file_is_live(const char *path);
+bool lt_platform_is_locked(int fd);
 
 // False only if another process has the lock, and not where the file system has no locks.
 bool lt_platform_try_lock(int fd);

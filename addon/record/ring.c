@@ -52,6 +52,7 @@ static int map_with_header(lt_ring *ring, const lt_ring_options *options) {
       .chunk_count = ring->chunk_count,
       .detail = options->detail,
       .first_phase = LT_PHASE_UNKNOWN,
+      .has_board = true,
       .time_origin = options->time_origin,
   };
   memcpy(header.about, options->about, strnlen(options->about, sizeof header.about - 1));
@@ -59,11 +60,16 @@ static int map_with_header(lt_ring *ring, const lt_ring_options *options) {
   size_t filled = sizeof ring->first_header;
   memcpy(ring->first_header, &header, filled);
 
-  size_t size = LT_HEADER_SIZE + (size_t)ring->chunk_count * ring->chunk_size;
-  if (options->path != NULL)
-    return lt_platform_map_new_file(&ring->mapping, size, options->path, &header, filled);
-  int error = lt_platform_map_memory(&ring->mapping, size);
-  if (error == 0) memcpy(ring->mapping.bytes, &header, filled);
+  size_t size = lt_board_offset(&header);
+  if (options->path == NULL) {
+    int error = lt_platform_map_memory(&ring->mapping, size);
+    if (error == 0) memcpy(ring->mapping.bytes, &header, filled);
+    return error;
+  }
+  size_t board_size = lt_board_size_beside(size);
+  int error =
+      lt_platform_map_new_file(&ring->mapping, size + board_size, options->path, &header, filled);
+  if (error == 0) lt_board_open(&ring->board, (uint8_t *)ring->mapping.bytes + size, board_size);
   return error;
 }
 
@@ -76,6 +82,7 @@ static void leave_file_if_replaced(const lt_ring *ring) {
 }
 
 static void free_ring(lt_ring *ring) {
+  lt_board_close(&ring->board);
   free(ring->slots_by_age);
   free(ring);
 }
@@ -111,11 +118,22 @@ static void seal(const lt_ring *ring, lt_chunk *chunk) {
                         memory_order_release);
 }
 
-void lt_ring_close(lt_ring *ring, bool has_crashed) {
+// Moves the board up to the slots that were used. Returns where it then ends.
+static size_t close_up(lt_ring *ring, const lt_board_view *view) {
+  size_t start = lt_ring_image_size(ring);
+  lt_board *board = (lt_board *)((uint8_t *)ring->header + start);
+  size_t size = lt_board_copy(board, ring->mapping.size - start, view);
+  atomic_thread_fence(memory_order_release);
+  ring->header->chunk_count = ring->slots_used;
+  return start + size;
+}
+
+void lt_ring_close(lt_ring *ring, const lt_board_view *view, bool has_crashed) {
   leave_file_if_replaced(ring);
   if (ring->chunk != NULL) seal(ring, ring->chunk);
+  size_t kept = ring->board.board != NULL ? close_up(ring, view) : 0;
   if (!has_crashed) end_header(ring->header);
-  lt_platform_unmap(&ring->mapping, lt_ring_image_size(ring));
+  lt_platform_unmap(&ring->mapping, kept);
   free_ring(ring);
 }
 

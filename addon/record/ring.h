@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+#include "board.h"
 #include "format.h"
 #include "platform.h"
 
@@ -33,6 +34,7 @@ typedef struct lt_ring {
   uint32_t *slots_by_age;
   uint32_t slots_used;
   lt_hold hold;
+  lt_board_writer board; // only a file needs one before its end
 
   uint32_t stall_ms;      // 0 for no watchdog
   uint64_t reported_turn; // the watchdog's: the turn that the latest report is about,
@@ -53,12 +55,12 @@ typedef struct {
 // Returns 0 or an errno value. The ring has no current chunk until the first `lt_ring_turn`.
 int lt_ring_open(lt_ring **result, const lt_ring_options *options);
 // After a crash, the ring is left as a killed process would leave it, only smaller.
-void lt_ring_close(lt_ring *ring, bool has_crashed);
+void lt_ring_close(lt_ring *ring, const lt_board_view *view, bool has_crashed);
 
 // Seals the current chunk and begins another with the state in `start`, over an old one if need be.
 void lt_ring_turn(lt_ring *ring, const lt_chunk *start);
 
-// A copy of the ring that `lt_trace_open` accepts.
+// A copy of the ring, which `lt_trace_open` accepts once a board has been put after it.
 size_t lt_ring_image_size(const lt_ring *ring);
 void lt_ring_copy_image(const lt_ring *ring, uint8_t *image);
 

@@ -32,6 +32,7 @@ LT_APART uint32_t lt_strays_note(lt_strays *strays, const lt_work *work, uint64_
   if (lt_kind_is(work->kind, LT_HAS_TICKET))
     strays->housekeeper = work->flags & LT_FLAG_UNREFERENCED ? work->owner : 0;
 
+  strays->running = 0;
   if (work->owner >= strays->owners || !strays->has_ended[work->owner]) return work->owner;
   if (is_shared(strays, work)) return 0;
 
@@ -39,7 +40,8 @@ LT_APART uint32_t lt_strays_note(lt_strays *strays, const lt_work *work, uint64_
   if (is_next_step) stray.flags &= ~LT_FLAG_INHERITED;
   uint64_t place = (uint64_t)stray.function << 32 | (uint64_t)stray.site << 16 |
                    (uint64_t)stray.flags << 8 | stray.kind;
-  stray.ticket = lt_hash_word(lt_hash_word(0, stray.owner), place) | 1;
+  place |= (uint64_t)stray.asked_at << 48;
+  stray.ticket = strays->running = (uint32_t)lt_hash_word(lt_hash_word(0, stray.owner), place) | 1;
   lt_work *known = lt_work_table_find(&strays->seen, stray.ticket);
   if (known != NULL) {
     known->runs++;

@@ -10,8 +10,10 @@ enum { LT_RECENT_REQUESTS = 256 };
 typedef struct {
   bool *has_ended; // by owner
   size_t owners;
-  // One entry for each owner, kind, function and line.
+  // One entry for each owner, kind, function and line. Its `lineage` is the ticket of the stray
+  // that led to its first run.
   lt_work_table seen;
+  uint32_t running;     // the ticket of the stray that is running, or 0
   uint32_t housekeeper; // the owner of the latest callback, if that was an unreferenced timer
   uint64_t recent_requests[LT_RECENT_REQUESTS]; // ids of `fs` callbacks
 } lt_strays;

@@ -143,6 +143,42 @@
   X(TRANSFORM, "transform")                                                                        \
   X(ENDPOINT, "endpoint") X(SERVER, "server") X(CHILD, "child") X(WORKER, "worker")
 
+// What an unfinished thing is.
+// clang-format off
+#define LT_SORTS(X)                                                                                \
+  X(NONE, "none")                                                                                  \
+  X(TIMEOUT, "timeout") X(INTERVAL, "interval") X(IMMEDIATE, "immediate")                          \
+  X(AWAIT, "await")                                                                                \
+  X(LINK, "link")             /* a promise that waits for another, as by `then` */                 \
+  X(FS, "fs") X(CRYPTO, "crypto") X(ZLIB, "zlib") X(LOOKUP, "lookup")                              \
+  X(QUERY, "query")           /* of DNS; unlike a lookup it needs no thread */                     \
+  X(CONNECT, "connect") X(WRITE, "write") X(SHUTDOWN, "shutdown")                                  \
+  X(SERVER, "server")                                                                              \
+  X(CONNECTION, "connection") /* a socket that a server accepted */                                \
+  X(SOCKET, "socket") X(DATAGRAM, "datagram") X(PIPE, "pipe") X(TERMINAL, "terminal")              \
+  X(STDIN, "stdin")                                                                                \
+  X(CHANNEL, "channel")       /* to the parent process */                                          \
+  X(CHILD, "child") X(CHILD_PIPE, "childPipe")                                                     \
+  X(WATCHER, "watcher") X(PORT, "port") X(WORKER, "worker")                                        \
+  X(TIMER, "timer")           /* these three were only counted, so no more is known */             \
+  X(REQUEST, "request") X(HANDLE, "handle")
+// clang-format on
+
+// What else is true of it.
+#define LT_STATES(X)                                                                               \
+  X(UNREFERENCED, 1)                                                                               \
+  X(IDLE, 2)          /* a handle that neither reads nor listens */                                \
+  X(LET_GO, 4)        /* the user's own code unreferenced it */                                    \
+  X(INDIRECT, 8)      /* other code made it later, for the user's line */                          \
+  X(AFTER_SIGNAL, 16) /* a signal's listener made it */                                            \
+  X(UNSEEN, 32)       /* no hook saw it being made */                                              \
+  X(ON_CALL, 64)      /* its promise is that of an async function of the user's */
+
+#define LT_ENDINGS(X)                                                                              \
+  X(NONE, "killed") /* nothing was written */                                                      \
+  X(FINISHED, "finished")                                                                          \
+  X(EXIT, "exit") X(ERROR, "error") X(STOPPED, "stopped") X(RUNNING, "running")
+
 // The flags of an event. Those below 256 are written to files; the reader adds the rest.
 #define LT_FLAGS(X)                                                                                \
   X(UNREFERENCED, 1)   /* work that does not keep the loop alive */                                \
@@ -172,6 +208,9 @@
 #define LT_VIA_ENUM(id, name) LT_VIA_##id,
 #define LT_RELATION_ENUM(id, name) LT_RELATION_##id,
 #define LT_FLAG_ENUM(id, bit) LT_FLAG_##id = (bit),
+#define LT_SORT_ENUM(id, name) LT_SORT_##id,
+#define LT_STATE_ENUM(id, bit) LT_STATE_##id = (bit),
+#define LT_ENDING_ENUM(id, name) LT_ENDING_##id,
 #define LT_NAME(id, name) name,
 
 typedef enum { LT_DETAILS(LT_DETAIL_ENUM) LT_DETAIL_COUNT } lt_detail;
@@ -183,6 +222,9 @@ typedef enum { LT_ORIGINS(LT_ORIGIN_ENUM) LT_ORIGIN_COUNT } lt_origin;
 typedef enum { LT_NOTES(LT_NOTE_ENUM) LT_NOTE_COUNT } lt_note;
 typedef enum { LT_VIAS(LT_VIA_ENUM) LT_VIA_COUNT } lt_via;
 typedef enum { LT_RELATIONS(LT_RELATION_ENUM) LT_RELATION_COUNT } lt_relation;
+typedef enum { LT_SORTS(LT_SORT_ENUM) LT_SORT_COUNT } lt_sort;
+typedef enum { LT_ENDINGS(LT_ENDING_ENUM) LT_ENDING_COUNT } lt_how;
+enum { LT_STATES(LT_STATE_ENUM) };
 enum { LT_FLAGS(LT_FLAG_ENUM) };
 enum { LT_TRAITS(LT_TRAIT_ENUM) };
 
@@ -217,6 +259,7 @@ typedef struct {
   union {
     uint64_t subscriber; // for a promise reaction, who called `then` or awaited,
     uint64_t runs;       // for a stray
+    uint64_t handle;     // for waiting I/O, the address of its handle in libuv
   };
   union {
     uint64_t settler;   // and who settled the promise; the later of the two is the cause
@@ -225,13 +268,17 @@ typedef struct {
   uint64_t queued_at; // nanoseconds
   union {
     uint32_t delay;           // a timer's, in milliseconds
+    uint32_t pool_size;       // for work of the thread pool's, how many threads that has
     uint32_t foreign_markers; // before a `queueMicrotask` callback; see probes/jobs.c
   };
   uint32_t owner;    // the test or `record` call that it descends from
   uint32_t promise;  // for a promise job: its source, if a fact says how that was settled
+  uint32_t group;    // where the tally counts it while it waits
+  uint32_t lineage;  // the stray that it descends from; see strays.h
   lt_act act;        // of queueing it, or for a reaction, of subscribing
   uint16_t function; // site of the function that runs
   uint16_t site;     // site of the line that queued it
+  uint16_t asked_at; // the user's line that led to it, through any number of steps
   uint8_t kind;
   uint8_t flags;
 } lt_work;

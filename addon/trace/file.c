@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "../record/platform.h"
 #include "trace.h"
 
 enum { MAX_ATTEMPTS = 100 };
@@ -50,7 +51,7 @@ static int newest_first(const void *left, const void *right) {
 // Newest first, since the writer is eating the oldest: what it takes meanwhile leaves no hole.
 static int read_chunks(int fd, uint8_t *image, size_t size) {
   size_t chunk_size = ((const lt_header *)image)->chunk_size;
-  size_t count = (size - LT_HEADER_SIZE + chunk_size - 1) / chunk_size;
+  size_t count = lt_trace_slot_count((const lt_header *)image, size);
   slot *slots = calloc(count + 1, sizeof *slots);
   int error = slots == NULL ? ENOMEM : 0;
   for (size_t i = 0; i < count && error == 0; i++) {
@@ -73,6 +74,7 @@ static bool skip_later_chunks(uint8_t *image, size_t size, const lt_header *by_n
   uint64_t newest = LT_LOAD(header->newest_sequence);
   if (LT_LOAD(by_now->newest_sequence) == newest) return true;
   bool has_newest = false;
+  if (header->has_board && size > lt_board_offset(header)) size = lt_board_offset(header);
   for (size_t at = LT_HEADER_SIZE; at + sizeof(lt_chunk) <= size; at += header->chunk_size) {
     lt_chunk *chunk = (lt_chunk *)(image + at);
     uint64_t sequence = LT_LOAD(chunk->sequence);
@@ -89,8 +91,33 @@ static void skip_changing_stalls(lt_header *header, const lt_header *by_now) {
       LT_STORE(header->stalls[i].number, 0);
 }
 
+// The commit word is read before the entries, and its edition again after them.
+static int read_board(int fd, uint8_t *image, size_t size, bool is_live) {
+  const lt_header *header = (const lt_header *)image;
+  size_t offset = lt_board_offset(header);
+  if (!header->has_board || offset + sizeof(lt_board) > size) return 0;
+  lt_board *board = (lt_board *)(image + offset);
+  for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+    uint64_t by_now = 0;
+    int error = read_at(fd, board, sizeof *board, offset);
+    if (error == 0)
+      error = read_at(fd, board->entries, size - offset - sizeof *board, offset + sizeof *board);
+    if (error == 0)
+      error = read_at(fd, &by_now, sizeof by_now, offset + offsetof(lt_board, commit));
+    if (error != 0) return error;
+    if (lt_board_commit_unpack(by_now).edition !=
+        lt_board_commit_unpack(LT_LOAD(board->commit)).edition)
+      continue;
+    if (is_live && board->ending.how == LT_ENDING_NONE && LT_LOAD(board->checksum) == 0)
+      board->ending.how = LT_ENDING_RUNNING;
+    return 0;
+  }
+  return EAGAIN;
+}
+
 int lt_file_read(int fd, uint8_t *image, size_t size) {
   lt_header *header = (lt_header *)image;
+  bool is_live = lt_platform_is_locked(fd);
   for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
     int error = read_at(fd, image, size < LT_HEADER_SIZE ? size : LT_HEADER_SIZE, 0);
     if (error != 0 || lt_trace_check_header(image, size) != LT_TRACE_OK) return error;
@@ -99,10 +126,13 @@ int lt_file_read(int fd, uint8_t *image, size_t size) {
 
     lt_header by_now = {0};
     error = read_chunks(fd, image, size);
+    if (error == 0) error = read_board(fd, image, size, is_live);
     if (error == 0) error = read_at(fd, &by_now, sizeof by_now, 0);
     if (error != 0) return error;
     skip_changing_stalls(header, &by_now);
-    if (skip_later_chunks(image, size, &by_now)) return 0;
+    // A ring that closes moves its board.
+    if (by_now.chunk_count == header->chunk_count && skip_later_chunks(image, size, &by_now))
+      return 0;
   }
   return EAGAIN;
 }

@@ -44,7 +44,7 @@ static void put_work(lt_table *table, const lt_event *event) {
   put(table, LT_FIELD_FUNCTION, work->function);
   put(table, LT_FIELD_WAIT,
       distance(work->queued_at >> LT_TIME_SHIFT, event->start >> LT_TIME_SHIFT));
-  put(table, LT_FIELD_DELAY, work->delay);
+  put(table, LT_FIELD_DELAY, lt_kind_is(work->kind, LT_IS_TIMER) ? work->delay : 0);
   put(table, LT_FIELD_CAUSE, distance(work->cause, event->id));
   put(table, LT_FIELD_SUBSCRIBER, distance(work->subscriber, event->id));
   put(table, LT_FIELD_SETTLER, distance(work->settler, event->id));

@@ -5,6 +5,7 @@
 
 #include "../record/ring.h"
 #include "../record/stall.h"
+#include "board_reader.h"
 #include "cursor.h"
 #include "decode.h"
 
@@ -23,9 +24,9 @@ bool lt_trace_has_sound_about(const lt_header *header) {
          header->about_checksum == lt_about_checksum(header);
 }
 
-static size_t slot_count(const lt_trace *trace) {
-  size_t chunk_size = trace->header->chunk_size;
-  size_t slots = (trace->size - LT_HEADER_SIZE + chunk_size - 1) / chunk_size;
+size_t lt_trace_slot_count(const lt_header *header, size_t size) {
+  size_t slots = (size - LT_HEADER_SIZE + header->chunk_size - 1) / header->chunk_size;
+  if (header->has_board && slots > header->chunk_count) slots = header->chunk_count;
   return slots < LT_MAX_CHUNKS ? slots : LT_MAX_CHUNKS;
 }
 
@@ -62,7 +63,7 @@ static void guess_chunk_size(lt_trace *trace) {
   for (uint32_t size = LT_MAX_CHUNK_SIZE; size >= LT_MIN_CHUNK_SIZE; size /= 2) {
     trace->header->chunk_size = size;
     size_t sealed = 0;
-    for (size_t slot = 0; slot < slot_count(trace); slot++)
+    for (size_t slot = 0; slot < lt_trace_slot_count(trace->header, trace->size); slot++)
       sealed += state_of(trace, slot, false) == CHUNK_SEALED;
     if (sealed > most) best = size, most = sealed;
   }
@@ -78,6 +79,7 @@ static void forget_damaged_fields(lt_trace *trace) {
   if (!has_sound_about) guess_chunk_size(trace);
   if (!has_sound_end) {
     header->first_phase = LT_PHASE_UNKNOWN;
+    header->has_board = false;
     memset((void *)&header->newest_sequence, 0,
            offsetof(lt_header, about_checksum) - offsetof(lt_header, newest_sequence));
   }
@@ -102,7 +104,7 @@ static void find_chunks(lt_trace *trace) {
   lt_header *header = trace->header;
   uint64_t newest = LT_LOAD(header->newest_sequence);
   uint64_t expected = newest < header->chunk_count ? newest : header->chunk_count;
-  size_t slots = slot_count(trace);
+  size_t slots = lt_trace_slot_count(trace->header, trace->size);
   bool newest_is_empty = false;
   for (size_t slot = 0; slot < slots; slot++) {
     const lt_chunk *chunk = chunk_in(trace, slot);
@@ -163,6 +165,7 @@ void lt_trace_open(lt_trace *trace, const uint8_t *bytes, size_t size) {
       .sites = memory->sites,
   };
   forget_damaged_fields(trace);
+  trace->board = lt_board_find(header, bytes, size);
   find_chunks(trace);
   qsort(trace->chunks, trace->chunk_count, sizeof(lt_chunk *), by_sequence);
   drop_unsound_chunks(trace);

@@ -21,6 +21,7 @@ typedef struct {
   uint32_t chunk_count;
   uint32_t damaged_chunks, missing_chunks;
   bool header_is_damaged;
+  const lt_board *board; // NULL if the file has none, or it is damaged
   lt_detail detail;
   uint64_t dropped;
   lt_window window;
@@ -46,6 +47,8 @@ lt_trace_status lt_trace_check_header(const uint8_t *bytes, size_t size);
 
 // Whether the fields that never change, the size of chunks among them, can be believed.
 bool lt_trace_has_sound_about(const lt_header *header);
+
+size_t lt_trace_slot_count(const lt_header *header, size_t size);
 
 // How much memory the trace of so many bytes needs, for itself and its indexes.
 size_t lt_trace_footprint(size_t size);

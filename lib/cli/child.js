@@ -15,7 +15,7 @@ const NOT_FOUND = 127;
  * @param {string[]} command
  * @param {NodeJS.ProcessEnv} env
  * @param {ReturnType<typeof import('./descriptors').passDescriptors>} descriptors
- * @returns {Promise<{ status: number | null, signal: NodeJS.Signals | null }>}
+ * @returns {Promise<{ status: number | null, signal: NodeJS.Signals | null, pid?: number }>}
  */
 async function runChild([program, ...args], env, descriptors) {
   function start() {
@@ -25,8 +25,9 @@ async function runChild([program, ...args], env, descriptors) {
     return child;
   }
   try {
-    const [status, signal] = await once(withSignals(start), 'exit');
-    return { status, signal };
+    const child = withSignals(start);
+    const [status, signal] = await once(child, 'exit');
+    return { status, signal, pid: child.pid };
   } catch (error) {
     const cause = /** @type {NodeJS.ErrnoException} */ (error);
     throw Object.assign(new Error(cannotRun(program, cause)), {

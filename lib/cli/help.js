@@ -10,6 +10,7 @@ Usage
   looptrace replay SCHEDULE                   run it under that schedule again, traced
   looptrace show FILE [options]               print or export a trace
   looptrace summary FILE [--json]             time and counts for each phase and drain
+  looptrace pending FILE [--json]             how it ended, and what was unfinished; also if live
   looptrace why FILE A B                      why mark A ran before mark B, or after it
   looptrace diff FILE FILE                    where two runs first part; exits with 1 if they do
   looptrace doctor                            test the probes on this Node; exits with 1 if they fail

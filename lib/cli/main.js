@@ -20,6 +20,7 @@ const COMMANDS = {
   replay: () => require('./replay'),
   show: () => require('./show'),
   summary: () => require('./summary'),
+  pending: () => require('./pending'),
   why: () => require('./why'),
   diff: () => require('./diff'),
   doctor: () => require('./doctor'),

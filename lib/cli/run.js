@@ -11,7 +11,7 @@ const { passDescriptors } = require('./descriptors');
 const { relayNotices } = require('./notices');
 const { gatherWatched, makeRunFolder } = require('./run-folder');
 const printTimelines = require('./timelines');
-const { filesUnder, warn } = require('./traces');
+const { filesUnder, noteSignal, warn } = require('./traces');
 
 const { bufferSize, ...SAME_NAMES } = START_OPTIONS;
 const FLAGS = { ...SAME_NAMES, buffer: bufferSize, 'buffer-size': bufferSize, ...TIMELINE_FLAGS };
@@ -40,7 +40,7 @@ module.exports = async function run(args) {
   };
   const command = hasDashes ? operands : [process.execPath, ...operands];
 
-  const { status, signal } = await runChild(
+  const { status, signal, pid } = await runChild(
     command,
     recordingEnvironment(settings, notices.file),
     descriptors,
@@ -52,6 +52,7 @@ module.exports = async function run(args) {
   try {
     const hasComplaints = notices.stop();
     gatherWatched(folder);
+    if (signal) noteSignal(folder, pid, signal);
     if (filesUnder(folder).length > 0) {
       printTimelines(folder, { all, limit });
     } else {

@@ -2,8 +2,11 @@
 // The traces that a FILE operand stands for: one file, or all those under a folder.
 
 const fs = require('node:fs');
+const { constants } = require('node:os');
 const path = require('node:path');
+const { pidOfRing } = require('../files/rings');
 const { safe, shortPath } = require('../report/words');
+const { native } = require('../runtime/native');
 const { loadTrace } = require('../trace/trace');
 
 /** @typedef {{ file: string, trace: import('..').Trace }} Loaded */
@@ -52,6 +55,17 @@ function* tracesAt(operand) {
   if (count === 0) throw new Error(`${operand} holds no trace files`);
 }
 
+/**
+ * A process cannot write down the signal that kills it, so its parent does.
+ * @param {string} folder
+ * @param {number | undefined} pid
+ * @param {NodeJS.Signals} signal
+ */
+function noteSignal(folder, pid, signal) {
+  for (const file of filesUnder(folder))
+    if (pidOfRing(file) === pid) native.noteSignal(file, constants.signals[signal]);
+}
+
 /** @param {unknown} error */
 const isMissingMark = (error) => Object(error).code === 'ERR_LOOPTRACE_NO_SUCH_MARK';
 
@@ -86,4 +100,4 @@ function titleOf({ info: { script, cwd, pid, threadId } }) {
     .join(', ');
 }
 
-module.exports = { filesUnder, isMissingMark, slicesAt, titleOf, tracesAt, warn };
+module.exports = { filesUnder, isMissingMark, noteSignal, slicesAt, titleOf, tracesAt, warn };

@@ -18,6 +18,9 @@ function stamp(time, pid) {
   return `${new Date(time).toISOString().replace(/[-:]/g, '')}-p${pid}`;
 }
 
+/** @param {string} file */
+const pidOfRing = (file) => Number(/Z-p(\d+)-/.exec(path.basename(file))?.[1]);
+
 /**
  * A draft is a ring whose process died while making it.
  * @param {string} file
@@ -108,4 +111,4 @@ function withNewFile(dir, keep = DEFAULT_KEEP, internals, create) {
   }
 }
 
-module.exports = { DEFAULT_KEEP, stamp, withNewFile };
+module.exports = { DEFAULT_KEEP, pidOfRing, stamp, withNewFile };

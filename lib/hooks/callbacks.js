@@ -7,8 +7,9 @@ const { Relation, fact } = require('./facts');
 const guestHook = require('./guest');
 const watchLists = require('./lists');
 const { allOf } = require('./patch');
-const { kindOf } = require('./resources');
+const { kindOf, sortOf } = require('./resources');
 const { followSenders } = require('./senders');
+const { followUses } = require('./uses');
 
 const { slots } = shared;
 const { first: FIRST, second: SECOND, third: THIRD, fourth: FOURTH } = Slot;
@@ -41,8 +42,10 @@ function followCallbacks(internals) {
   const { execution_async_resources: resources } = asyncWrap;
   const completions = followCompletions();
   const senders = followSenders(internals);
+  const uses = followUses();
   const providers = Object.keys(asyncWrap.Providers);
   const kindOfType = new Map(providers.map((type) => [type, kindOf(type)]));
+  const sortOfType = new Map(providers.map((type) => [type, sortOf(type)]));
   /** @type {Untyped} A timer that has run and is being refreshed: Node gives it a new id next. */
   let revived = null;
 
@@ -83,8 +86,9 @@ function followCallbacks(internals) {
     }
     const kind = type === 'TickObject' || type === 'Timeout' ? undefined : kindOfType.get(type);
     if (kind === undefined) return;
+    slots[FOURTH] = uses.begin(id, type, resource);
     slots[FIRST] = id;
-    slots[SECOND] = kind;
+    slots[SECOND] = kind + Number(sortOfType.get(type)) * 256;
     slots[THIRD] = trigger;
     beginIo();
     if (POOL_REQUESTS.includes(kind)) completions.watch(resource);
@@ -115,6 +119,7 @@ function followCallbacks(internals) {
   return allOf([
     completions,
     senders,
+    uses,
     guestHook(internals, { init, before }),
     watchLists(internals, {
       timerSet(timer) {

@@ -1,6 +1,7 @@
 'use strict';
 // The lives of timers and handles, and the two ends of a connection inside this thread.
 
+const { native } = require('../runtime/native');
 const { How, Relation, fact } = require('./facts');
 const { allOf, beforeMethods, lookingLike, onLookUp, replaceFunction } = require('./patch');
 const { WRITES } = require('./senders');
@@ -105,6 +106,7 @@ module.exports = ({ bindings, modules: { timers } }) => {
       }),
     ),
     followReferences(handle, (each) => each.getAsyncId()),
+    followReferences(bindings.worker.Worker.prototype, (worker) => worker.getAsyncId()),
     onLookUp(stream, WRITES, noteSending),
     beforeMethods(stream, ['shutdown'], function () {
       noteSending(this);
@@ -112,12 +114,18 @@ module.exports = ({ bindings, modules: { timers } }) => {
     beforeMethods(tcp, ['connect', 'connect6'], function (_request, _address, port) {
       ends.set(this, { ticket: this.getAsyncId() });
       unnamed.set(this, port);
+      native.describeHandle(this.getAsyncId(), 0, 0, port);
       fact(Relation.dialled, this.getAsyncId(), 0, How.LOCATED);
     }),
     beforeMethods(stream, ['readStart'], function () {
+      native.beginReading(this.getAsyncId());
       if (ends.has(this)) return;
       const mayBeOurs = this instanceof TCP && unnamed.size + named.size > 0;
       fact(Relation.accepted, this.getAsyncId(), mayBeOurs ? findClient(this) : 0, 0);
+    }),
+    beforeMethods(tcp, ['listen'], function () {
+      const port = Number(addressOf(this, 'getsockname').split(' ')[1]);
+      native.describeHandle(this.getAsyncId(), 0, 0, port);
     }),
     beforeMethods(handle, ['close'], noteClosing),
     beforeMethods(tcp, ['reset'], noteClosing),

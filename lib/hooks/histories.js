@@ -23,6 +23,7 @@ class History {
   scope = 0;
   executor = 0;
   via = 0;
+  askedAt = 0;
 
   // For a promise that `then` or `await` derived from another.
   /** @type {History | null} */
@@ -31,7 +32,10 @@ class History {
   result = null;
   /** Its source was made by a step that does not lead straight to the one that subscribed. */
   isBorrowed = false;
-  isCounted = false;
+  /** Where the tally counts it as waiting, and in which of the hooks' terms. */
+  group = 0;
+  term = 0;
+  isAwait = false;
   owner = 0;
 
   /** @param {number} creator */

@@ -11,7 +11,7 @@ const { native, shared } = require('../runtime/native');
 /** @type {Record<string, () => MakePatch>} */
 const HOOKS = {
   tickDrains: () => require('./ticks').countTicks,
-  uncaught: () => require('./uncaught'),
+  endings: () => require('./endings').followEndings,
 
   ticks: () => require('./ticks').followTicks,
   callbacks: () => require('./callbacks').followCallbacks,
@@ -24,7 +24,7 @@ const HOOKS = {
 };
 
 const ADDED_BY_DETAIL = [
-  ['tickDrains', 'uncaught'],
+  ['tickDrains', 'endings'],
   ['ticks', 'callbacks', 'promises', 'handles'],
   ['emitters', 'writables'],
 ];

@@ -4,7 +4,7 @@
 // are reached through the `require` that Node's internal modules close over, which stays in this file.
 
 const path = require('node:path');
-const { native, shared, Code } = require('../runtime/native');
+const { native, shared } = require('../runtime/native');
 const { admitNode } = require('../runtime/gate');
 const { refusal: unsupported } = require('../runtime/host');
 
@@ -83,7 +83,7 @@ function prepareAddon() {
 }
 
 /**
- * @template {Float64Array | Uint32Array | Uint8Array} T
+ * @template {Float64Array | Int32Array | Uint32Array | Uint8Array} T
  * @param {T} array
  * @param {number} index
  * @returns {T}
@@ -130,14 +130,15 @@ function connect() {
   const { threadId } = binding('worker');
   const projectFolder = currentFolder(realProcess);
   const loopStart = element(milestones, constants.NODE_PERFORMANCE_MILESTONE_LOOP_START);
-  const awaiting = new Int32Array(Code.MAX_SITES);
+  const { timeoutInfo, immediateInfo } = binding('timers');
+  const util = binding('util');
+  const exitInfo = realProcess[util.privateSymbols.exit_info_private_symbol];
   /** @type {((file: string, line: number, column: number) => [string, number, number] | undefined)[]} */
   const sourceMappers = [];
   tickQueue.constructor[MARKERS] ??= new Float64Array(new ArrayBuffer(8));
 
   native.connect({
     slots: shared.slots,
-    awaiting,
     markers: tickQueue.constructor[MARKERS],
     stackedScopes: element(hookFields, Field.kStackLength),
     lazyScopes: 'kLazyScopes' in Field ? element(hookFields, Field.kLazyScopes) : NO_SCOPES,
@@ -149,6 +150,13 @@ function connect() {
     hasRejection: element(tickInfo, 1),
     loopStart,
     loopExit: element(milestones, constants.NODE_PERFORMANCE_MILESTONE_LOOP_EXIT),
+    timers: element(timeoutInfo, 0),
+    immediates: element(
+      immediateInfo,
+      internalRequire('internal/timers').immediateInfoFields.kRefCount,
+    ),
+    hasExitCode: element(exitInfo, util.constants.kHasExitCode),
+    exitCode: element(exitInfo, util.constants.kExitCode),
     threadId,
     // The self-test's work lies in lib/, and has to count as a program's.
     ownFolder: (shared.isSelfTest ? __dirname : path.dirname(__dirname)) + path.sep,
@@ -165,8 +173,6 @@ function connect() {
     tickQueue,
     /** @type {Float64Array} Its one element is negative until the loop starts. */
     loopStart,
-    /** By site, how many `await`s of the user's have not resumed. */
-    awaiting,
     /** Asked before Node's source maps; a test runner that has its own adds one. */
     sourceMappers,
     /** @type {import('../runtime/addon').Links['locate']} */
@@ -177,6 +183,8 @@ function connect() {
     projectFolder,
     /** @type {() => number} */
     now: internalRequire('internal/perf/utils').now,
+    /** @type {() => number} For how many milliseconds the loop has slept. */
+    idleTime: binding('performance').loopIdleTime,
     /** @type {number} */
     timeOrigin: milestones[constants.NODE_PERFORMANCE_MILESTONE_TIME_ORIGIN],
     wallOrigin: milestones[constants.NODE_PERFORMANCE_MILESTONE_TIME_ORIGIN_TIMESTAMP] / 1000,

@@ -4,10 +4,9 @@
 const { isProxy } = require('node:util').types;
 const { native } = require('../runtime/native');
 const { Emitter, How, Relation, fact, newObject } = require('./facts');
+const nameOf = require('./names');
 
 const { siteOfListener } = native;
-// A program may make up names without end, and the table of sites is finite.
-const MOST_NAMES = 1024;
 // On an emitter of Node's, any other event may be the program's own.
 /** @type {Set<unknown>} */
 const NODES_EVENTS = new Set([
@@ -33,8 +32,6 @@ const NODES_EVENTS = new Set([
 const numbers = new WeakMap();
 /** @type {WeakMap<object, number>} By prototype. */
 const sorts = new WeakMap();
-/** @type {Map<unknown, number>} */
-const names = new Map();
 
 /**
  * By their methods, so that none of these classes has to be loaded.
@@ -76,20 +73,6 @@ function numberOf(emitter) {
     numbers.set(emitter, number);
   }
   return number;
-}
-
-/**
- * @param {unknown} type
- * @returns {number}
- */
-function nameOf(type) {
-  let site = names.get(type);
-  if (site === undefined) {
-    if (type !== '' && (names.size >= MOST_NAMES || Object(type) === type)) return nameOf('');
-    site = native.siteOfName(String(type));
-    names.set(type, site);
-  }
-  return site;
 }
 
 /**

@@ -3,6 +3,7 @@
 
 const { subscribe, unsubscribe } = require('node:diagnostics_channel');
 const { native } = require('../runtime/native');
+const { Trait, is } = require('../trace/kinds');
 const { currentOwner, waitingFor } = require('./owners');
 
 /** @typedef {import('../runtime/addon').Untyped} Untyped */
@@ -15,6 +16,10 @@ const IS_UNANSWERED = {
   'http.client.request.start': (request) => !request.destroyed && !request.res?.complete,
   'undici:request:create': (request) => !request.aborted && !request.completed,
 };
+
+/** @param {import('./owners').Waiting} work */
+const endsByItself = (work) =>
+  work.kind !== 'interval' && (is(work, Trait.REQUEST) || !is(work, Trait.HANDLE));
 
 /** @param {number} owner */
 function followOneShotWork(owner) {
@@ -39,8 +44,8 @@ function followOneShotWork(owner) {
     // Listing the waiting work takes as long as there is of it, so one list is used up first.
     isUnderWay() {
       if (hasKnownWork()) return true;
-      for (const { kind, asyncId } of waitingFor(owner, true)) {
-        if (kind !== 'interval') known.push(() => native.isUnderWay(asyncId));
+      for (const work of waitingFor(owner)) {
+        if (endsByItself(work)) known.push(() => native.isWaiting(work.asyncId));
       }
       return hasKnownWork();
     },

@@ -3,6 +3,7 @@
 // to the owner of the code that subscribed. All of this needs a recorder that follows tasks.
 
 const { native, shared, Flag, KINDS, Slot } = require('../runtime/native');
+const { takeCensus } = require('./endings');
 const { reachInternals } = require('./internals');
 
 /**
@@ -15,6 +16,8 @@ const { reachInternals } = require('./internals');
  * @property {number} runs for a stray, how often it ran
  * @property {import('../runtime/addon').Site | undefined} fn
  * @property {import('../runtime/addon').Site | undefined} site
+ * @property {import('../runtime/addon').Site | undefined} askedAt the user's line that led to it
+ * @property {number} lineage the `asyncId` of the stray that led to it
  */
 
 const EVERYONE = -1;
@@ -58,13 +61,17 @@ const ownedBy = (owner, fn) =>
  * @param {import('../runtime/addon').WaitingWork} work
  * @returns {Waiting}
  */
-const describe = ({ asyncId, kind, owner, delay, flags, runs, fn, site }) => ({
+const describe = ({ asyncId, kind, owner, delay, flags, runs, fn, site, askedAt, lineage }) => ({
   asyncId,
   kind: KINDS[kind],
   owner,
   delay,
   isInherited: (flags & Flag.INHERITED) !== 0,
   runs,
+  lineage,
+  get askedAt() {
+    return native.liveSite(askedAt);
+  },
   get fn() {
     return native.liveSite(fn);
   },
@@ -74,57 +81,17 @@ const describe = ({ asyncId, kind, owner, delay, flags, runs, fn, site }) => ({
 });
 
 /**
- * `unref` is called after a timer is set, and only the timer itself knows.
- * @param {Set<number>} delays
- */
-function unreferencedTimers(delays) {
-  const internals = reachInternals();
-  const { timerListMap, async_id_symbol: asyncId } = internals.modules.timers;
-  const ids = new Set();
-  for (const delay of delays) {
-    const list = timerListMap[delay];
-    for (let timer = list?._idleNext; timer !== list; timer = timer._idleNext) {
-      if (!timer.hasRef?.()) ids.add(timer[asyncId]);
-    }
-  }
-  return ids;
-}
-
-/**
- * The owner's timers, immediates and requests that have yet to run and keep the loop alive.
+ * The owner's timers, immediates, requests and handles that keep the loop alive, oldest first.
  * @param {number} owner or EVERYONE
- * @param {boolean} [withHandles] also its sockets, servers and the like, which may have closed
+ * @param {boolean} [withLoose] also those that are idle or unreferenced
  * @returns {Waiting[]}
  */
-function waitingFor(owner, withHandles = false) {
-  const waiting = native.waitingFor(owner, withHandles);
-  if (waiting.length === 0) return [];
-  const unreferenced = unreferencedTimers(new Set(waiting.map(({ delay }) => delay)));
-  return waiting
-    .filter(({ asyncId }) => !unreferenced.has(asyncId))
+function waitingFor(owner, withLoose = false) {
+  takeCensus(reachInternals());
+  return native
+    .waitingFor(owner, withLoose)
     .sort((a, b) => a.asyncId - b.asyncId)
     .map(describe);
-}
-
-/**
- * Begins to count the owner's `await`s, until `forgetAwaits`.
- * @param {number} owner
- * @returns {Map<number, number>} by site, how many have not resumed
- */
-function followAwaits(owner) {
-  const counts = new Map();
-  shared.awaitsByOwner.set(owner, counts);
-  return counts;
-}
-
-/**
- * @param {number} owner
- * @param {number} site
- * @param {number} change
- */
-function countAwait(owner, site, change) {
-  const counts = shared.awaitsByOwner.get(owner);
-  counts?.set(site, (counts.get(site) ?? 0) + change);
 }
 
 /**
@@ -132,9 +99,6 @@ function countAwait(owner, site, change) {
  * @param {number} owner
  */
 const endOwner = (owner) => native.endOwner(owner);
-
-/** @param {number} owner */
-const forgetAwaits = (owner) => shared.awaitsByOwner.delete(owner);
 
 /** The strays that have run since the last call, in the order of their first runs. */
 const takeStrays = () =>
@@ -160,12 +124,8 @@ function onWorkDone(listener) {
 
 module.exports = {
   EVERYONE,
-  countAwait,
   currentOwner,
   endOwner,
-  followAwaits,
-  forgetAwaits,
-
   newOwner,
   onWorkDone,
   ownedBy,

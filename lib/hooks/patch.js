@@ -131,11 +131,11 @@ const beforeMethods = (prototype, keys, observer) =>
   allOf(
     keys.map((key) =>
       replaceFunction(prototype, key, (original) =>
-        frameless(original, function (first, second, third) {
+        frameless(original, function (...args) {
           if (this === globalThis) return original.bind(undefined);
           // What the program has done to the object must not make its own call throw.
           try {
-            observer.call(this, first, second, third);
+            Reflect.apply(observer, this, args);
           } catch {}
           return original;
         }),

@@ -2,18 +2,17 @@
 // Promise reactions: who subscribed, from which line, and who settled the promise.
 
 const { native, shared, Code, DETAILS, KINDS, NOTES, Slot } = require('../runtime/native');
-const callersOf = require('./callers');
 const storesResolvers = require('./executors');
 const { How, Relation, fact, newObject } = require('./facts');
 const { historyOf, beginHistory } = require('./histories');
-const { countAwait } = require('./owners');
 const { allOf, nestable, replaceFunction } = require('./patch');
 const learnPromiseJobs = require('./samples');
+const followWaits = require('./waits');
 
 const { slots, details } = shared;
 const { current: CURRENT, owner: OWNER, unannounced: UNANNOUNCED } = Slot;
 const { first: FIRST, second: SECOND, third: THIRD, fourth: FOURTH } = Slot;
-const { scope: SCOPE, executor: EXECUTOR, via: VIA, promise: PROMISE } = Slot;
+const { scope: SCOPE, executor: EXECUTOR, via: VIA, promise: PROMISE, askedAt: ASKED_AT } = Slot;
 const { endReaction, expectJob, makePromise, runReaction, settle, subscribe } = native;
 const STACKS = DETAILS.indexOf('stacks');
 const UNHANDLED = NOTES.indexOf('unhandled-rejection');
@@ -22,11 +21,7 @@ const LATE_REJECTION = NOTES.indexOf('late-rejection');
 
 // A site comes packed with its flags.
 const SITE = Code.MAX_SITES - 1;
-const {
-  SITE_IS_TOP: IS_TOP,
-  SITE_IS_ADOPTION: IS_ADOPTION,
-  SITE_BEGINS_ADOPTION: BEGINS_ADOPTION,
-} = Code;
+const { SITE_IS_ADOPTION: IS_ADOPTION, SITE_BEGINS_ADOPTION: BEGINS_ADOPTION } = Code;
 
 /** @typedef {import('./histories').History} History */
 
@@ -42,6 +37,7 @@ function takeAct(history) {
   history.scope = slots[SCOPE] >>> 0;
   history.executor = slots[EXECUTOR] >>> 0;
   history.via = slots[VIA] | 0;
+  history.askedAt = slots[ASKED_AT] | 0;
 }
 
 /** @param {History} history */
@@ -49,6 +45,7 @@ function putAct(history) {
   slots[SCOPE] = history.scope;
   slots[EXECUTOR] = history.executor;
   slots[VIA] = history.via;
+  slots[ASKED_AT] = history.askedAt;
 }
 
 function currentId() {
@@ -59,10 +56,9 @@ function currentId() {
 /** @type {import('.').MakePatch} */
 module.exports = (internals) => {
   learnPromiseJobs(internals);
-  const { awaiting } = internals;
-  /** @type {Map<number, boolean>} */
-  const awaitSites = new Map();
-  let isAdopting = false;
+  const waits = followWaits(internals, init);
+  /** @type {History | null} The promise that the running job begins to make follow another. */
+  let adopter = null;
   /** The step that the running reaction goes on from. */
   let predecessor = 0;
   /** @type {History | null} The promise that the running job makes follow its source. */
@@ -72,42 +68,22 @@ module.exports = (internals) => {
   /** @type {History | undefined} The promise that the latest took the place of. */
   let displaced;
 
-  /**
-   * `then` is a frame on the stack, and `await` is not.
-   * @param {number} site
-   */
-  function isAwait(site) {
-    if (!awaitSites.has(site)) {
-      const frames = callersOf(internals, init);
-      const top = frames.find((frame) => frame.getFileName() !== 'node:internal/promise_hooks');
-      awaitSites.set(site, Boolean(top?.getLineNumber()));
-    }
-    return awaitSites.get(site);
-  }
-
-  /** @param {History} history */
-  function stopAwaiting(history) {
-    history.isCounted = false;
-    if (awaiting[history.site & SITE] > 0) awaiting[history.site & SITE]--;
-    countAwait(history.owner, history.site & SITE, -1);
-  }
-
   /** @param {History} history of a promise that is derived from no other */
   function noteMaking(history) {
     makePromise();
     takeAct(history);
     history.number = slots[PROMISE] >>> 0;
     history.isByHand = history.number !== 0;
-    if (history.isByHand && history.via === 0 && storesResolvers(history.site))
+    if (history.isByHand && history.via === 0 && storesResolvers(history.site & SITE))
       fact(Relation.stored, history.number, 0, 0);
-    displaced = latestAt.get(history.site);
-    latestAt.set(history.site, history);
+    displaced = latestAt.get(history.site & SITE);
+    latestAt.set(history.site & SITE, history);
   }
 
   /** @param {History} history of a promise that may only wrap an input of a combinator */
   function forgetWrapper(history) {
-    if (displaced !== undefined && latestAt.get(history.site) === history)
-      latestAt.set(history.site, displaced);
+    if (displaced !== undefined && latestAt.get(history.site & SITE) === history)
+      latestAt.set(history.site & SITE, displaced);
   }
 
   /** @param {History} history */
@@ -147,13 +123,9 @@ module.exports = (internals) => {
     if (details[STACKS] > 0 || source.settler !== 0 || source.creator === 0) {
       subscribe();
       takeAct(history);
-      if (history.site & IS_TOP && isAwait(history.site & SITE)) {
-        history.isCounted = true;
-        awaiting[history.site & SITE]++;
-        countAwait(history.owner, history.site & SITE, 1);
-      }
     }
     if (details[STACKS] > 0) {
+      if (source.settler === 0) waits.begin(history, source, adopter, slots[THIRD] | 0);
       forgetWrapper(source);
       const combinator = latestAt.get(history.site & SITE);
       if (combinator?.creator === history.creator && !combinator.hasSubscriber) {
@@ -167,7 +139,7 @@ module.exports = (internals) => {
         maker !== predecessor &&
         source.lastReaction !== history.creator;
     }
-    if (isAdopting) history.site |= IS_ADOPTION;
+    if (adopter !== null) history.site |= IS_ADOPTION;
     if (source.wasUnhandled) {
       source.wasUnhandled = false;
       native.note(LATE_REJECTION, '', source.settler || source.creator, 0, 0);
@@ -181,7 +153,7 @@ module.exports = (internals) => {
     history.settler = currentId();
     // `await` of a plain value wraps it in a promise that has a parent and no reaction.
     history.source = null;
-    if (history.isCounted) stopAwaiting(history);
+    if (history.group !== 0) waits.end(history);
     if (history.hasSubscriber) expectJob();
   }
 
@@ -189,7 +161,7 @@ module.exports = (internals) => {
   function before(promise) {
     const history = historyOf(promise);
     const { source } = history;
-    if (history.isCounted) stopAwaiting(history);
+    if (history.group !== 0) waits.end(history);
     history.source = null;
     slots[FIRST] = history.site;
     slots[SECOND] = history.creator;
@@ -205,7 +177,8 @@ module.exports = (internals) => {
     const result = target ? historyOf(target) : slots[SECOND] === RACE && history.result;
     history.result = null;
     // The job that makes a promise follow another is announced with the follower.
-    isAdopting = slots[FIRST] === BEGINS_ADOPTION;
+    const isAdopting = slots[FIRST] === BEGINS_ADOPTION;
+    adopter = isAdopting ? history : null;
     predecessor = isAdopting ? slots[THIRD] : history.creator;
     if (isAdopting) noteAdoption(history);
     follower = target !== undefined && history.site & IS_ADOPTION ? historyOf(target) : null;
@@ -236,7 +209,7 @@ module.exports = (internals) => {
   }
 
   function after() {
-    isAdopting = false;
+    adopter = null;
     predecessor = 0;
     follower = null;
     endReaction();
@@ -259,7 +232,7 @@ module.exports = (internals) => {
   let stopHooks = () => {};
   const hooks = {
     apply() {
-      awaiting.fill(0);
+      waits.beginTerm();
       latestAt.clear();
       stopHooks = internals.modules.promiseHooks.createHook({ init, settled, before, after });
     },

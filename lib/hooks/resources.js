@@ -1,9 +1,10 @@
 'use strict';
 // What each type of Node's async resources is.
 
-const { numbered, KINDS } = require('../runtime/native');
+const { numbered, KINDS, SORTS } = require('../runtime/native');
 
 const Kind = numbered(KINDS);
+const Sort = numbered(SORTS);
 
 /** @type {[RegExp, number][]} The first match names one of Node's native resources. */
 const IO_KINDS = [
@@ -26,4 +27,35 @@ const IO_KINDS = [
 /** @param {string} type */
 const kindOf = (type) => IO_KINDS.find(([pattern]) => pattern.test(type))?.[1];
 
-module.exports = { kindOf };
+/** @type {Record<string, number>} The others are parts of these, or hold nothing open. */
+const SORT_OF_TYPE = {
+  GETADDRINFOREQWRAP: Sort.lookup,
+  GETNAMEINFOREQWRAP: Sort.lookup,
+  QUERYWRAP: Sort.query,
+  TCPWRAP: Sort.socket,
+  UDPWRAP: Sort.datagram,
+  PIPEWRAP: Sort.pipe,
+  TTYWRAP: Sort.terminal,
+  FSEVENTWRAP: Sort.watcher,
+  STATWATCHER: Sort.watcher,
+  MESSAGEPORT: Sort.port,
+  WORKER: Sort.worker,
+};
+
+const SORT_OF_KIND = {
+  [Kind.fs]: Sort.fs,
+  [Kind.crypto]: Sort.crypto,
+  [Kind.connect]: Sort.connect,
+  [Kind.write]: Sort.write,
+  [Kind.shutdown]: Sort.shutdown,
+  [Kind.process]: Sort.child,
+  [Kind.accept]: Sort.server,
+};
+
+/**
+ * What the tally counts it as while it is unfinished.
+ * @param {string} type
+ */
+const sortOf = (type) => SORT_OF_TYPE[type] ?? SORT_OF_KIND[Number(kindOf(type))] ?? Sort.none;
+
+module.exports = { Sort, kindOf, sortOf };

@@ -34,6 +34,9 @@ export interface Thread {
   /** Where the tables begin if they hold only the end of the trace, or else 0. */
   since: number;
   findings: { kind: string; message: string; start: number; end: number }[];
+  how: string;
+  /** How it ended, and then each thing that was unfinished. */
+  foot: string[];
   longest: { type: string; start: number; end: number }[];
   leftovers: Leftover[];
   /** By the id of a callback, that of the one before it that it raced. */

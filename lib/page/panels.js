@@ -60,7 +60,7 @@ function rowOf(view, item, remark, name = item.name) {
 /** @param {View} view */
 function showFindings(view) {
   const { recording } = view;
-  const { findings, since } = recording.thread;
+  const { findings, since, how, foot } = recording.thread;
   const links = findings.slice(0, FINDINGS_LISTED).map((finding) => {
     const title = element('b', `${finding.kind} at ${moment(finding.start, 1)}`);
     const link = element('a.finding', title, finding.message);
@@ -75,10 +75,16 @@ function showFindings(view) {
     };
     return link;
   });
+  const isAbrupt = how === 'killed' || how === 'error' || how === 'unknown';
+  fill(byId('ending'), [
+    element('h2', 'Ending'),
+    element(isAbrupt ? 'p.abrupt' : 'p', foot[0]),
+    ...foot.slice(1).map((line) => element('p', line)),
+  ]);
   fill(byId('findings'), [
     element('h2', findings.length > 0 ? plural(findings.length, 'finding') : 'Findings'),
     ...links,
-    findings.length === 0 && hint('Nothing looks wrong.'),
+    findings.length === 0 && hint(isAbrupt ? 'None in what ran.' : 'Nothing looks wrong.'),
     findings.length > links.length && hint('looptrace summary --json lists the rest.'),
   ]);
 }

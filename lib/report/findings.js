@@ -4,7 +4,18 @@
 const { locationOf } = require('../trace/events');
 const { Flag, NOTES } = require('../runtime/native');
 const { stepsOf } = require('../trace/steps');
-const { duration, lineOf, nameOf, number, phraseOf, placeOf, plural, safe } = require('./words');
+const { looseEndsOf } = require('./loose-ends');
+const {
+  duration,
+  lineOf,
+  nameOf,
+  number,
+  phraseOf,
+  placeOf,
+  plural,
+  safe,
+  sourceOf,
+} = require('./words');
 
 /**
  * @typedef {import('../trace/row').Row} Row
@@ -183,6 +194,33 @@ function fromNote(note, image) {
 }
 
 /**
+ * @param {Row} request
+ * @param {Row} ahead
+ * @param {string} cwd
+ * @returns {Draft}
+ */
+function poolWait(request, ahead, cwd) {
+  const time = duration(request.slept / 1e6);
+  const waited = request.flags & Flag.OPEN ? `had waited ${time}` : `waited at least ${time}`;
+  const others = ahead.count > 1 ? ` and ${number(ahead.count - 1)} more like it` : '';
+  return {
+    kind: 'pool-wait',
+    message: `${requestOf(request, cwd)} ${waited} for one of the pool's ${plural(request.delay, 'thread')}, behind ${requestOf(ahead, cwd)}${others}`,
+    location: locationOf(request.site ?? request.fn),
+  };
+}
+
+/**
+ * @param {Row} row
+ * @param {string} cwd
+ */
+function requestOf(row, cwd) {
+  const words = [`the ${row.kind === 'dns' ? 'DNS' : row.kind} request`, nameOf(row)];
+  const source = sourceOf(row, cwd);
+  return [...words, source && `(${source})`].filter(Boolean).join(' ');
+}
+
+/**
  * A later note can take back an earlier one about the same point.
  * @param {Row[]} suspects
  */
@@ -281,7 +319,10 @@ function findingsOf(image) {
       add(row, abortedDrain(row, suspects[index - 1], cwd));
   }
 
-  return [...findings.values(), ...stallsOf(image)]
+  const waits = image.poolWaits();
+  for (let i = 0; i < waits.length; i += 2) add(waits[i], poolWait(waits[i], waits[i + 1], cwd));
+
+  return [...findings.values(), ...stallsOf(image), ...looseEndsOf(image)]
     .sort((a, b) => a.start - b.start)
     .map((finding) =>
       finding.occurrences === 1

@@ -8,8 +8,9 @@ const { deflateSync } = require('node:zlib');
 const { Flag, KINDS, PHASES } = require('../runtime/native');
 const { imageOf } = require('../trace/trace');
 const { defuse } = require('./json');
+const { endingLines } = require('./pending');
 const { racesAmong } = require('./races');
-const { NOUNS, lineOf, safe, shortPath } = require('./words');
+const { NOUNS, lineOf, painter, safe, shortPath } = require('./words');
 
 const native = /** @type {import('./outputs').Outputs} */ (require('../runtime/native').native);
 
@@ -18,6 +19,7 @@ const PAGE = path.join(__dirname, '../page');
 const THREAD_BUDGET = 8 * 1024 * 1024;
 const PAGE_BUDGET = 4 * THREAD_BUDGET;
 const ROWS_JUDGED = 300;
+const LINES_OF_ENDING = 50;
 
 /**
  * @param {import('..').Trace} trace
@@ -64,6 +66,8 @@ function threadOf(trace, budget) {
     iterations,
     ...clock,
     findings: findings.map(({ kind, message, start, end }) => ({ kind, message, start, end })),
+    how: trace.ending.how,
+    foot: endingLines(image, painter(false), LINES_OF_ENDING).map((line) => line.trim()),
     longest: [...longest.callbacks, ...longest.drains].map((event) => ({
       type: event.type,
       start: event.start,

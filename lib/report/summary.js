@@ -1,9 +1,12 @@
 'use strict';
 // `trace.summary()`, and the same as a table with bars.
 
+const { endingOf } = require('../trace/ending');
 const { eventAt } = require('../trace/events');
 const { WIDTH } = require('../trace/image');
+const { imageOf } = require('../trace/trace');
 const { findingsOf } = require('./findings');
+const { footOf, pendingOf } = require('./pending');
 const { NOUNS, duration, lineOf, number, painter, plural, safe, shorten } = require('./words');
 
 const native = /** @type {import('./outputs').Outputs} */ (require('../runtime/native').native);
@@ -60,6 +63,8 @@ function summaryOf(image) {
     gc: timing('gc'),
     longest: { callbacks: events(callbacks), drains: events(drains) },
     findings: findingsOf(image),
+    ending: endingOf(image),
+    pending: pendingOf(image),
   };
 }
 
@@ -153,6 +158,7 @@ function formatSummary(trace, color) {
     }
   }
 
+  lines.push('', ...footOf(imageOf(trace), paint));
   lines.push('', paint('bold', findings.length > 0 ? 'findings' : 'no findings'));
   for (const { message } of findings.slice(0, FINDINGS_SHOWN)) {
     lines.push(paint('yellow', `  ! ${safe(message)}`));

@@ -4,6 +4,7 @@
 const { Flag } = require('../runtime/native');
 const { captionOf } = require('./captions');
 const { findingsOf } = require('./findings');
+const { footOf } = require('./pending');
 const { racesAmong } = require('./races');
 const { NOUNS, number, painter, plural, safe, shorten } = require('./words');
 
@@ -166,7 +167,7 @@ function withFindings(lines, findings) {
 
 /**
  * @param {import('../trace/image').TraceImage} image
- * @param {import('..').FormatOptions & { owner?: number, noteOf?: NoteOf, whenEmpty?: string, findings?: Finding[], damage?: string | null }} options
+ * @param {import('..').FormatOptions & { owner?: number, noteOf?: NoteOf, whenEmpty?: string, findings?: Finding[], damage?: string | null, hasFoot?: boolean }} options
  *   For `owner` see addon/trace/fold.h. `noteOf` adds a remark to a row.
  */
 function formatTimeline(image, options) {
@@ -198,6 +199,7 @@ function formatTimeline(image, options) {
     );
   if (shown.length < findings.length)
     text.push(paint('red', `! and ${plural(findings.length - shown.length, 'more finding')}`));
+  if (options.hasFoot && image.reachesEnd) text.push(...footOf(image, paint, isWhole));
   if (damage) text.unshift(paint('yellow', `! ${damage}`));
   return text.join('\n');
 }

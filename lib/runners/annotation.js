@@ -11,6 +11,7 @@ const { loadTrace } = require('../trace/trace');
 const { describeIntruders, titleOf } = require('./leak-text');
 const { pathOf, save } = require('./saved');
 const { NOBODY, TestImage } = require('./test-image');
+const { describeInFlight } = require('./waiting');
 
 const TIMELINE_LINES = 40;
 
@@ -120,9 +121,11 @@ function annotate(attempt, trace, hasPassed) {
 
   const pass = isFlaky ? 'passed, after a failure' : 'passed';
   const failure = waiting ? attempt.stuckAs : 'failed';
+  const inFlight = hasPassed || waiting ? [] : describeInFlight(attempt);
   const lines = [
     ...describeIntruders(attempt).map((line) => `leak: ${line}`),
     ...(waiting ? ['still waiting for:', ...indent(waiting)] : []),
+    ...(inFlight.length > 0 ? ['still in flight:', ...indent(inFlight)] : []),
     ...story,
     saveAndTell(attempt, trace),
   ];

@@ -12,7 +12,7 @@ const { currentOwner, waitingFor } = require('../hooks/owners');
  */
 
 /** @param {Untyped} object a socket, a server, a child process or a port */
-const asyncIdOf = (object) => (object._handle ?? object).getAsyncId?.();
+const asyncIdOf = (object) => (object._handle?._parent ?? object._handle ?? object).getAsyncId?.();
 
 /**
  * The objects whose handles keep the loop alive, by async id.
@@ -55,7 +55,13 @@ function followRequests(isRunning, onLateResponse) {
         const id = request.socket && asyncIdOf(request.socket);
         const socket = handles.find(({ asyncId }) => asyncId === id);
         if (socket)
-          abandoned.set(request, { ...socket, kind: 'http', isInherited: false, runs: 1 });
+          abandoned.set(request, {
+            ...socket,
+            kind: 'http',
+            isInherited: false,
+            runs: 1,
+            lineage: 0,
+          });
       }
     },
     /** Those that still wait, which it then forgets. */
@@ -120,4 +126,4 @@ function followCancellations() {
   };
 }
 
-module.exports = { activeHandles, followCancellations, followRequests };
+module.exports = { followCancellations, followRequests };

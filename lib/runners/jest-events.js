@@ -39,6 +39,7 @@ const asError = (text) => ({ message: text, stack: text, toString: () => text })
 function handlerFor(global) {
   if (run === undefined || followed.has(global)) return () => {};
   followed.add(global);
+  run.expectFile();
   /** @type {Map<object, Try>} */
   const tries = new Map();
   /** @type {Map<object, string | undefined>} by concurrent test, the annotation of its last call */
@@ -116,6 +117,7 @@ function handlerFor(global) {
       }
       case 'run_finish': {
         const report = run.reportLeaks();
+        run.holds.afterTests();
         if (report?.failsRun) state.unhandledErrors.push(asError(report.text));
         else if (report) say(report.text);
       }

@@ -39,13 +39,14 @@ const titleFor = (test, reader, cwd) =>
  * @param {Leak} leak
  * @param {string} cwd
  */
-function fateOf({ test, work, runs, victim, victims, isPending }, cwd) {
+function fateOf({ test, work, runs, victim, victims, isPending, sequels }, cwd) {
   if (runs === 0) return 'was still pending when the tests ended';
   // One call of `fs` may be several requests.
   const times = runs > 1 && work.kind !== 'fs' ? ` ${number(runs)} times` : '';
   const others = victims > 1 ? ` and ${plural(victims - 1, 'other test')}` : '';
   const when = victim ? `during ${titleFor(victim, test, cwd)}${others}` : 'after its test ended';
-  return `ran${times} ${when}${isPending ? ', and is still pending' : ''}`;
+  const more = sequels.size > 0 ? `, with ${number(sequels.size)} more that it led to` : '';
+  return `ran${times} ${when}${more}${isPending ? ', and is still pending' : ''}`;
 }
 
 /**
@@ -98,4 +99,4 @@ function summarize(leaks, cwd) {
     .join('\n');
 }
 
-module.exports = { describeIntruders, describeWork, summarize, titleOf };
+module.exports = { describeIntruders, summarize, titleOf };

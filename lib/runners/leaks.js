@@ -8,13 +8,14 @@ const { followCancellations, followRequests } = require('./handles');
  * @typedef {import('../hooks/owners').Waiting} Waiting
  * @typedef {import('./run').Attempt} Attempt
  *
- * @typedef {object} Leak the work of one test that one line queued
+ * @typedef {object} Leak the work of one test that one line queued, with all that it leads to
  * @property {import('./run').Test} test
  * @property {Waiting} work
  * @property {number} runs
  * @property {import('./run').Test | undefined} victim the first test that it ran during
  * @property {number} victims
  * @property {boolean} isPending
+ * @property {Set<string>} sequels the other work that it led to
  */
 
 /**
@@ -59,6 +60,13 @@ const trails = ({ kind, site }) =>
   ['tick', 'microtask', 'then', 'await'].includes(kind) ||
   (kind === 'immediate' && site?.origin !== 'user');
 
+/** @param {Waiting} work */
+function keyOf({ owner, kind, fn, site }) {
+  // The requests of one call of `fs` each have a callback of their own, and are one leak.
+  const places = kind === 'fs' && site ? [site] : [fn, site];
+  return [owner, kind, ...places.flatMap((at) => [at?.file, at?.line])].join('\n');
+}
+
 class Leaks {
   #run;
   #requests;
@@ -67,6 +75,8 @@ class Leaks {
   #known = new Map();
   /** @type {Set<Leak>} */
   #unreported = new Set();
+  /** @type {Map<number, Leak>} by stray, the leak that it is or descends from */
+  #roots = new Map();
 
   /** @param {import('./run').Run} run */
   constructor(run) {
@@ -79,21 +89,28 @@ class Leaks {
 
   /** @param {Waiting} work */
   #leakOf(work) {
-    const { owner, kind, fn, site } = work;
-    const test = this.#run.tests.get(owner);
+    const test = this.#run.tests.get(work.owner);
     if (test === undefined || !isAskedFor(work) || this.#run.isRunners(work)) return;
     if (this.#cancellations.covers(work)) return;
+    const root = this.#roots.get(work.lineage);
+    const key = keyOf(work);
+    if (root?.test === test && keyOf(root.work) !== key) return root;
 
-    // The requests of one call of `fs` each have a callback of their own, and are one leak.
-    const places = kind === 'fs' && site ? [site] : [fn, site];
-    const key = [owner, kind, ...places.flatMap((at) => [at?.file, at?.line])].join('\n');
     let leak = this.#known.get(key);
     if (leak === undefined) {
-      leak = { test, work, runs: 0, victim: undefined, victims: 0, isPending: false };
+      leak = {
+        test,
+        work,
+        runs: 0,
+        victim: undefined,
+        victims: 0,
+        isPending: false,
+        sequels: new Set(),
+      };
       this.#known.set(key, leak);
       this.#unreported.add(leak);
     }
-    if (fn?.origin === 'user') leak.work = work;
+    if (work.fn?.origin === 'user') leak.work = work;
     return leak;
   }
 
@@ -101,8 +118,11 @@ class Leaks {
   #noteRun(work) {
     const isTrailing = this.#run.running.has(work.owner) && trails(work);
     const leak = isTrailing ? undefined : this.#leakOf(work);
+    const root = leak ?? this.#roots.get(work.lineage);
+    if (root) this.#roots.set(work.asyncId, root);
     if (leak === undefined) return;
-    leak.runs += work.runs;
+    if (keyOf(leak.work) === keyOf(work)) leak.runs += work.runs;
+    else leak.sequels.add(keyOf(work));
     for (const attempt of this.#run.running.values()) {
       if (attempt.owner === work.owner || attempt.subtests > 0 || attempt.intruders.has(leak))
         continue;
@@ -130,7 +150,8 @@ class Leaks {
     const pending = [...waitingFor(EVERYONE), ...this.#requests.takeUnanswered()];
     for (const work of pending.filter(({ owner }) => !this.#run.running.has(owner))) {
       const leak = this.#leakOf({ ...work, runs: 0 });
-      if (leak) leak.isPending = true;
+      if (leak && keyOf(leak.work) === keyOf(work)) leak.isPending = true;
+      else leak?.sequels.add(keyOf(work));
     }
     this.#cancellations.releaseChildren();
     const leaks = [...this.#unreported];

@@ -84,6 +84,8 @@ function watchRunnables(run, prototype) {
     const { fn } = runnable;
     const isInHook = runnable.type === 'hook';
     if (!isInHook && typeof fn === 'function') runnable.fn = attempt.own(fn);
+    // A test may yet switch its timeout off.
+    run.holds.watch(attempt, { global: globalThis, isUnlimited: () => runnable.timeout() === 0 });
 
     // A test calls `done` itself, and the runner goes on from inside that call.
     return ownedBy(0, (/** @type {Untyped} */ error) => {
@@ -121,12 +123,14 @@ function attach(run, hook) {
   // Added only now, so that it comes after the root hooks of the test files.
   root.afterAll('looptrace', () => {
     const report = run.reportLeaks();
+    run.holds.afterTests();
     if (report?.failsRun) throw Object.assign(new Error(report.text), { stack: report.text });
     if (report) say(`\n${report.text}`);
   });
 }
 
 const run = startRun(RUNNER_FILES);
+run?.expectFile();
 
 /** @this {Untyped} */
 function looptrace() {

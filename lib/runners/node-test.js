@@ -1,13 +1,11 @@
 'use strict';
 // `node -r looptrace/node-test --test`. Node's public hooks cannot tell a test's function from the
 // hooks around it, and would start a test run in every process that a test forks. So this watches
-// the runner's own Test class, and does nothing until a test runs.
+// the runner's own Test class, and in a fork does nothing until a test runs.
 
-const { startRun } = require('./start');
+const { say, startRun } = require('./start');
 
 const RUNNER_FILES = /^node:internal\/test_runner\//;
-/** How long after the last test a process that is still alive counts as held open. */
-const HELD_OPEN = 1001;
 
 /** @typedef {import('../runtime/addon').Untyped} Untyped */
 
@@ -23,12 +21,9 @@ function attach(run) {
   const { frameless, replaceFunction } = require('../hooks/patch');
   const internals = require('../hooks/internals').reachInternals();
   const { Test } = internals.modules.tests;
-  const { setUnrefTimeout } = internals.modules.timers;
   const realSetTimeout = setTimeout;
   /** @type {WeakMap<object, import('./run').Attempt>} */
   const attempts = new WeakMap();
-  /** @type {NodeJS.Timeout | undefined} */
-  let lull;
 
   /**
    * Calls `observer` before a method, which then runs as nobody's work.
@@ -52,25 +47,38 @@ function attach(run) {
    */
   const attemptAround = ({ parent }) => parent && (attempts.get(parent) ?? attemptAround(parent));
 
+  /**
+   * @param {Untyped} root
+   * @param {string} text
+   */
+  function tell(root, text) {
+    for (const line of text.split('\n')) root.reporter.diagnostic(0, root.loc, line);
+  }
+
   /** @param {Untyped} root */
   function reportLeaks(root) {
     const report = run.reportLeaks();
-    if (report === undefined) return;
-    for (const line of report.text.split('\n')) root.reporter.diagnostic(0, root.loc, line);
-    if (report.failsRun) process.exitCode = 1;
+    if (report) tell(root, report.text);
+    if (report?.failsRun) process.exitCode = 1;
   }
 
   /**
-   * A leaked interval keeps the run from ever ending, which is when a report is needed most.
+   * Node ends a run only once the loop is empty, which a leak may keep it from ever being.
    * @param {Untyped} root
    */
-  function reportIfHeldOpen(root) {
-    const isCleaningUp = root.hooks.after.some(
-      (/** @type {Untyped} */ hook) => hook.startTime && !hook.passed && !hook.error,
-    );
-    if (root.activeSubtests > 0 || isCleaningUp) lull?.refresh();
-    else if (!root.reported) reportLeaks(root);
+  function watchForLull(root) {
+    /** @param {Untyped} hook */
+    const isRunning = (hook) => hook.startTime && !hook.passed && !hook.error;
+    run.holds.afterTests({
+      isOver: () => root.activeSubtests === 0 && !root.hooks.after.some(isRunning),
+      onLull: () => root.reported || reportLeaks(root),
+      tell: (text) => (root.reported ? say(text) : tell(root, text)),
+    });
   }
+
+  const { getOptionValue } = internals.modules.options;
+  const spawnsFiles = getOptionValue('--test') && !process.env.NODE_TEST_CONTEXT;
+  if (!spawnsFiles && !process.send && internals.threadId === 0) run.expectFile();
 
   watch('run', (test) => {
     // Hooks, suites and whole files are subclasses.
@@ -85,6 +93,8 @@ function attach(run) {
     });
     attempts.set(test, attempt);
     test.fn = attempt.own(test.fn);
+    if (test.timeout === null || test.timeout === Number.POSITIVE_INFINITY)
+      run.holds.watch(attempt, { global: globalThis });
   });
 
   watch('fail', (test, error) => {
@@ -109,7 +119,7 @@ function attach(run) {
     // TAP would put all the lines of one diagnostic on one.
     for (const line of text?.split('\n') ?? []) test.diagnostic(line);
     attempt.end();
-    lull = lull?.refresh() ?? setUnrefTimeout(reportIfHeldOpen.bind(null, test.root), HELD_OPEN);
+    watchForLull(test.root);
   });
 }
 

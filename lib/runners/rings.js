@@ -34,8 +34,13 @@ class Rings {
     return startRecorder({ bufferSize: native.constants.minRing, stall }, leastDetail);
   }
 
-  take() {
+  /** Call it before a file of tests loads, so that what its top level opens is seen. */
+  prepare() {
     this.#lasting ??= this.#begin();
+  }
+
+  take() {
+    this.prepare();
     if (this.#open.length < MOST_RINGS) {
       const { detail, bufferSize, console } = this.#settings;
       this.#open.push({

@@ -5,7 +5,9 @@
 
 const { reachInternals } = require('../hooks/internals');
 const owners = require('../hooks/owners');
+const { Baseline } = require('./baseline');
 const { followConsole } = require('./consoles');
+const { Holds } = require('./holds');
 const { Leaks } = require('./leaks');
 const { withRealFs } = require('./real-fs');
 const { Rings } = require('./rings');
@@ -27,7 +29,6 @@ const { mapperOf } = require('./source-maps');
 
 class Attempt {
   owner = owners.newOwner();
-  awaits = owners.followAwaits(this.owner);
   /** @type {Set<import('./leaks').Leak>} The leaks of other tests that ran during this one. */
   intruders = new Set();
   /** @type {string[] | undefined} What it was waiting for, if it did not finish. */
@@ -67,11 +68,9 @@ class Attempt {
   disownSoFar() {
     const { run, owner } = this;
     if (owners.currentOwner() !== owner) return;
-    owners.forgetAwaits(owner);
     run.running.delete(owner);
     run.tests.delete(owner);
     this.owner = owners.newOwner();
-    this.awaits = owners.followAwaits(this.owner);
     run.running.set(this.owner, this);
     run.tests.set(this.owner, this.test);
     owners.setOwner(this.owner);
@@ -117,7 +116,6 @@ class Attempt {
     run.leaks?.collect();
     run.running.delete(owner);
     this.windDown();
-    owners.forgetAwaits(owner);
   }
 
   /** Call it after the hooks that clean up after the test. */
@@ -141,8 +139,9 @@ class Run {
   /** @type {Leaks | undefined} */
   leaks;
 
-  hookAwaits = owners.followAwaits(0);
+  holds = new Holds(this);
 
+  #baseline = new Baseline(this.settings, this.cwd);
   #runnerFiles;
   #mapper = mapperOf(undefined);
   /** @type {WeakMap<object, History>} */
@@ -163,11 +162,17 @@ class Run {
 
   /**
    * Whether it is the runner's work, as when a test logs a line or asks for more time.
-   * @param {import('../hooks/owners').Waiting} work
+   * @param {Pick<import('../hooks/owners').Waiting, 'fn' | 'site'>} work
    */
   isRunners({ fn, site }) {
     const code = fn?.file && fn.origin !== 'node' ? fn : site;
     return code?.origin === 'dependency' && this.isRunnersFile(code.file);
+  }
+
+  /** Call it before a file of tests is loaded. */
+  expectFile() {
+    this.rings.prepare();
+    this.holds.expectTests();
   }
 
   /**
@@ -178,7 +183,6 @@ class Run {
     this.#mapper = mapperOf(global.Error.prepareStackTrace ?? Error.prepareStackTrace);
     if (this.settings.recorder.console) followConsole(global.console);
     this.#namesakes.clear();
-    this.hookAwaits.clear();
   }
 
   /**
@@ -188,6 +192,7 @@ class Run {
   begin(identity, { name, file = '', retry, parent }) {
     if (this.settings.leaks !== 'off') this.leaks ??= new Leaks(this);
     this.leaks?.collect();
+    this.holds.expectTests();
 
     let history = this.#histories.get(identity);
     if (history === undefined) {
@@ -217,10 +222,16 @@ class Run {
 
   /** Call it when a file's tests and hooks are over. */
   reportLeaks() {
-    const leaks = this.leaks?.take() ?? [];
-    if (leaks.length === 0) return undefined;
-    const text = withRealFs(() => require('./leak-text').summarize(leaks, this.cwd));
-    return { text, failsRun: this.settings.leaks === 'fail' };
+    const found = this.leaks?.take() ?? [];
+    if (found.length === 0) return undefined;
+    return withRealFs(() => {
+      const leaks = this.#baseline.newAmong(found);
+      if (leaks.length === 0) return undefined;
+      const list = require('./leak-text').summarize(leaks, this.cwd);
+      const text =
+        this.settings.leaks === 'accept' ? `${list}\n  ${this.#baseline.accept()}` : list;
+      return { text, failsRun: this.settings.leaks === 'fail' };
+    });
   }
 }
 

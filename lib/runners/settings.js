@@ -1,7 +1,7 @@
 'use strict';
-// The LOOPTRACE_ variables of a test run: those of any recorder, and two more.
+// The LOOPTRACE_ variables of a test run: those of any recorder, and three more.
 
-const { checkValue, oneOf, settingsFromVariables, truth } = require('../options');
+const { checkValue, oneOf, settingsFromVariables, text, truth } = require('../options');
 
 /**
  * Choices that also take a yes or a no.
@@ -41,7 +41,9 @@ function testSettings(env) {
     annotate:
       variable('LOOPTRACE_ANNOTATE', switchOf(['failed', 'all'], 'all', 'failed')) ?? 'failed',
     leaks:
-      variable('LOOPTRACE_LEAKS', switchOf(['report', 'fail', 'off'], 'report', 'off')) ?? 'report',
+      variable('LOOPTRACE_LEAKS', switchOf(['report', 'fail', 'accept', 'off'], 'report', 'off')) ??
+      'report',
+    baseline: variable('LOOPTRACE_BASELINE', text),
   };
 }
 

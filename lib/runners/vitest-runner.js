@@ -123,6 +123,7 @@ function finishOverdue(global, next) {
 function attach(TestRunner, global) {
   if (run === undefined) return;
   run.beginFile(global);
+  run.expectFile();
   const { prototype } = TestRunner;
   if (attached.has(prototype)) return;
   attached.add(prototype);
@@ -143,6 +144,8 @@ function attach(TestRunner, global) {
         retry: outcomes.get(test) ? 0 : options.retry,
       });
       tries.set(test, { attempt, earlierErrors: test.result.errors?.length ?? 0, runner: this });
+      if (test.timeout === 0 || test.timeout === Number.POSITIVE_INFINITY)
+        run.holds.watch(attempt, { global });
       // These run after `afterEach`, and from the last to the first.
       test.onFinished = [() => finish(test, global), ...(test.onFinished ?? [])];
       return onBeforeTryTask.call(this, test, options);

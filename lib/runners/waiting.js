@@ -1,61 +1,153 @@
 'use strict';
-// What a test that has timed out is still waiting for.
+// What a test, or a run whose tests are over, still has unfinished.
 
-const { waitingFor } = require('../hooks/owners');
+const { takeCensus } = require('../hooks/endings');
+const { reachInternals } = require('../hooks/internals');
+const { awaitedBy, phraseOfItem } = require('../report/pending');
+const { number } = require('../report/words');
 const { native } = require('../runtime/native');
-const { lineOf, number, phraseOf } = require('../report/words');
-const { activeHandles } = require('./handles');
-const { describeWork } = require('./leak-text');
+const { State, unfinishedAmong } = require('../trace/unfinished');
+const { titleOf } = require('./leak-text');
 
 const SHOWN = 8;
-
-/** @type {Partial<Record<import('..').Kind, string>>} */
-const HANDLES = {
-  read: 'data on the socket',
-  accept: 'a connection to the server',
-  message: 'a message on the port',
-};
+const NOBODY = 0;
+const LASTING = [
+  'interval',
+  'server',
+  'connection',
+  'socket',
+  'datagram',
+  'pipe',
+  'watcher',
+  'port',
+];
 
 /**
- * @param {number} owner
- * @param {import('./run').Run} run
+ * @typedef {import('../trace/unfinished').Item} Item
+ * @typedef {import('./run').Attempt} Attempt
+ * @typedef {import('./run').Run} Run
  */
-function describeQueued(owner, run) {
-  const active = activeHandles();
-  return waitingFor(owner, true).flatMap((work) => {
-    const { kind, fn, site } = work;
-    const isUsers = fn?.origin === 'user' || site?.origin === 'user';
-    // Without an owner it may be anyone's, and Node sets timers of its own on any line's behalf.
-    const isNodes = fn?.origin === 'node' && work.isInherited;
-    if (run.isRunners(work) || isNodes || (!isUsers && (owner === 0 || site === undefined)))
-      return [];
-    if (kind in HANDLES) {
-      return site && active.has(work.asyncId)
-        ? `${HANDLES[kind]} opened at ${lineOf(site, run.cwd)}`
-        : [];
-    }
-    return ['zlib', 'http', 'signal', 'io'].includes(kind) ? [] : describeWork(work, run.cwd);
-  });
+
+/** @param {(item: Item) => boolean} [wants] */
+function unfinishedNow(wants) {
+  takeCensus(reachInternals());
+  return unfinishedAmong(native.liveEntries(), { wants });
 }
 
 /**
- * @param {import('./run').Attempt} attempt
+ * Without an owner it may be anyone's, and Node sets timers of its own on any line's behalf.
+ * @param {Item} item
+ * @param {Run} run
+ */
+function isOfTests(item, run) {
+  const { fn, site, owner, state } = item;
+  if (run.isRunners(item) || (fn?.origin === 'node' && state & State.INDIRECT)) return false;
+  return (
+    fn?.origin === 'user' || site?.origin === 'user' || (owner !== NOBODY && site !== undefined)
+  );
+}
+
+/**
+ * @param {number} owner
+ * @param {Run} run
+ */
+const unfinishedOf = (owner, run) =>
+  unfinishedNow((item) => item.owner === owner && isOfTests(item, run));
+
+/**
+ * @param {Item[]} items
+ * @param {(item: Item) => string} describe
+ */
+function linesOf(items, describe) {
+  const lines = items.slice(0, SHOWN).map(describe);
+  return items.length > SHOWN ? [...lines, `and ${number(items.length - SHOWN)} more`] : lines;
+}
+
+/**
+ * @param {Item} item
+ * @param {string} cwd
+ */
+function describeItem(item, cwd) {
+  const phrase = phraseOfItem(item, cwd);
+  if (item.sort === 'await') return `${phrase}, on ${awaitedBy(item, cwd)}`;
+  return item.state & State.UNREFERENCED ? `${phrase}, unreferenced` : phrase;
+}
+
+/**
+ * @param {Attempt} attempt that has run out of time
  * @param {{ isInHook?: boolean, hasFakeTimers: boolean }} facts
  */
-function describeWaiting({ owner, awaits, run }, { isInHook, hasFakeTimers }) {
-  const awaited = [...(isInHook ? run.hookAwaits : awaits)]
-    .filter(([, count]) => count > 0)
-    .map(([id]) => native.liveSite(id))
-    .map((site) => phraseOf({ kind: 'await', fn: site, site, delay: 0 }, run.cwd));
-  const queued = describeQueued(isInHook ? 0 : owner, run);
-
-  const all = [...new Set([...awaited, ...queued])];
-  const lines = all.slice(0, SHOWN);
-  if (all.length > SHOWN) lines.push(`and ${number(all.length - SHOWN)} more`);
+function describeWaiting({ owner, run }, { isInHook, hasFakeTimers }) {
+  const items = unfinishedOf(isInHook ? NOBODY : owner, run);
+  const awaits = items.filter(({ sort }) => sort === 'await');
+  const queued = items.filter(({ sort }) => sort !== 'await');
+  const lines = linesOf([...awaits, ...queued], (item) => describeItem(item, run.cwd));
   if (hasFakeTimers)
     lines.push('timers are faked, so none fires until the test advances the clock');
   else if (queued.length === 0) lines.push('no timer, immediate or I/O of its own was pending');
   return lines;
 }
 
-module.exports = { describeWaiting };
+/** @param {Attempt} attempt that has failed */
+const describeInFlight = ({ owner, run }) =>
+  linesOf(unfinishedOf(owner, run), (item) => describeItem(item, run.cwd));
+
+/**
+ * @param {Attempt} attempt
+ * @param {number} time that it is given
+ */
+const mayGoOnWithin = ({ owner, run }, time) =>
+  unfinishedOf(owner, run).some(
+    ({ sort, amount, keepsAlive }) =>
+      keepsAlive && !LASTING.includes(sort) && (sort !== 'timeout' || amount < time),
+  );
+
+/**
+ * @param {Attempt} attempt
+ * @param {{ seconds: number, hasFakeTimers: boolean }} facts
+ */
+function describeHang(attempt, { seconds, hasFakeTimers }) {
+  const { owner, run, test } = attempt;
+  const isInHook =
+    unfinishedOf(owner, run).length === 0 &&
+    unfinishedOf(NOBODY, run).some(({ sort }) => sort === 'await');
+  const lines = describeWaiting(attempt, { isInHook, hasFakeTimers });
+  const others = unfinishedNow(
+    (item) => item.keepsAlive && item.owner !== owner && isOfTests(item, run),
+  );
+  return [
+    `looptrace: ${titleOf(test)} has no timeout, and after ${seconds} s is still waiting for:`,
+    ...lines.map((line) => `  ${line}`),
+    ...(isInHook
+      ? []
+      : linesOf(others, (item) => `${phraseOfItem(item, run.cwd)} keeps the process up`).map(
+          (line) => `  ${line}`,
+        )),
+  ].join('\n');
+}
+
+/**
+ * Nothing, if the runner itself holds the process: it may have more files to run.
+ * @param {Run} run
+ */
+function describeHolders(run) {
+  const holders = unfinishedNow(({ keepsAlive }) => keepsAlive);
+  /** @param {Item} item */
+  const isRunners = (item) =>
+    run.isRunners(item) || (item.state & State.UNSEEN && ['channel', 'stdin'].includes(item.sort));
+  if (holders.some(isRunners) || holders.every(({ state }) => state & State.UNSEEN)) return;
+  const lines = linesOf(holders, (item) => {
+    const test = item.count === 1 ? run.tests.get(item.owner) : undefined;
+    return phraseOfItem(item, run.cwd) + (test ? `, left by ${titleOf(test)}` : '');
+  });
+  const heading = 'looptrace: the tests are over, and the process is kept alive by:';
+  return [heading, ...lines.map((line) => `  ${line}`)].join('\n');
+}
+
+module.exports = {
+  describeHang,
+  describeHolders,
+  describeInFlight,
+  describeWaiting,
+  mayGoOnWithin,
+};

@@ -17,7 +17,6 @@ export interface Site {
 /** Memory that the addon reads directly. Node's own numbers come as views of one element. */
 export interface Links {
   slots: Float64Array;
-  awaiting: Int32Array;
   markers: Float64Array;
   stackedScopes: Uint32Array;
   lazyScopes: Uint32Array;
@@ -29,6 +28,10 @@ export interface Links {
   hasRejection: Uint8Array;
   loopStart: Float64Array;
   loopExit: Float64Array;
+  timers: Int32Array;
+  immediates: Uint32Array;
+  hasExitCode: Int32Array;
+  exitCode: Int32Array;
   threadId: number;
   ownFolder: string;
   projectFolder: string;
@@ -57,6 +60,31 @@ export interface TraceFacts {
   chunks: number;
   stalls: Stall[];
   version: number;
+  /** Whether its writer closed it. */
+  hasEnded: boolean;
+  expectsBoard: boolean;
+  /** From the board, if that is there and sound. */
+  ending?: {
+    how: number;
+    signal: number;
+    code?: number;
+    site: Site;
+    error: string;
+    omitted: number;
+  };
+}
+
+/** See `lt_entry` in addon/record/format.h. A site that is not known is blank. */
+export interface BoardEntry {
+  count: number;
+  amount: number;
+  owner: number;
+  sort: number;
+  state: number;
+  fn: Site;
+  site: Site;
+  promise: Site;
+  label: string;
 }
 
 export interface WaitingWork {
@@ -65,6 +93,9 @@ export interface WaitingWork {
   owner: number;
   fn: number;
   site: number;
+  askedAt: number;
+  /** The `asyncId` of the stray that led to it. */
+  lineage: number;
   delay: number;
   flags: number;
   /** For a stray: how often it ran, and the id of its first run. */
@@ -82,8 +113,6 @@ export interface Shared {
   isPreloaded?: boolean;
   isSelfTest?: boolean;
   lastOwner: number;
-  /** For each owner that asks: by site, how many of its `await`s have not resumed. */
-  awaitsByOwner: Map<number, Map<number, number>>;
   /** The test adapters' state, for `looptrace/assert`. */
   testRun?: Untyped;
   workListeners: Set<() => void>;
@@ -103,7 +132,10 @@ export interface Addon {
     | 'traitsOfKinds'
     | 'vias'
     | 'relations'
-    | 'emitters',
+    | 'emitters'
+    | 'sorts'
+    | 'states'
+    | 'endings',
     string
   > & { codes: Record<string, number>; minRing: number; maxRing: number; hasGlibc: boolean };
   shared?: Shared;
@@ -124,7 +156,7 @@ export interface Addon {
     stall: number,
     wantsConsole: boolean,
   ): RingHandle;
-  copyRing(ring: RingHandle): Buffer;
+  copyRing(ring: RingHandle, how: number, owner: number): Buffer;
   closeRing(ring: RingHandle): void;
   setDetail(detail: number): void;
   mark(label: string): void;
@@ -134,6 +166,7 @@ export interface Addon {
   // process.c
   isLive(path: string): boolean;
   endOfRing(path: string): { time: number; wasAbrupt: boolean } | undefined;
+  noteSignal(path: string, signal: number): void;
   tryLock(fd: number): boolean;
   renewGuard(): void;
   redirectNotices(path: string): void;
@@ -185,15 +218,26 @@ export interface Addon {
   applyAs(owner: number, fn: AnyFunction, receiver: unknown, args: unknown[]): unknown;
   endOwner(owner: number): void;
   takeStrays(): WaitingWork[] | undefined;
-  waitingFor(owner: number, withHandles?: boolean): WaitingWork[];
-  isUnderWay(asyncId: number): boolean;
+  waitingFor(owner: number, withLoose: boolean): WaitingWork[];
+  isWaiting(asyncId: number): boolean;
   onWorkDone(listener: (() => void) | null): void;
   liveSite(id: number): Site | undefined;
+
+  // unfinished.c
+  beginWait(): void;
+  endWait(): void;
+  describeHandle(asyncId: number, sort: number, label: number, port: number): void;
+  beginReading(asyncId: number): void;
+  queueChunk(asyncId: number): void;
+  takeCensus(runningTimers: number): void;
+  liveEntries(): BoardEntry[];
+  noteExit(): void;
 
   // traces.c
   readFile(fd: number, image: Buffer): void;
   openTrace(bytes: Buffer, from: number, to: number, first: number, last: number): TraceHandle;
   describeTrace(trace: TraceHandle): TraceFacts;
+  readBoard(trace: TraceHandle): BoardEntry[];
   hideOwners(trace: TraceHandle, flagsByOwner: Uint8Array): void;
   siteOf(trace: TraceHandle, id: number): Site;
 
@@ -209,5 +253,6 @@ export interface Addon {
     pins: Float64Array,
   ): Float64Array;
   suspects(trace: TraceHandle): Float64Array;
+  poolWaits(trace: TraceHandle): Float64Array;
   diff(a: TraceHandle, b: TraceHandle): { a: Float64Array; b: Float64Array };
 }

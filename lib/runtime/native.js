@@ -56,6 +56,8 @@ const TYPES = words(native.constants.types);
 const NOTES = words(native.constants.notes);
 /** @type {import('..').Place['queue'][]} */
 const QUEUES = [null, 'tick', 'microtask'];
+const SORTS = words(native.constants.sorts);
+const ENDINGS = /** @type {import('..').Ending['how'][]} */ (words(native.constants.endings));
 const Slot = numbered(words(native.constants.slots));
 const Flag = bitsOf(native.constants.flags);
 
@@ -65,7 +67,6 @@ native.shared ??= {
   hooks: new Map(),
   details: DETAILS.map(() => 0),
   lastOwner: 0,
-  awaitsByOwner: new Map(),
   workListeners: new Set(),
 };
 
@@ -77,10 +78,12 @@ module.exports = {
   numbered,
   words,
   DETAILS,
+  ENDINGS,
   KINDS,
   NOTES,
   PHASES,
   QUEUES,
+  SORTS,
   TYPES,
   Code: native.constants.codes,
   Flag,

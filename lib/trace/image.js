@@ -63,6 +63,11 @@ class Image {
     return this.isSlice ? new Image(this.bytes) : this;
   }
 
+  /** Whether it shows the last moment of the trace that it is from. */
+  get reachesEnd() {
+    return !this.isSlice || this.facts.end >= this.context.facts.end;
+  }
+
   /** @param {number} id from a row that has been read */
   site(id) {
     if (id === 0) return undefined;
@@ -114,6 +119,11 @@ class Image {
   suspects() {
     this.#suspects ??= this.rowsOf(native.suspects(this.handle));
     return this.#suspects;
+  }
+
+  /** See addon/trace/pool_waits.h. */
+  poolWaits() {
+    return this.rowsOf(native.poolWaits(this.handle));
   }
 
   /**

@@ -2,6 +2,7 @@
 // The Trace that users hold, and its way to and from a file.
 
 const fs = require('node:fs');
+const { endingOf } = require('./ending');
 const { eventsOf, marksOf } = require('./events');
 const keepingRegExpStatics = require('../hooks/regexp-statics');
 const { Image } = require('./image');
@@ -16,12 +17,13 @@ const IMAGE = Symbol.for('looptrace.image');
 /** @typedef {import('..').Trace} PublicTrace */
 
 /** @param {import('./image').TraceImage} image */
-function describeDamage({ facts: { damaged, missing, about } }) {
+function describeDamage({ facts: { damaged, missing, about, expectsBoard, ending } }) {
   /** @param {number} count */
   const chunks = (count) => `${count} chunk${count === 1 ? '' : 's'}`;
   const parts = [
     damaged > 0 && `skipped ${chunks(damaged)} with damaged bytes`,
     missing > 0 && `the file is truncated: ${chunks(missing)} missing`,
+    expectsBoard && !ending && 'the part that says how it ended is cut or damaged',
     about === '' && 'skipped damaged parts of the header',
   ];
   return parts.filter(Boolean).join('; ') || null;
@@ -42,6 +44,8 @@ class Trace {
     this.damage = describeDamage(image);
     /** @readonly */
     this.info = image.info;
+    /** @readonly */
+    this.ending = endingOf(image);
   }
 
   get [IMAGE]() {
@@ -59,7 +63,11 @@ class Trace {
   /** @param {import('..').FormatOptions} [options] */
   format(options) {
     return keepingRegExpStatics(() => {
-      const settings = { ...checkOptions(options, FORMAT_OPTIONS), damage: this.damage };
+      const settings = {
+        ...checkOptions(options, FORMAT_OPTIONS),
+        damage: this.damage,
+        hasFoot: true,
+      };
       return require('../report/timeline').formatTimeline(this.#image, settings);
     });
   }
@@ -70,6 +78,10 @@ class Trace {
 
   findings() {
     return keepingRegExpStatics(() => require('../report/findings').findingsOf(this.#image));
+  }
+
+  pending() {
+    return keepingRegExpStatics(() => require('../report/pending').pendingOf(this.#image));
   }
 
   /**

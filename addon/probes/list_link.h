@@ -1,0 +1,12 @@
+// libuv's lists of handles, which lie in its public structs.
+#ifndef LT_LIST_LINK_H
+#define LT_LIST_LINK_H
+
+// Both spellings of libuv's list link, before and after 1.46, have this layout.
+typedef struct list_link {
+  struct list_link *next, *previous;
+} list_link;
+
+#define LINK(field) ((list_link *)&(field))
+
+#endif
