@@ -162,9 +162,9 @@ static napi_value describe_trace(napi_env env, napi_callback_info info) {
   const char *about = trace->header->about;
   uint64_t start, end;
   lt_trace_extent(trace, &start, &end);
-  static const char *const keys[] = {"about",   "detail",  "timeOrigin", "start",        "end",
-                                     "dropped", "damaged", "missing",    "firstChunk",   "chunks",
-                                     "stalls",  "version", "hasEnded",   "expectsBoard", "ending"};
+  static const char *const keys[] = {"about",   "detail",  "timeOrigin",   "start",      "end",
+                                     "dropped", "damaged", "missing",      "firstChunk", "chunks",
+                                     "stalls",  "version", "expectsBoard", "ending"};
   const napi_value values[] = {
       lt_string(env, about,
                 trace->header_is_damaged ? 0 : strnlen(about, sizeof trace->header->about)),
@@ -179,7 +179,6 @@ static napi_value describe_trace(napi_env env, napi_callback_info info) {
       lt_number(env, trace->chunk_count),
       stalls_of(env, trace),
       lt_number(env, trace->header->version),
-      lt_boolean(env, LT_LOAD(trace->header->end_checksum) != 0),
       lt_boolean(env, trace->header->has_board),
       ending_of(env, trace->board),
   };

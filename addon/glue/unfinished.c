@@ -89,6 +89,11 @@ static napi_value live_entries(napi_env env, napi_callback_info info) {
   return entries;
 }
 
+static napi_value count_microtasks(napi_env env, napi_callback_info info) {
+  (void)info;
+  return lt_number(env, (double)lt_microtasks_run(lt_this_tracer));
+}
+
 static napi_value note_exit(napi_env env, napi_callback_info info) {
   (void)env, (void)info;
   if (lt_this_tracer->is_recording) lt_ending_exit(lt_this_tracer);
@@ -97,10 +102,15 @@ static napi_value note_exit(napi_env env, napi_callback_info info) {
 
 bool lt_export_unfinished(napi_env env, napi_value exports) {
   static const napi_property_descriptor functions[] = {
-      LT_FUNCTION("beginWait", begin_wait),           LT_FUNCTION("endWait", end_wait),
-      LT_FUNCTION("describeHandle", describe_handle), LT_FUNCTION("beginReading", begin_reading),
-      LT_FUNCTION("queueChunk", queue_chunk),         LT_FUNCTION("takeCensus", take_census),
-      LT_FUNCTION("liveEntries", live_entries),       LT_FUNCTION("noteExit", note_exit),
+      LT_FUNCTION("beginWait", begin_wait),
+      LT_FUNCTION("endWait", end_wait),
+      LT_FUNCTION("describeHandle", describe_handle),
+      LT_FUNCTION("beginReading", begin_reading),
+      LT_FUNCTION("queueChunk", queue_chunk),
+      LT_FUNCTION("takeCensus", take_census),
+      LT_FUNCTION("liveEntries", live_entries),
+      LT_FUNCTION("noteExit", note_exit),
+      LT_FUNCTION("countMicrotasks", count_microtasks),
   };
   return napi_define_properties(env, exports, LT_COUNT(functions), functions) == napi_ok;
 }

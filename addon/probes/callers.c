@@ -10,6 +10,7 @@
 enum {
   // Builtins have frames that a stack trace leaves out.
   SAMPLED_FRAMES = 2 * LT_SEARCHED_FRAMES,
+  DEEP_FRAMES = 512,
   PATH_FRAMES = 3,
   // The hook, Node's loop over hooks, and V8's builtins.
   ENTRY_FRAMES = 4,
@@ -156,6 +157,24 @@ static uint16_t read_fs_call(lt_frames *f) {
   return lt_names_intern(f->tracer, v8.frame_function(f->frame), NULL, (v8_location){-1, -1});
 }
 
+static uint16_t site_of(lt_frames *f, napi_value frame, bool is_top) {
+  if (frame == NULL) return 0;
+  // The line of an `await` is the same whoever called its function, and it is counted as one.
+  napi_value name = is_top ? v8.frame_function(frame) : name_with_caller(f, frame);
+  return lt_names_intern(f->tracer, name, v8.frame_script(frame), v8.frame_location(frame));
+}
+
+uint16_t lt_names_line(lt_tracer *tracer) {
+  if (lt_headroom_is_low(tracer, LT_FRAME())) return 0;
+  lt_frames f;
+  bool is_top;
+  lt_frames_open(&f, tracer, DEEP_FRAMES);
+  napi_value best = search(&f, &is_top);
+  uint16_t site = site_of(&f, best, is_top);
+  lt_frames_close(&f);
+  return site;
+}
+
 LT_RARELY static lt_caller find_caller(lt_tracer *tracer, const sample *s) {
   lt_frames f;
   lt_caller caller = {0};
@@ -167,22 +186,18 @@ LT_RARELY static lt_caller find_caller(lt_tracer *tracer, const sample *s) {
   caller.fs_call = read_fs_call(&f);
   f.index = 0;
   napi_value best = search(&f, &caller.is_top);
-  if (best != NULL) {
-    // The line of an `await` is the same whoever called its function, and it is counted as one.
-    napi_value name = caller.is_top ? v8.frame_function(best) : name_with_caller(&f, best);
-    caller.site = lt_names_intern(tracer, name, v8.frame_script(best), v8.frame_location(best));
-  }
+  caller.site = site_of(&f, best, caller.is_top);
+  caller.is_cut = f.count == LT_SEARCHED_FRAMES &&
+                  lt_sites_origin(&tracer->journal.sites, caller.site) != LT_ORIGIN_USER;
   lt_frames_close(&f);
+  // The answer is kept under the sample, so it may rest only on frames that are in that.
+  if (caller.is_cut && s->count < SAMPLED_FRAMES) {
+    caller.site = lt_names_line(tracer);
+    caller.is_cut = false;
+  }
   size_t top = s->count < ENTRY_FRAMES ? s->count : ENTRY_FRAMES;
   caller.entry = (uint32_t)lt_hash_bytes(caller.site, s->addresses, top * sizeof *s->addresses);
   return caller;
-}
-
-uint16_t lt_names_line(lt_tracer *tracer) {
-  if (lt_headroom_is_low(tracer, LT_FRAME())) return 0;
-  sample s;
-  take_sample(tracer, &s);
-  return find_caller(tracer, &s).site;
 }
 
 lt_caller lt_names_caller(lt_tracer *tracer) {

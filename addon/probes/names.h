@@ -34,6 +34,7 @@ typedef struct {
   uint8_t executors;  // how many promise executors are running
   uint8_t promise;    // an lt_promise_sort
   bool is_top;        // no frame lies between the site and the addon
+  bool is_cut;        // the user's line may lie deeper than was read
   bool is_iterator;   // the `next` of an iterator of Node's or a dependency's is running
   bool is_dispatched; // it is a listener, or a write's callback
 } lt_caller;
@@ -87,7 +88,7 @@ v8_object lt_names_handler(lt_tracer *tracer, v8_object handler, lt_work *work);
 // callers.c
 // Below `stacks` detail it says nothing.
 lt_caller lt_names_caller(lt_tracer *tracer);
-// The site alone, at any detail, and slowly.
+// The site alone, at any detail, however deep it lies, and slowly.
 uint16_t lt_names_line(lt_tracer *tracer);
 // 0 if the stack cannot be read.
 uint64_t lt_names_hash_stack(lt_tracer *tracer, uint64_t seed);

@@ -153,7 +153,11 @@ void lt_scopes_locate_mark(lt_tracer *tracer, lt_mark *mark) {
 uint16_t lt_scopes_asked_at(const lt_tracer *tracer, const lt_caller *caller) {
   const lt_journal *journal = &tracer->journal;
   if (lt_sites_origin(&journal->sites, caller->site) == LT_ORIGIN_USER) return caller->site;
-  return current_step(tracer) != 0 ? journal->top->work.asked_at : 0;
+  // The user's function has gone on from the line that led to it.
+  bool has_gone_on =
+      caller->is_cut &&
+      lt_sites_origin(&journal->sites, journal->top->work.function) == LT_ORIGIN_USER;
+  return current_step(tracer) != 0 && !has_gone_on ? journal->top->work.asked_at : 0;
 }
 
 lt_caller lt_scopes_credit(lt_tracer *tracer, lt_work *work) {

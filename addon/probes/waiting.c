@@ -108,6 +108,18 @@ void lt_waiting_queue_chunk(lt_tracer *tracer, uint64_t ticket) {
   announce(&tracer->journal, &chunk);
 }
 
+// Returns the name of the function of `fs` that made it, if one did.
+static uint16_t credit(lt_tracer *tracer, lt_work *work, lt_sort sort) {
+  lt_caller caller = lt_scopes_credit(tracer, work);
+  // What may hold the loop for good is worth a search of the whole stack.
+  if (caller.is_cut && (sort == LT_SORT_INTERVAL ||
+                        (sort != LT_SORT_NONE && lt_kind_is(work->kind, LT_IS_HANDLE)))) {
+    uint16_t site = lt_names_line(tracer);
+    if (lt_sites_origin(&tracer->journal.sites, site) == LT_ORIGIN_USER) work->asked_at = site;
+  }
+  return caller.fs_call;
+}
+
 // A timer that is refreshed, or repeats, takes its own place.
 static bool keep(lt_tracer *tracer, lt_work *work, lt_sort sort, uint16_t label) {
   lt_waiting *waiting = &tracer->waiting;
@@ -152,7 +164,7 @@ void lt_waiting_queue(lt_tracer *tracer, lt_work *work, lt_sort sort, uint64_t t
     if (sort == LT_SORT_SOCKET || sort == LT_SORT_PIPE)
       if (parent != NULL && parent->kind == LT_KIND_ACCEPT) sort = LT_SORT_CONNECTION;
   } else {
-    label = lt_scopes_credit(tracer, work).fs_call;
+    label = credit(tracer, work, sort);
   }
 
   if (lt_kind_is(work->kind, LT_IS_IO)) {

@@ -92,27 +92,32 @@ static void skip_changing_stalls(lt_header *header, const lt_header *by_now) {
 }
 
 // The commit word is read before the entries, and its edition again after them.
+static int read_edition(int fd, lt_board *board, size_t offset, size_t room, bool *is_whole) {
+  uint64_t by_now = 0;
+  int error = read_at(fd, board, sizeof *board, offset);
+  lt_board_commit commit = lt_board_commit_unpack(LT_LOAD(board->commit));
+  if (error == 0 && (size_t)commit.start + commit.used <= room)
+    error = read_at(fd, board->entries + commit.start, commit.used,
+                    offset + sizeof *board + commit.start);
+  if (error == 0) error = read_at(fd, &by_now, sizeof by_now, offset + offsetof(lt_board, commit));
+  *is_whole = lt_board_commit_unpack(by_now).edition == commit.edition;
+  return error;
+}
+
 static int read_board(int fd, uint8_t *image, size_t size, bool is_live) {
   const lt_header *header = (const lt_header *)image;
   size_t offset = lt_board_offset(header);
   if (!header->has_board || offset + sizeof(lt_board) > size) return 0;
   lt_board *board = (lt_board *)(image + offset);
-  for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
-    uint64_t by_now = 0;
-    int error = read_at(fd, board, sizeof *board, offset);
-    if (error == 0)
-      error = read_at(fd, board->entries, size - offset - sizeof *board, offset + sizeof *board);
-    if (error == 0)
-      error = read_at(fd, &by_now, sizeof by_now, offset + offsetof(lt_board, commit));
-    if (error != 0) return error;
-    if (lt_board_commit_unpack(by_now).edition !=
-        lt_board_commit_unpack(LT_LOAD(board->commit)).edition)
-      continue;
-    if (is_live && board->ending.how == LT_ENDING_NONE && LT_LOAD(board->checksum) == 0)
-      board->ending.how = LT_ENDING_RUNNING;
-    return 0;
-  }
-  return EAGAIN;
+  int error = 0;
+  bool is_whole = false;
+  for (int attempt = 0; attempt < MAX_ATTEMPTS && error == 0 && !is_whole; attempt++)
+    error = read_edition(fd, board, offset, size - offset - sizeof *board, &is_whole);
+  // The ring is of use even so. No board's checksum is even.
+  if (!is_whole) LT_STORE(board->checksum, 2);
+  if (is_live && board->ending.how == LT_ENDING_NONE && LT_LOAD(board->checksum) == 0)
+    board->ending.how = LT_ENDING_RUNNING;
+  return error;
 }
 
 int lt_file_read(int fd, uint8_t *image, size_t size) {

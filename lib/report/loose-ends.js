@@ -8,7 +8,7 @@ const { Facts } = require('../trace/facts');
 const { Trait, is } = require('../trace/kinds');
 const { State, unfinishedIn } = require('../trace/unfinished');
 const { awaitedBy, listOf, phraseOfItem } = require('./pending');
-const { duration, lineOf, number, phraseOf } = require('./words');
+const { duration, lineOf, number, phraseOf, safe } = require('./words');
 
 /**
  * @typedef {import('../trace/image').TraceImage} TraceImage
@@ -60,7 +60,7 @@ const isLooseTimer = ({ sort, keepsAlive }) =>
  * @returns {Draft}
  */
 function pendingAwait(item, items, cwd) {
-  const { targets } = item;
+  const { site, targets } = item;
   const awaited = awaitedBy(item, cwd);
   const isOfTimers =
     targets.length > 0 &&
@@ -72,10 +72,12 @@ function pendingAwait(item, items, cwd) {
   const reason = isOfTimers
     ? `only ${awaited} could have ended it, and an unreferenced timer keeps no loop alive`
     : `it waited on ${awaited}${left.length > 0 ? `, and ${listOf(left, NAMED)} was unreferenced` : ''}`;
+  const inside = site?.name ? ` in ${safe(site.name)}` : '';
+  const at = site ? ` at ${lineOf(site, cwd)}` : '';
   return {
     kind: 'pending-await',
-    message: `${phraseOfItem({ ...item, count: 1 }, cwd)} was still pending at exit; ${reason}`,
-    location: locationOf(item.site),
+    message: `the await${inside}${at} was still pending at exit; ${reason}`,
+    location: locationOf(site),
     occurrences: item.count,
   };
 }

@@ -4,15 +4,19 @@
 
 const { reachInternals } = require('../hooks/internals');
 const { runAs } = require('../hooks/owners');
+const { native } = require('../runtime/native');
 const { withRealFs } = require('./real-fs');
 const { hasFakeClock, say } = require('./start');
 
 // Not a round number, so that it shares no list with the program's timers.
 const LOOK_AFTER = 1001;
+// For how long no promise has to settle. An interval may be counting towards an end.
 const HANG = 2000;
+const HANG_WITH_INTERVAL = 3000;
 // For a test that waits for something that will come by itself, such as a child's exit.
 const LONG_HANG = 30_000;
 const IDLE_SHARE = 0.8;
+const LASTING = 'server connection socket datagram pipe stdin watcher port'.split(' ');
 
 /**
  * @typedef {import('./run').Attempt} Attempt
@@ -20,11 +24,20 @@ const IDLE_SHARE = 0.8;
  * @typedef {{ isOver?: () => boolean, onLull?: () => unknown, tell?: (text: string) => void }} Lull
  */
 
+/** @param {import('../trace/unfinished').Item} item of a test's own */
+function patienceWith({ sort, amount, keepsAlive }) {
+  const isTimer = sort === 'timeout' || sort === 'interval';
+  if (!keepsAlive || LASTING.includes(sort) || (isTimer && amount >= LONG_HANG)) return HANG;
+  return sort === 'interval' ? HANG_WITH_INTERVAL + amount : LONG_HANG;
+}
+
 class Holds {
   #run;
   /** @type {NodeJS.Timeout | undefined} */
   #timer;
-  #since = { time: 0, idle: 0 };
+  #since = { time: 0, idle: 0, microtasks: 0 };
+  /** For how long the thread has slept, and run no microtask. */
+  #quiet = 0;
   /** @type {WeakMap<Attempt, Watched>} */
   #watched = new WeakMap();
   /** @type {Lull | undefined} */
@@ -37,7 +50,7 @@ class Holds {
 
   #lookLater() {
     const { now, idleTime, modules } = reachInternals();
-    this.#since = { time: now(), idle: idleTime() };
+    this.#since = { time: now(), idle: idleTime(), microtasks: native.countMicrotasks() };
     this.#timer = runAs(
       0,
       () =>
@@ -48,11 +61,13 @@ class Holds {
   #look() {
     const { now, idleTime } = reachInternals();
     const isIdle = idleTime() - this.#since.idle > IDLE_SHARE * (now() - this.#since.time);
+    const isQuiet = isIdle && native.countMicrotasks() === this.#since.microtasks;
+    this.#quiet = isQuiet ? this.#quiet + LOOK_AFTER : 0;
     const attempts = [...this.#run.running.values()].filter((each) => this.#watched.has(each));
     try {
       withRealFs(() => {
         if (this.#lull) this.#reportLull(this.#lull, isIdle);
-        for (const attempt of attempts) this.#reportHang(attempt, now() - attempt.start, isIdle);
+        for (const attempt of attempts) this.#reportHang(attempt, now() - attempt.start);
       });
     } catch {
       // A test may have stubbed a built-in, and must not fail of it here.
@@ -77,13 +92,13 @@ class Holds {
   /**
    * @param {Attempt} attempt
    * @param {number} age
-   * @param {boolean} isIdle
    */
-  #reportHang(attempt, age, isIdle) {
+  #reportHang(attempt, age) {
     const { global, isUnlimited } = /** @type {Watched} */ (this.#watched.get(attempt));
     if (age < HANG || attempt.subtests > 0 || isUnlimited?.() === false) return;
-    const { describeHang, mayGoOnWithin } = require('./waiting');
-    if (age < LONG_HANG && (!isIdle || mayGoOnWithin(attempt, LONG_HANG))) return;
+    const { describeHang, unfinishedOf } = require('./waiting');
+    const patience = Math.max(HANG, ...unfinishedOf(attempt.owner, this.#run).map(patienceWith));
+    if (age < LONG_HANG && this.#quiet < patience) return;
     this.#watched.delete(attempt);
     say(
       describeHang(attempt, {
@@ -99,6 +114,7 @@ class Holds {
    */
   watch(attempt, watched) {
     this.#watched.set(attempt, watched);
+    this.#quiet = 0;
     this.#lookLater();
   }
 

@@ -11,16 +11,6 @@ const { titleOf } = require('./leak-text');
 
 const SHOWN = 8;
 const NOBODY = 0;
-const LASTING = [
-  'interval',
-  'server',
-  'connection',
-  'socket',
-  'datagram',
-  'pipe',
-  'watcher',
-  'port',
-];
 
 /**
  * @typedef {import('../trace/unfinished').Item} Item
@@ -69,7 +59,10 @@ function linesOf(items, describe) {
  */
 function describeItem(item, cwd) {
   const phrase = phraseOfItem(item, cwd);
-  if (item.sort === 'await') return `${phrase}, on ${awaitedBy(item, cwd)}`;
+  const isTelling = item.targets.some(
+    ({ site, event, work }) => event || work.length > 0 || site?.line !== item.site?.line,
+  );
+  if (isTelling) return `${phrase}, on ${awaitedBy(item, cwd)}`;
   return item.state & State.UNREFERENCED ? `${phrase}, unreferenced` : phrase;
 }
 
@@ -91,16 +84,6 @@ function describeWaiting({ owner, run }, { isInHook, hasFakeTimers }) {
 /** @param {Attempt} attempt that has failed */
 const describeInFlight = ({ owner, run }) =>
   linesOf(unfinishedOf(owner, run), (item) => describeItem(item, run.cwd));
-
-/**
- * @param {Attempt} attempt
- * @param {number} time that it is given
- */
-const mayGoOnWithin = ({ owner, run }, time) =>
-  unfinishedOf(owner, run).some(
-    ({ sort, amount, keepsAlive }) =>
-      keepsAlive && !LASTING.includes(sort) && (sort !== 'timeout' || amount < time),
-  );
 
 /**
  * @param {Attempt} attempt
@@ -149,5 +132,5 @@ module.exports = {
   describeHolders,
   describeInFlight,
   describeWaiting,
-  mayGoOnWithin,
+  unfinishedOf,
 };

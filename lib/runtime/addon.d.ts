@@ -60,8 +60,6 @@ export interface TraceFacts {
   chunks: number;
   stalls: Stall[];
   version: number;
-  /** Whether its writer closed it. */
-  hasEnded: boolean;
   expectsBoard: boolean;
   /** From the board, if that is there and sound. */
   ending?: {
@@ -232,6 +230,8 @@ export interface Addon {
   takeCensus(runningTimers: number): void;
   liveEntries(): BoardEntry[];
   noteExit(): void;
+  /** How many have run on this thread. */
+  countMicrotasks(): number;
 
   // traces.c
   readFile(fd: number, image: Buffer): void;

@@ -69,7 +69,7 @@ test('sizes are read as they are typed', () => {
     const recorder = looptrace.start({ bufferSize, dir: scratch() });
     const { size } = fs.statSync(recorder.path);
     recorder.stop();
-    assert.equal(size, HEADER + bytes, bufferSize);
+    assert.equal(size, HEADER + bytes + bytes / 16, bufferSize);
   }
 });
 

@@ -32,6 +32,7 @@ main
     > tick                    flush, queued at app.js:3
   microtasks (1)
     > then                    queued at app.js:2
+ended: the loop ran out of work
 
 trace: ${path.relative(cwd, file)}
 `,

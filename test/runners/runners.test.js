@@ -122,7 +122,10 @@ describe('node:test', { concurrency: 2 }, () => {
 
   it('refuses a setting that it cannot read', async () => {
     const run = await runNode(['a.js'], { 'a.js': FAILS }, { LOOPTRACE_LEAKS: 'fial' });
-    assert.match(run.stderr, /LOOPTRACE_LEAKS must be one of report, fail, off, not 'fial'/);
+    assert.match(
+      run.stderr,
+      /LOOPTRACE_LEAKS must be one of report, fail, accept, off, not 'fial'/,
+    );
     assert.equal(run.stdout, '');
   });
 

@@ -11,6 +11,8 @@ const { cli, evaluate, scratch } = require('../support/run');
 
 const HEADER = 16384;
 const CHUNK = 4096;
+const SLOTS = 8;
+const BOARD = HEADER + SLOTS * CHUNK;
 const file = `${scratch()}/damaged.looptrace`;
 
 function record(ending, env) {
@@ -38,12 +40,12 @@ function edited({ bytes }, edit) {
 }
 
 /** Every mark left is a true one, and no more than `chunks` chunks' worth are gone. */
-function assertLosesAtMost(chunks, trace, { bytes, marks }) {
+function assertLosesAtMost(chunks, trace, { marks }) {
   const left = [...trace.marks()];
   const labels = new Set(left.map(({ label }) => label));
   const places = (list) => list.map(({ time, ...place }) => place);
   assert.deepEqual(places(left), places(marks.filter(({ label }) => labels.has(label))));
-  const perChunk = marks.length / ((bytes.length - HEADER) / CHUNK - 1.5);
+  const perChunk = marks.length / (SLOTS - 1.5);
   assert(
     marks.length - left.length <= chunks * perChunk,
     `${left.length} of ${marks.length} are left`,
@@ -55,16 +57,16 @@ const killed = record("process.kill(process.pid, 'SIGKILL')");
 
 for (const [name, original] of Object.entries({ ended, killed })) {
   test(`the truncated file of a run that was ${name} yields the chunks before the cut`, () => {
-    for (let size = HEADER; size <= original.bytes.length - CHUNK; size += 1021) {
+    for (let size = HEADER; size <= BOARD - CHUNK; size += 1021) {
       const trace = loadBytes(original.bytes.subarray(0, size));
       assert.match(trace.damage, /truncated: \d+ chunks? missing/);
-      assertLosesAtMost(Math.ceil((original.bytes.length - size) / CHUNK), trace, original);
+      assertLosesAtMost(Math.ceil((BOARD - size) / CHUNK), trace, original);
       assert.match(trace.format(), /truncated/);
     }
   });
 
   test(`a chunk of a run that was ${name} is skipped if it is blank, all ones or another's copy`, () => {
-    for (let at = HEADER + CHUNK; at < original.bytes.length; at += CHUNK) {
+    for (let at = HEADER + CHUNK; at < BOARD; at += CHUNK) {
       for (const filling of [0, 0xff, original.bytes.subarray(at - CHUNK, at)]) {
         const trace = edited(original, (bytes) => bytes.fill(filling, at, at + CHUNK));
         assert.equal(trace.damage, 'skipped 1 chunk with damaged bytes');
@@ -73,6 +75,23 @@ for (const [name, original] of Object.entries({ ended, killed })) {
     }
   });
 }
+
+test('a cut or damaged board loses no event, and the ending is then not known', () => {
+  const random = seeded(5);
+  const flips = Array.from({ length: 60 }, () =>
+    edited(ended, (bytes) => {
+      bytes[BOARD + random(bytes.length - BOARD)] ^= 1 << random(8);
+    }),
+  );
+  const cuts = [ended, killed].map(({ bytes }) => loadBytes(bytes.subarray(0, BOARD + 100)));
+  const filled = edited(killed, (bytes) => bytes.fill(0xff, BOARD + 8));
+  for (const trace of [...flips, ...cuts, filled]) {
+    assert.equal(trace.damage, 'the part that says how it ended is cut or damaged');
+    assert.deepEqual([trace.ending, trace.pending()], [{ how: 'unknown' }, []]);
+  }
+  assertLosesAtMost(0, flips[0], ended);
+  assertLosesAtMost(0, filled, killed);
+});
 
 test('a flipped bit is either reported or changes nothing', () => {
   const random = seeded(3);
