@@ -164,7 +164,7 @@ static napi_value describe_trace(napi_env env, napi_callback_info info) {
   lt_trace_extent(trace, &start, &end);
   static const char *const keys[] = {"about",   "detail",  "timeOrigin",   "start",      "end",
                                      "dropped", "damaged", "missing",      "firstChunk", "chunks",
-                                     "stalls",  "version", "expectsBoard", "ending"};
+                                     "stalls",  "version", "wasCutShort", "expectsBoard", "ending"};
   const napi_value values[] = {
       lt_string(env, about,
                 trace->header_is_damaged ? 0 : strnlen(about, sizeof trace->header->about)),
@@ -179,6 +179,7 @@ static napi_value describe_trace(napi_env env, napi_callback_info info) {
       lt_number(env, trace->chunk_count),
       stalls_of(env, trace),
       lt_number(env, trace->header->version),
+      lt_boolean(env, LT_LOAD(trace->header->end_checksum) == 0 && !trace->header->is_copy),
       lt_boolean(env, trace->header->has_board),
       ending_of(env, trace->board),
   };

@@ -129,7 +129,7 @@ void lt_census_expect(lt_tracer *tracer, uint64_t ticket, uint64_t old_ticket) {
   }
   const lt_group *group = &tracer->journal.tally.groups[old->group];
   unsigned state = group->key.state & (LT_STATE_UNREFERENCED | LT_STATE_IDLE);
-  lt_unfinished_describe(tracer, work, LT_SORT_NONE, 0, group->amount);
+  lt_unfinished_describe(tracer, work, group->key.sort, 0, group->amount);
   lt_unfinished_set_state(tracer, work, LT_STATE_UNREFERENCED | LT_STATE_IDLE, state);
   pair(tracer, old->handle, ticket);
 }

@@ -26,6 +26,7 @@ size_t lt_board_size_beside(size_t ring_size) {
 
 void lt_board_open(lt_board_writer *writer, void *bytes, size_t size) {
   *writer = (lt_board_writer){.board = bytes, .half = (uint32_t)(size - sizeof(lt_board)) / 16 * 8};
+  writer->reserve = writer->half / 4;
 }
 
 void lt_board_close(lt_board_writer *writer) {
@@ -56,7 +57,8 @@ static bool is_in_view(const lt_group *group, int64_t owner) {
 // Appends the entry if it fits. Returns its place.
 static uint32_t append(lt_board_writer *writer, const lt_tally *tally, const lt_group *group) {
   uint32_t at = writer->commit.start + writer->commit.used;
-  uint32_t room = writer->half - writer->commit.used;
+  uint32_t limit = writer->half - (lt_group_holds(group->key) ? 0 : writer->reserve);
+  uint32_t room = limit > writer->commit.used ? limit - writer->commit.used : 0;
   uint32_t size = put_entry(writer->board->entries + at, room, tally, group);
   if (size > room) {
     writer->omitted += group->count;
@@ -93,14 +95,17 @@ LT_RARELY void lt_board_rewrite(lt_board_writer *writer, const lt_tally *tally) 
                                      .edition = writer->commit.edition + 1};
   writer->omitted = 0;
   append_all(writer, tally, LT_EVERY_OWNER);
-  writer->patience = writer->commit.used > writer->half / 4 * 3 ? PATIENCE : 0;
+  writer->fresh_size = writer->commit.used;
+  writer->refusals = 0;
 }
 
 LT_RARELY static void post_new(lt_board_writer *writer, const lt_tally *tally, uint32_t number) {
   const lt_group *group = &tally->groups[number];
   writer->places[number] = append(writer, tally, group);
-  // Entries that count nothing take up room until the next edition.
-  if (writer->places[number] == LEFT_OUT && writer->patience-- == 0)
+  // Entries that count nothing take up room until the next edition, which is worth its cost once
+  // the board has grown, or has long been full.
+  bool has_grown = writer->commit.used - writer->fresh_size >= writer->reserve / 2;
+  if (writer->places[number] == LEFT_OUT && (has_grown || ++writer->refusals == PATIENCE))
     lt_board_rewrite(writer, tally);
   else
     publish(writer);

@@ -9,11 +9,12 @@
 struct lt_board_writer {
   lt_board *board;
   uint32_t half; // how many bytes of entries one edition may have
+  uint32_t reserve; // how many of those are only for what holds the loop
   lt_board_commit commit;
   uint32_t *places; // by group, where its entry is
   uint32_t place_count;
   uint64_t omitted;
-  uint32_t patience; // how many more groups to leave out before trying a new edition
+  uint32_t fresh_size, refusals; // of this edition as it began, and how many it has turned away since
   lt_board_writer *next;
 };
 

@@ -132,6 +132,7 @@ int lt_file_read(int fd, uint8_t *image, size_t size) {
     lt_header by_now = {0};
     error = read_chunks(fd, image, size);
     if (error == 0) error = read_board(fd, image, size, is_live);
+    header->is_copy = is_live;
     if (error == 0) error = read_at(fd, &by_now, sizeof by_now, 0);
     if (error != 0) return error;
     skip_changing_stalls(header, &by_now);

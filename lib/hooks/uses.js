@@ -27,6 +27,14 @@ function describeChild(...args) {
   }
 }
 
+/**
+ * To libuv, a Unix socket is a pipe.
+ * @this {Untyped}
+ */
+function describeSocket() {
+  native.describeHandle(this.getAsyncId(), Sort.socket, 0, 0);
+}
+
 function followUses() {
   /** @type {WeakMap<object, number>} */
   const idOfSocket = new WeakMap();
@@ -55,6 +63,8 @@ function followUses() {
     begin(id, type, resource) {
       if (type === 'PROCESSWRAP')
         hookClassOf(resource, (child) => beforeMethods(child, ['spawn'], describeChild));
+      if (type === 'PIPEWRAP' && !resource.handle)
+        hookClassOf(resource, (pipe) => beforeMethods(pipe, ['connect'], describeSocket));
       if (type === 'ZLIB')
         hookClassOf(resource, (zlib) =>
           onLookUp(zlib, ['write'], (stream) => native.queueChunk(stream.getAsyncId())),

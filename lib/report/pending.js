@@ -180,7 +180,7 @@ function describeEnding(image) {
     killed: signal ? `killed by ${signal}` : `killed: ${killer}`,
     stopped: 'ended: the recorder was stopped',
     running: 'still running',
-    unknown: 'this file does not say how it ended, or what was unfinished',
+    unknown: 'this file does not say how it ended',
   };
   return sentences[how];
 }
@@ -190,7 +190,8 @@ function describeEnding(image) {
  * @param {TraceImage} image
  */
 function caveatsOf(image) {
-  const omitted = image.facts.ending?.omitted ?? 0;
+  if (image.facts.ending === undefined) return ['(it has no list of what was unfinished)'];
+  const { omitted } = image.facts.ending;
   const hasUnseen = unfinishedIn(image).some(({ state }) => state & State.UNSEEN);
   return [
     ...(omitted > 0 ? [`and up to ${number(omitted)} more, for which the file had no room`] : []),

@@ -60,6 +60,8 @@ export interface TraceFacts {
   chunks: number;
   stalls: Stall[];
   version: number;
+  /** Its writer is gone, and never closed it. */
+  wasCutShort: boolean;
   expectsBoard: boolean;
   /** From the board, if that is there and sound. */
   ending?: {

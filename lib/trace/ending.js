@@ -38,8 +38,8 @@ const nameOfSignal = (signal) =>
  * @param {import('./image').TraceImage} image
  * @returns {import('..').Ending}
  */
-function endingOf({ facts: { ending } }) {
-  if (ending === undefined) return { how: 'unknown' };
+function endingOf({ facts: { ending, wasCutShort } }) {
+  if (ending === undefined) return { how: wasCutShort ? 'killed' : 'unknown' };
   const { how, code, signal, site, error } = ending;
   const location = locationOf(site) ?? (error ? locationIn(error) : undefined);
   return {

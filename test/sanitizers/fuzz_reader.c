@@ -8,6 +8,7 @@
 
 #include "record/ring.h"
 #include "record/stall.h"
+#include "trace/board_reader.h"
 #include "trace/diff.h"
 #include "trace/file.h"
 #include "trace/fold.h"
@@ -15,6 +16,7 @@
 #include "trace/lanes.h"
 #include "trace/overview.h"
 #include "trace/perfetto.h"
+#include "trace/pool_waits.h"
 #include "trace/summary.h"
 #include "trace/suspects.h"
 
@@ -65,6 +67,16 @@ static size_t unpack(uint8_t *file, const plan *p, const uint8_t *in, size_t lef
   return p->cut < size ? size - p->cut : size;
 }
 
+// A file that has a board and no chunks.
+static size_t unpack_board(uint8_t *file, const plan *p, const uint8_t *in, size_t left) {
+  lt_header *header = memcpy(file, p->header, sizeof p->header);
+  header->chunk_count = header->end_checksum = 0;
+  mend_header(header);
+  size_t room = (size_t)MAX_CHUNKS * LT_MIN_CHUNK_SIZE, size = left < room ? left : room;
+  memcpy(header + 1, in, size);
+  return LT_HEADER_SIZE + size;
+}
+
 // A block of the exact size, so that reading past the file's end is caught.
 static uint8_t *through_a_file(const uint8_t *file, size_t size) {
   int fd = memfd_create("trace", 0);
@@ -87,13 +99,24 @@ static void check_and_free(lt_rows *rows, const lt_trace *trace) {
   lt_rows_free(rows);
 }
 
+static void check_board(const lt_trace *trace) {
+  if (trace->board == NULL) return;
+  lt_site sites[LT_ENTRY_SITES];
+  assert(lt_board_exit_site(trace->board).origin < LT_ORIGIN_COUNT);
+  for (const lt_entry *entry = NULL; (entry = lt_board_next(trace->board, entry, sites));) {
+    assert(entry->sort < LT_SORT_COUNT);
+    for (const lt_site *site = sites; site < sites + LT_ENTRY_SITES; site++)
+      assert((const uint8_t *)site->file + site->file_length <= trace->bytes + trace->size);
+  }
+}
+
 static bool count_output(void *context, const char *text, size_t length, double progress) {
   (void)progress;
   for (size_t i = 0; i < length; i++) assert((uint8_t)text[i] >= ' ' || text[i] == '\n');
   return (*(size_t *)context += length) < ENOUGH_OUTPUT;
 }
 
-enum { ROWS, FOLD, SUSPECTS, DIFF, SUMMARY, PERFETTO, JSONL, LANES, QUERY_COUNT };
+enum { ROWS, FOLD, SUSPECTS, DIFF, SUMMARY, PERFETTO, JSONL, LANES, POOL, BOARD, QUERY_COUNT };
 
 static void run_query(const lt_trace *trace, const lt_trace *whole, const plan *p) {
   lt_rows rows[2] = {{0}, {0}};
@@ -117,6 +140,12 @@ static void run_query(const lt_trace *trace, const lt_trace *whole, const plan *
     break;
   case SUSPECTS:
     lt_suspects(rows, trace);
+    break;
+  case POOL:
+    lt_pool_waits(rows, trace);
+    break;
+  case BOARD:
+    check_board(trace);
     break;
   case DIFF:
     lt_diff(rows, (const lt_trace *const[]){trace, whole});
@@ -162,7 +191,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   if (size < sizeof p) return 0;
   memcpy(&p, data, sizeof p);
   memset(file, 0, sizeof file);
-  size = unpack(file, &p, data + sizeof p, size - sizeof p);
+  size = (p.query % QUERY_COUNT == BOARD ? unpack_board : unpack)(file, &p, data + sizeof p, size - sizeof p);
   uint8_t *bytes = through_a_file(file, size);
 
   if (lt_trace_check_header(bytes, size) == LT_TRACE_OK) {

@@ -76,7 +76,7 @@ for (const [name, original] of Object.entries({ ended, killed })) {
   });
 }
 
-test('a cut or damaged board loses no event, and the ending is then not known', () => {
+test('a cut or damaged board loses no event, and is reported', () => {
   const random = seeded(5);
   const flips = Array.from({ length: 60 }, () =>
     edited(ended, (bytes) => {
@@ -87,7 +87,9 @@ test('a cut or damaged board loses no event, and the ending is then not known', 
   const filled = edited(killed, (bytes) => bytes.fill(0xff, BOARD + 8));
   for (const trace of [...flips, ...cuts, filled]) {
     assert.equal(trace.damage, 'the part that says how it ended is cut or damaged');
-    assert.deepEqual([trace.ending, trace.pending()], [{ how: 'unknown' }, []]);
+    const wasKilled = trace === filled || trace === cuts[1];
+    assert.deepEqual(trace.ending, { how: wasKilled ? 'killed' : 'unknown' });
+    assert.match(trace.format(), /no list of what was unfinished/);
   }
   assertLosesAtMost(0, flips[0], ended);
   assertLosesAtMost(0, filled, killed);

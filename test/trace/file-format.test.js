@@ -35,6 +35,8 @@ for (const [version, detail] of [1, 2].flatMap((each) => DETAILS.map((of) => [ea
       trace.findings().find(({ kind }) => kind === 'stall').stack,
       /at stall \(.*app\.js:17/,
     );
+    const orderly = version === 1 ? 'unknown' : 'finished';
+    assert.equal(trace.ending.how, detail === 'tasks' ? 'killed' : orderly);
     if (detail === 'drains') return;
     const stall = events.find(({ name }) => name === 'stall');
     assert.deepEqual([stall.kind, stall.delay, stall.location.line], ['timeout', 5, 16]);
@@ -53,7 +55,7 @@ test('a version 1 file lacks what a proof needs, and says so', () => {
 test("the manual's checksums are those of a file", () => {
   const [, code] = /```js\n(.*?)```/s.exec(manual);
   const { word, bytes } = new Function(`${code}; return { word, bytes };`)();
-  const file = fs.readFileSync(sample('stacks'));
+  const file = fs.readFileSync(sample('stacks', 2));
   const at = (offset) => file.readBigUInt64LE(offset);
   const part = (offset, length) => file.subarray(offset, offset + length);
 
@@ -65,10 +67,21 @@ test("the manual's checksums are those of a file", () => {
   const chunk = 16384;
   const records = part(chunk + 24, 72 + file.readUInt16LE(chunk + 8));
   assert.equal(bytes(word(at(chunk), at(chunk + 8)), records) | 1n, at(chunk + 16));
+  const board = chunk + file.readUInt32LE(20) * file.readUInt32LE(16);
+  const head = bytes(word(at(board + 8), at(board + 16)), part(board + 24, 2032));
+  assert.equal(bytes(head, file.subarray(board + 2056)) | 1n, at(board));
 });
 
 test("the manual's lists of names are the addon's", () => {
-  const { native, words, KINDS, NOTES, PHASES } = require('../../lib/runtime/native');
+  const {
+    native,
+    words,
+    ENDINGS,
+    KINDS,
+    NOTES,
+    PHASES,
+    SORTS,
+  } = require('../../lib/runtime/native');
   const [Vias, Relations, Emitters] = ['vias', 'relations', 'emitters'].map((list) =>
     words(native.constants[list]),
   );
@@ -79,6 +92,8 @@ test("the manual's lists of names are the addon's", () => {
     Vias,
     Relations,
     Emitters,
+    Sorts: SORTS,
+    Endings: ENDINGS,
   }))
     assert(manual.replace(/ +/g, ' ').includes(`| ${title} | \`${names.join('`, `')}\` |`), title);
 });

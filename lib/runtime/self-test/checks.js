@@ -20,7 +20,6 @@ const LOOP = ['timers', 'pending', 'idle', 'prepare', 'poll', 'check', 'close'];
  * @typedef {object} Run
  * @property {import('../..').Trace} trace
  * @property {string} firstPhase
- * @property {import('../../hooks/owners').Waiting[]} waiting
  *
  * @typedef {Run & { events: Event[], at(label: string): Place }} Evidence
  */
@@ -113,7 +112,16 @@ const AT_ANY_DETAIL = {
 };
 
 /** @type {typeof AT_ANY_DETAIL} */
-const AT_DRAINS = { 'the watchdog': ({ at }) => void at('stall reported') };
+const AT_DRAINS = {
+  'the watchdog': ({ at }) => void at('stall reported'),
+
+  'unfinished work'({ trace }) {
+    /** @param {string} sought */
+    const countOf = (sought) => trace.pending().find(({ kind }) => kind === sought)?.count;
+    for (const kind of ['timer', 'immediate', 'server'])
+      expect(`the count of ${kind}s`, countOf(kind), 1);
+  },
+};
 
 /** @type {typeof AT_ANY_DETAIL} */
 const AT_STACKS = {
@@ -142,9 +150,11 @@ const AT_STACKS = {
     }
   },
 
-  'finished work'({ waiting }) {
-    const left = waiting.filter(({ kind }) => kind === 'timeout' || kind === 'immediate');
-    expect('the number of timers and immediates still waiting', left.length, 0);
+  'unfinished work'({ trace }) {
+    const own = trace.pending().filter(({ queuedAt }) => queuedAt?.file === WORK_FILE);
+    const found = own.map(({ kind, keepsAlive }) => (keepsAlive ? kind : `loose ${kind}`));
+    const expected = 'immediate,interval,loose await,loose timeout,server';
+    expect('what is left', String(found.sort()), expected);
   },
 
   verdicts({ trace }) {

@@ -38,8 +38,9 @@ async function testAt(detail, firstPhase) {
   const options = { detail, bufferSize: SMALL_RING, console: detail === 'stacks' };
   const recorder = require('../../recorder').startRecorder(options);
   await runWork(detail, (stage) => report({ stage }), giveUp);
-  const waiting = require('../../hooks/owners').waitingFor(-1);
-  const run = { trace: recorder.stop(), firstPhase, waiting };
+  const release = require('./work').holdLoop();
+  const run = { trace: recorder.stop(), firstPhase };
+  release();
   for (const check of require('./checks').checksOf(run))
     report({ check: { ...check, name: `${check.name} at ${detail} detail` } });
 }

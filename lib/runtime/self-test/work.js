@@ -330,4 +330,17 @@ async function runWork(detail, announce, onError) {
   process.off('uncaughtException', onUncaught);
 }
 
-module.exports = { WORK, runWork };
+/** Leaves one of several kinds of work unfinished, and returns what ends them. */
+function holdLoop() {
+  const server = net.createServer().listen(socketName());
+  const [interval, immediate] = [setInterval(() => {}, 2 ** 30), setImmediate(() => {})];
+  setTimeout(() => {}, 2 ** 30).unref();
+  (async () => await new Promise(() => {}))();
+  return () => {
+    server.close();
+    clearInterval(interval);
+    clearImmediate(immediate);
+  };
+}
+
+module.exports = { WORK, holdLoop, runWork };
