@@ -4,6 +4,7 @@
 const fs = require('node:fs');
 const path = require('node:path');
 const { tailOf } = require('../explore/failures');
+const { OUTPUTS } = require('../explore/names');
 const { decisionText, scheduleText } = require('../explore/schedule-file');
 const { makeFolder } = require('../files/folders');
 const { caveatsOf, failureLines, findingLines } = require('../report/exploration');
@@ -35,7 +36,7 @@ const OUTPUT_LINES = 20;
 function keep(run, folder) {
   fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
   if (fs.existsSync(run.traces)) fs.cpSync(run.traces, folder, { recursive: true });
-  for (const name of ['stdout', 'stderr'])
+  for (const name of OUTPUTS)
     fs.copyFileSync(path.join(run.folder, name), path.join(folder, `${name}.txt`));
   return folder;
 }
@@ -155,8 +156,7 @@ function printFailsAnyway({ failures: [failure], cutOffAt, folder }, hasPassed) 
       : [
           `the program hangs with no delay at all: it had not ended after ${duration(cutOffAt)}; if it needs longer, give --timeout`,
         ];
-  const output = ['stdout', 'stderr']
-    .map((name) => path.join(folder, name))
+  const output = OUTPUTS.map((name) => path.join(folder, name))
     .flatMap((file) => (fs.existsSync(file) ? tailOf(file).split('\n') : []))
     .filter((line) => line.trim() !== '')
     .slice(-OUTPUT_LINES);

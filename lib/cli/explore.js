@@ -10,7 +10,15 @@ const { Runs } = require('../explore/runs');
 const { Search } = require('../explore/search');
 const { admitEngine } = require('../explore/self-test');
 const { DEFAULT_FOLDER, expectWritable } = require('../files/folders');
-const { badOption, duration, START_OPTIONS, text, truth, wholeNumber } = require('../options');
+const {
+  badOption,
+  duration,
+  settingsFromVariables,
+  START_OPTIONS,
+  text,
+  truth,
+  wholeNumber,
+} = require('../options');
 const { expectScript, readArguments } = require('./arguments');
 const { showStatus } = require('./progress');
 
@@ -63,7 +71,7 @@ function readRequest(args) {
       jobs: values.jobs ?? 1,
       maxDelay: values['max-delay'] ?? 500,
       timeout: values.timeout,
-      dir: values.dir ?? (process.env.LOOPTRACE_DIR?.trim() || DEFAULT_FOLDER),
+      dir: values.dir ?? settingsFromVariables(process.env).dir ?? DEFAULT_FOLDER,
       json: values.json ?? false,
     },
   };

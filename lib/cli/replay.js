@@ -5,7 +5,13 @@ const fs = require('node:fs');
 const os = require('node:os');
 const path = require('node:path');
 const { delayFor, movedSite } = require('../explore/decisions');
-const { commandOf, environmentFor, expectEngine, killRun } = require('../explore/launch');
+const {
+  commandOf,
+  environmentFor,
+  expectEngine,
+  killRun,
+  tracedEnvironment,
+} = require('../explore/launch');
 const { readThreads } = require('../explore/log');
 const { programOf } = require('../explore/project');
 const { decisionText, readSchedule } = require('../explore/schedule-file');
@@ -14,7 +20,6 @@ const { marksOf } = require('../explore/traced');
 const { DEFAULT_FOLDER, removeFolder } = require('../files/folders');
 const { DEFAULT_KEEP } = require('../files/rings');
 const { MAX_DELAY, settingsFromVariables, START_OPTIONS } = require('../options');
-const { recordingEnvironment } = require('../preload/environment');
 const { duration, quote, safe } = require('../report/words');
 const { expectOperands, expectScript, readArguments } = require('./arguments');
 const { dieBy, runChild } = require('./child');
@@ -72,10 +77,7 @@ module.exports = async function replay(args) {
     ? setTimeout(cutOff, Math.min(schedule.timeout, MAX_DELAY))
     : undefined;
   try {
-    const recording = recordingEnvironment(
-      { detail: 'stacks', console: true, stall: 0, bufferSize, dir: traces },
-      '/dev/null',
-    );
+    const recording = tracedEnvironment({ detail: 'stacks', bufferSize, dir: traces });
     const env = environmentFor(program, schedule.plan, logs, recording);
     const { status, signal } = await runChild(commandOf(program), env, descriptors);
     report(schedule, logs, traces);

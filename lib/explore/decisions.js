@@ -117,21 +117,26 @@ const delayFor = (run, { kind, what, site, nth, thread }) =>
       (thread === undefined || item.thread.name === thread),
   );
 
+const LINES = /:(\d+)(?= <|$)/g;
+
+/** @param {string} site */
+const withoutLines = (site) => site.replace(LINES, '');
+
 /**
  * The site in the same files, and on the nearest lines, that has an item like the decision's.
  * @param {import('./types').Thread[]} threads
  * @param {Decision} decision
  */
 function movedSite(threads, { what, nth, site }) {
-  const LINES = /(?<=:)\d+(?= <|$)/g;
-  const linesOf = (/** @type {string} */ text) => (text.match(LINES) ?? []).map(Number);
-  const [files, lines] = [site.replace(LINES, ''), linesOf(site)];
+  const linesOf = (/** @type {string} */ text) =>
+    Array.from(text.matchAll(LINES), ([, line]) => Number(line));
+  const [files, lines] = [withoutLines(site), linesOf(site)];
   const distanceTo = (/** @type {string} */ text) =>
     linesOf(text).reduce((sum, line, index) => sum + Math.abs(line - lines[index]), 0);
   return threads
     .flatMap(({ items }) => items.filter((item) => item.what === what && item.nth === nth))
     .map((item) => item.site.text)
-    .filter((text) => text !== site && text.replace(LINES, '') === files)
+    .filter((text) => text !== site && withoutLines(text) === files)
     .sort((a, b) => distanceTo(a) - distanceTo(b))[0];
 }
 
@@ -151,4 +156,5 @@ module.exports = {
   lineageOf,
   movedSite,
   totalOf,
+  withoutLines,
 };

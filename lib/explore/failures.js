@@ -6,6 +6,7 @@ const path = require('node:path');
 const { stripVTControlCharacters } = require('node:util');
 const { duration } = require('../report/words');
 const { noted } = require('./log');
+const { OUTPUTS } = require('./names');
 const { failedTests, limitsIn } = require('./reports');
 
 /**
@@ -60,7 +61,7 @@ function failuresOf(run, first) {
   const isHang = cutOffAt !== undefined || noted(threads, 'stuck').length > 0;
   if (status === 0 && !isHang) return [];
 
-  const [stdout, stderr] = ['stdout', 'stderr'].map((name) => tailOf(path.join(run.folder, name)));
+  const [stdout, stderr] = OUTPUTS.map((name) => tailOf(path.join(run.folder, name)));
   const output = `${stdout}\n${stderr}`;
   const [lengthened, expired] = [noted(threads, 'limit'), noted(threads, 'expired')];
   const wasDelayed = threads.some(({ delays }) => delays.length > 0);

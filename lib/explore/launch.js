@@ -3,7 +3,7 @@
 
 const fs = require('node:fs');
 const path = require('node:path');
-const { withPreload } = require('../preload/environment');
+const { recordingEnvironment, withPreload } = require('../preload/environment');
 const { NAME_VARIABLE, ORDERS_FILE, RUN_VARIABLE, TOTAL_FILE } = require('./names');
 
 const PRELOAD = path.join(__dirname, 'inside/preload.js');
@@ -29,6 +29,13 @@ function environmentFor({ root }, plan, folder, env) {
     PRELOAD,
   );
 }
+
+/**
+ * A delay is no stall, and the program's output stays its own.
+ * @param {Pick<import('../options').Settings, 'detail' | 'dir' | 'bufferSize'>} settings
+ */
+const tracedEnvironment = (settings) =>
+  recordingEnvironment({ console: true, stall: 0, ...settings }, '/dev/null');
 
 /** @param {number} pid of a process, or negative for a group */
 function kill(pid) {
@@ -76,4 +83,4 @@ function expectEngine(threads) {
   );
 }
 
-module.exports = { commandOf, environmentFor, expectEngine, kill, killRun };
+module.exports = { commandOf, environmentFor, expectEngine, kill, killRun, tracedEnvironment };

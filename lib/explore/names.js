@@ -9,4 +9,6 @@ module.exports = {
   ORDERS_FILE: 'orders.json',
   // One 64-bit number, to which each thread adds its delays.
   TOTAL_FILE: 'total',
+  // The files that take the program's output.
+  OUTPUTS: ['stdout', 'stderr'],
 };

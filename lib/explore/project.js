@@ -3,6 +3,7 @@
 
 const fs = require('node:fs');
 const path = require('node:path');
+const { withoutLines } = require('./decisions');
 
 /**
  * The nearest folder that has a package.json.
@@ -23,9 +24,7 @@ function projectOf(folder) {
 function programOf(file, { words, isScript, folder, plan }) {
   const home = path.dirname(fs.realpathSync(file));
   const roots = [projectOf(home), projectOf(process.cwd()), process.cwd(), path.dirname(home)];
-  const sources = plan.decisions.flatMap(({ site }) =>
-    site.replace(/:\d+(?= <|$)/g, '').split(' < '),
-  );
+  const sources = plan.decisions.flatMap(({ site }) => withoutLines(site).split(' < '));
   const files = [...new Set([folder, path.join(folder, isScript ? words[0] : ''), ...sources])];
   const [{ root }] = roots
     .flatMap((each) => each ?? [])

@@ -131,7 +131,8 @@ class Pursuit {
         ms: Math.min(Math.ceil(least * 1.5 + margin), this.#maxDelay),
       })),
     );
-    return [...roomy, shortened.map(({ decision }) => decision), plan.decisions];
+    const all = [...roomy, shortened.map(({ decision }) => decision), plan.decisions];
+    return [...new Map(all.map((each) => [JSON.stringify(each), each])).values()];
   }
 
   /**

@@ -6,12 +6,12 @@ const { once, setMaxListeners } = require('node:events');
 const fs = require('node:fs');
 const path = require('node:path');
 const { MAX_DELAY } = require('../options');
-const { recordingEnvironment } = require('../preload/environment');
 const { cannotRun } = require('../report/words');
 const { totalOf } = require('./decisions');
 const { failuresOf } = require('./failures');
-const { commandOf, environmentFor, kill, killRun } = require('./launch');
+const { commandOf, environmentFor, kill, killRun, tracedEnvironment } = require('./launch');
 const { noted, readThreads } = require('./log');
+const { OUTPUTS } = require('./names');
 const { marksOf } = require('./traced');
 
 /**
@@ -24,7 +24,6 @@ const FIRST_LIMIT = 600_000;
 const LOOK_EVERY = 250;
 const MOST_OUTPUT = 2 ** 30;
 const NEVER = Number.POSITIVE_INFINITY;
-const OUTPUTS = ['stdout', 'stderr'];
 const SLACK = 2000;
 const LONGEST_RUNNER_LIMIT = 60_000;
 
@@ -134,14 +133,8 @@ class Runs {
     const folder = path.join(this.#folder, String(++this.count));
     const traces = path.join(folder, 'traces');
     fs.mkdirSync(folder);
-    /** @type {import('../options').Settings} */
-    const settings = {
-      detail: isTraced ? 'stacks' : 'drains',
-      console: true,
-      stall: 0,
-      dir: traces,
-    };
-    const recording = isTraced || flip ? recordingEnvironment(settings, '/dev/null') : process.env;
+    const detail = isTraced ? 'stacks' : 'drains';
+    const recording = isTraced || flip ? tracedEnvironment({ detail, dir: traces }) : process.env;
     const env = environmentFor(this.#program, plan, folder, recording);
     const limit = this.limitFor(plan);
     const ending = await (this.#timeout
