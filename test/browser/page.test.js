@@ -308,3 +308,14 @@ test('a callback says which one it raced', () => {
     assert.match(rivals[0], /statted|accessed/);
   });
 });
+
+test('a killed process says so, with what it was waiting for', async () => {
+  const cwd = scratch({
+    'app.js': "setInterval(function poll() {}, 9000); process.kill(process.pid, 'SIGKILL');",
+  });
+  cli(['app.js'], { cwd });
+  await withPage([path.join(cwd, '.looptrace')], async (page) => {
+    assert.match(await page.textContent('#ending'), /killed by SIGKILL.*interval poll .*app\.js:1/);
+    assert.doesNotMatch(await page.textContent('#findings'), /Nothing looks wrong/);
+  });
+});
