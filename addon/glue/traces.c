@@ -162,8 +162,8 @@ static napi_value describe_trace(napi_env env, napi_callback_info info) {
   const char *about = trace->header->about;
   uint64_t start, end;
   lt_trace_extent(trace, &start, &end);
-  static const char *const keys[] = {"about",   "detail",  "timeOrigin",   "start",      "end",
-                                     "dropped", "damaged", "missing",      "firstChunk", "chunks",
+  static const char *const keys[] = {"about",   "detail",  "timeOrigin",  "start",        "end",
+                                     "dropped", "damaged", "missing",     "firstChunk",   "chunks",
                                      "stalls",  "version", "wasCutShort", "expectsBoard", "ending"};
   const napi_value values[] = {
       lt_string(env, about,

@@ -239,7 +239,9 @@ void lt_census_before_sleep(lt_tracer *tracer) {
   const list_link *list = LINK(tracer->loop->handle_queue);
   bool has_changed =
       census->active != tracer->loop->active_handles || census->last_walked != list->previous;
-  if (!has_changed && !follows_tasks) return;
+  // One handle may have let go just as another took hold. With an immediate to run, the loop will
+  // be back here before it sleeps.
+  if (!has_changed && (!follows_tasks || *tracer->node.immediates > 0)) return;
   if (census->walked <= (follows_tasks ? FEW_HANDLES : FEW_AT_DRAINS) ||
       tracer->journal.now - census->time >= (uint64_t)census->walked * NS_PER_HANDLE)
     walk(tracer);

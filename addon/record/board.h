@@ -8,13 +8,14 @@
 // Others can change a file, so nothing is read back from it.
 struct lt_board_writer {
   lt_board *board;
-  uint32_t half; // how many bytes of entries one edition may have
+  uint32_t half;    // how many bytes of entries one edition may have
   uint32_t reserve; // how many of those are only for what holds the loop
   lt_board_commit commit;
   uint32_t *places; // by group, where its entry is
   uint32_t place_count;
   uint64_t omitted;
-  uint32_t fresh_size, refusals; // of this edition as it began, and how many it has turned away since
+  uint32_t fresh_size,
+      refusals; // of this edition as it began, and how many it has turned away since
   lt_board_writer *next;
 };
 

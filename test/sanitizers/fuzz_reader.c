@@ -191,7 +191,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   if (size < sizeof p) return 0;
   memcpy(&p, data, sizeof p);
   memset(file, 0, sizeof file);
-  size = (p.query % QUERY_COUNT == BOARD ? unpack_board : unpack)(file, &p, data + sizeof p, size - sizeof p);
+  size = (p.query % QUERY_COUNT == BOARD ? unpack_board : unpack)(file, &p, data + sizeof p,
+                                                                  size - sizeof p);
   uint8_t *bytes = through_a_file(file, size);
 
   if (lt_trace_check_header(bytes, size) == LT_TRACE_OK) {
