@@ -72,6 +72,7 @@ HOOK(make_promise) {
                       lt_scopes_make_promise(tracer, caller, &act));
   lt_journal_set_slot(&tracer->journal, LT_SLOT_FIRST, caller.site | top_flag(tracer, &caller));
   lt_journal_set_slot(&tracer->journal, LT_SLOT_ASKED_AT, lt_scopes_asked_at(tracer, &caller));
+  lt_journal_set_slot(&tracer->journal, LT_SLOT_PATH, lt_path_of(&caller));
   put_act(tracer, act);
   return NULL;
 }
@@ -99,6 +100,7 @@ HOOK(subscribe) {
   lt_journal_set_slot(&tracer->journal, LT_SLOT_SECOND, work.queued_at);
   lt_journal_set_slot(&tracer->journal, LT_SLOT_THIRD, caller.entry);
   lt_journal_set_slot(&tracer->journal, LT_SLOT_ASKED_AT, work.asked_at);
+  lt_journal_set_slot(&tracer->journal, LT_SLOT_PATH, lt_path_of(&caller));
   put_act(tracer, work.act);
   lt_jobs_expect(tracer, work.queued_at);
   return NULL;

@@ -104,8 +104,8 @@ static napi_value stalls_of(napi_env env, const lt_trace *trace) {
 }
 
 static napi_value entry_object(napi_env env, const lt_entry *entry, const lt_site *sites) {
-  static const char *const keys[] = {"count", "amount", "owner",   "sort", "state",
-                                     "fn",    "site",   "promise", "label"};
+  static const char *const keys[] = {"count", "amount",  "owner", "sort", "state",      "fn",
+                                     "site",  "promise", "label", "path", "promisePath"};
   const napi_value values[] = {
       lt_number(env, LT_LOAD(entry->count)),
       lt_number(env, LT_LOAD(entry->amount)),
@@ -116,6 +116,8 @@ static napi_value entry_object(napi_env env, const lt_entry *entry, const lt_sit
       lt_site_object(env, &sites[1]),
       lt_site_object(env, &sites[2]),
       lt_string(env, sites[3].name, sites[3].name_length),
+      lt_number(env, entry->path),
+      lt_number(env, entry->promise_path),
   };
   return lt_object(env, LT_COUNT(keys), keys, values);
 }

@@ -11,7 +11,8 @@ static uint64_t slot(const lt_tracer *tracer, int index) {
 }
 
 // FIRST has the sort, with the state in the next byte; SECOND the site and, above it, that of the
-// promise; THIRD the promise's number; FOURTH the owner. Leaves the group in FIRST.
+// promise; PATH their paths likewise; THIRD the promise's number; FOURTH the owner. Leaves the
+// group in FIRST.
 static napi_value begin_wait(napi_env env, napi_callback_info info) {
   (void)env, (void)info;
   lt_tracer *tracer = lt_this_tracer;
@@ -20,6 +21,8 @@ static napi_value begin_wait(napi_env env, napi_callback_info info) {
       .state = (uint8_t)(slot(tracer, LT_SLOT_FIRST) >> 8),
       .site = (uint16_t)slot(tracer, LT_SLOT_SECOND),
       .promise = (uint16_t)(slot(tracer, LT_SLOT_SECOND) >> LT_SITE_BITS),
+      .path = (uint16_t)slot(tracer, LT_SLOT_PATH),
+      .promise_path = (uint16_t)(slot(tracer, LT_SLOT_PATH) >> LT_SITE_BITS),
       .owner = (uint32_t)slot(tracer, LT_SLOT_FOURTH),
   };
   key.label =
@@ -58,6 +61,15 @@ static napi_value begin_reading(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 1);
   lt_work *work = work_of(env, argv[0]);
   if (work != NULL) lt_unfinished_set_state(lt_this_tracer, work, LT_STATE_IDLE, 0);
+  return NULL;
+}
+
+// noteDeadline(asyncId)
+static napi_value note_deadline(napi_env env, napi_callback_info info) {
+  LT_ARGUMENTS(argv, 1);
+  lt_work *work = work_of(env, argv[0]);
+  if (work != NULL)
+    lt_unfinished_set_state(lt_this_tracer, work, LT_STATE_DEADLINE, LT_STATE_DEADLINE);
   return NULL;
 }
 
@@ -110,6 +122,7 @@ bool lt_export_unfinished(napi_env env, napi_value exports) {
       LT_FUNCTION("takeCensus", take_census),
       LT_FUNCTION("liveEntries", live_entries),
       LT_FUNCTION("noteExit", note_exit),
+      LT_FUNCTION("noteDeadline", note_deadline),
       LT_FUNCTION("countMicrotasks", count_microtasks),
   };
   return napi_define_properties(env, exports, LT_COUNT(functions), functions) == napi_ok;

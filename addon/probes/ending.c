@@ -21,25 +21,18 @@ static bool has_ended(const lt_tracer *tracer) {
   return tracer->journal.tally.ending.how != LT_ENDING_NONE;
 }
 
-// Node is about to read the same to print the error.
-static void describe_error(lt_tracer *tracer) {
+static void describe_error(lt_tracer *tracer, bool is_fatal) {
   napi_env env = tracer->env;
-  napi_value error = tracer->uncaught, text = NULL;
-  napi_valuetype type;
-  bool is_error = false;
-  if (error == NULL || napi_typeof(env, error, &type) != napi_ok) return;
-  napi_is_error(env, error, &is_error);
-  napi_status status = napi_ok;
-  if (is_error)
-    status = napi_get_named_property(env, error, "stack", &text);
-  else if (type != napi_object && type != napi_function && type != napi_symbol)
-    status = napi_coerce_to_string(env, error, &text);
-  if (status != napi_ok) {
-    napi_get_and_clear_last_exception(env, &text);
-    return;
-  }
+  napi_value links, describe, text, arguments[2] = {tracer->uncaught};
   lt_ending *ending = &tracer->journal.tally.ending;
-  lt_names_text(env, text, ending->error, sizeof ending->error);
+  if (tracer->uncaught == NULL || napi_get_boolean(env, is_fatal, &arguments[1]) != napi_ok ||
+      napi_get_reference_value(env, tracer->links, &links) != napi_ok ||
+      napi_get_named_property(env, links, "describeError", &describe) != napi_ok)
+    return;
+  if (napi_call_function(env, links, describe, 2, arguments, &text) == napi_ok)
+    lt_names_text(env, text, ending->error, sizeof ending->error);
+  else
+    napi_get_and_clear_last_exception(env, &text);
 }
 
 LT_RARELY void lt_ending_finish(lt_tracer *tracer) {
@@ -53,16 +46,17 @@ void lt_ending_exit(lt_tracer *tracer) {
   uint16_t site = lt_names_line(tracer);
   if (site != 0)
     lt_put_site_fields(tracer->journal.tally.ending.site, tracer->journal.sites.by_id[site]);
-  describe_error(tracer);
   // In a worker, it is by `process.exit` that Node ends the thread for an error.
-  post(tracer, tracer->uncaught != NULL && site == 0 ? LT_ENDING_ERROR : LT_ENDING_EXIT);
+  bool is_fatal = tracer->uncaught != NULL && site == 0;
+  describe_error(tracer, is_fatal);
+  post(tracer, is_fatal ? LT_ENDING_ERROR : LT_ENDING_EXIT);
 }
 
 // An `exit` listener that throws also ends a thread that had finished.
 void lt_ending_fail(lt_tracer *tracer) {
   if (has_ended(tracer) && tracer->journal.tally.ending.how != LT_ENDING_FINISHED) return;
   if (!has_ended(tracer)) lt_census_take(tracer, 0);
-  describe_error(tracer);
+  describe_error(tracer, true);
   post(tracer, LT_ENDING_ERROR);
 }
 

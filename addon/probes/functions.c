@@ -12,12 +12,17 @@ typedef enum {
   ROLE_FINALLY,       // calls the function that it captured
   ROLE_COLLECTS,      // counts one input of Promise.all, allSettled or any
   ROLE_RESOLVES,      // settles another promise
+  ROLE_REJECTS,       // likewise
   ROLE_RUNS_CALLBACK, // Node's wrapper around a `queueMicrotask` callback
 } lt_role;
 
 static lt_role role_of_sample(int sample) {
-  if (sample >= LT_SAMPLE_RESOLVE) return ROLE_RESOLVES;
+  if (sample >= LT_SAMPLE_RESOLVE) return sample == LT_SAMPLE_REJECT ? ROLE_REJECTS : ROLE_RESOLVES;
   return sample >= LT_SAMPLE_ALL ? ROLE_COLLECTS : ROLE_FINALLY;
+}
+
+static bool settles(lt_role role) {
+  return role == ROLE_RESOLVES || role == ROLE_REJECTS;
 }
 
 static lt_role role_of_builtin(lt_tracer *tracer, napi_value function) {
@@ -36,8 +41,8 @@ static napi_value name_of(napi_env env, napi_value function, lt_role role) {
   napi_value name = v8.function_name(function);
   char first[8];
   if (lt_names_text(env, name, first, sizeof first) > 0) return name;
-  if (role == ROLE_RESOLVES &&
-      napi_create_string_latin1(env, "resolve", NAPI_AUTO_LENGTH, &name) == napi_ok)
+  const char *resolver = role == ROLE_RESOLVES ? "resolve" : "reject";
+  if (settles(role) && napi_create_string_latin1(env, resolver, NAPI_AUTO_LENGTH, &name) == napi_ok)
     return name;
   return v8.function_inferred_name(function);
 }
@@ -63,7 +68,7 @@ LT_RARELY static lt_cached_site describe(lt_tracer *tracer, v8_object *function)
 
   v8_location location = {v8.function_line(handle), v8.function_column(handle)};
   entry.role = location.line < 0 ? role_of_builtin(tracer, handle) : ROLE_PLAIN;
-  if (entry.role == ROLE_PLAIN || entry.role == ROLE_RESOLVES) {
+  if (entry.role == ROLE_PLAIN || settles(entry.role)) {
     napi_value name = name_of(env, handle, entry.role);
     entry.site = lt_names_intern(tracer, name, lt_v8_script_of(tracer->isolate, handle), location);
   }
@@ -125,7 +130,7 @@ v8_object lt_names_handler(lt_tracer *tracer, v8_object handler, lt_work *work) 
   } else if (entry.role == ROLE_COLLECTS) {
     work->kind = LT_KIND_ALL;
     return lt_heap_collected_promise(&tracer->heap, handler);
-  } else if (entry.role == ROLE_RESOLVES) {
+  } else if (settles(entry.role)) {
     work->kind = LT_KIND_RACE;
     return lt_heap_first_captured(&tracer->heap, handler);
   }

@@ -39,6 +39,11 @@ typedef struct {
   bool is_dispatched; // it is a listener, or a write's callback
 } lt_caller;
 
+// In as few bits as the tally has for it.
+static inline uint16_t lt_path_of(const lt_caller *caller) {
+  return (uint16_t)(caller->path >> 17);
+}
+
 typedef struct {
   uint64_t key;
   uint32_t epoch;

@@ -95,9 +95,9 @@ static lt_executor *executor_of(lt_tracer *tracer, uint32_t promise) {
   return NULL;
 }
 
-uint16_t lt_scopes_site_of_promise(lt_tracer *tracer, uint32_t promise) {
+lt_executor lt_scopes_maker_of(lt_tracer *tracer, uint32_t promise) {
   const lt_executor *executor = executor_of(tracer, promise);
-  return executor ? executor->site : 0;
+  return executor ? *executor : (lt_executor){0};
 }
 
 uint16_t lt_scopes_event_of_promise(lt_tracer *tracer, uint32_t promise, uint16_t site) {
@@ -110,14 +110,23 @@ uint16_t lt_scopes_event_of_promise(lt_tracer *tracer, uint32_t promise, uint16_
   return executor ? executor->event : 0;
 }
 
+static bool is_named(const lt_tracer *tracer, uint16_t id, const char *name) {
+  const lt_site *site = id ? tracer->journal.sites.by_id[id] : NULL;
+  return site != NULL && site->file_length == 0 && site->name_length == strlen(name) &&
+         memcmp(site->name, name, site->name_length) == 0;
+}
+
+// The event that has `resolve` for its listener, or else the only one that is not 'error'.
 static void note_event(lt_tracer *tracer, const lt_fact *subscription) {
+  enum { ERROR = 1, OTHER, RESOLVES };
   lt_executor *executor = executor_of(tracer, subscription->act.executor);
   if (executor == NULL) return;
-  // Code that waits for an event listens for errors too, in either order.
-  const lt_site *known = executor->event ? tracer->journal.sites.by_id[executor->event] : NULL;
-  if (known == NULL || (known->name_length == strlen("error") &&
-                        memcmp(known->name, "error", known->name_length) == 0))
-    executor->event = subscription->site;
+  uint8_t rank = is_named(tracer, subscription->site, "error") ? ERROR : OTHER;
+  if (is_named(tracer, subscription->function, "resolve")) rank = RESOLVES;
+  if (rank < executor->event_rank) return;
+  bool is_ambiguous = rank == executor->event_rank && subscription->site != executor->event;
+  executor->event = is_ambiguous ? 0 : subscription->site;
+  executor->event_rank = rank;
 }
 
 void lt_scopes_fact(lt_tracer *tracer, lt_fact fact, unsigned how) {
@@ -192,8 +201,10 @@ uint32_t lt_scopes_make_promise(lt_tracer *tracer, lt_caller caller, lt_act *act
   uint64_t number = lt_journal_slot(journal, LT_SLOT_LAST_OBJECT) % UINT32_MAX + 1;
   lt_journal_set_slot(journal, LT_SLOT_LAST_OBJECT, number);
   if (caller.executors < LT_MAX_EXECUTORS)
-    tracer->scopes.executors[caller.executors] = (lt_executor){
-        .step = current_step(tracer), .promise = (uint32_t)number, .site = caller.site};
+    tracer->scopes.executors[caller.executors] = (lt_executor){.step = current_step(tracer),
+                                                               .promise = (uint32_t)number,
+                                                               .site = caller.site,
+                                                               .path = lt_path_of(&caller)};
   if (is_item)
     lt_journal_fact(journal, (lt_fact){.relation = LT_RELATION_ITERATED,
                                        .object = number,

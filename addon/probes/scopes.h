@@ -26,7 +26,7 @@ lt_caller lt_scopes_credit(lt_tracer *tracer, lt_work *work);
 uint32_t lt_scopes_make_promise(lt_tracer *tracer, lt_caller caller, lt_act *act);
 // Where such a promise was made, and the event that its executor listened for. These are known only
 // until the next one is made.
-uint16_t lt_scopes_site_of_promise(lt_tracer *tracer, uint32_t promise);
+lt_executor lt_scopes_maker_of(lt_tracer *tracer, uint32_t promise);
 uint16_t lt_scopes_event_of_promise(lt_tracer *tracer, uint32_t promise, uint16_t site);
 
 // A stand-in puts back the depth that it found.

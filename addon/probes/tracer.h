@@ -132,8 +132,9 @@ typedef struct {
 typedef struct {
   uint64_t step;
   uint32_t promise, holders;
-  uint16_t site;  // where the promise was made
-  uint16_t event; // the name of the first event that the executor listened for
+  uint16_t site, path; // where the promise was made
+  uint16_t event;      // the name of the event that settles it, as far as can be told
+  uint8_t event_rank;  // how far that is
 } lt_executor;
 
 // Written by scopes.c.

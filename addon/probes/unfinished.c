@@ -30,7 +30,7 @@ static uint8_t first_state(const lt_tracer *tracer, const lt_work *work, lt_sort
       journal->top->type == LT_TYPE_CALLBACK && journal->top->work.kind == LT_KIND_SIGNAL;
   return (uint8_t)((work->flags & LT_FLAG_UNREFERENCED ? LT_STATE_UNREFERENCED : 0) |
                    (begins_idle(sort) ? LT_STATE_IDLE : 0) | (is_indirect ? LT_STATE_INDIRECT : 0) |
-                   (is_after_signal ? LT_STATE_AFTER_SIGNAL : 0));
+                   (is_after_signal ? LT_STATE_DEADLINE : 0));
 }
 
 void lt_unfinished_list(lt_tracer *tracer, lt_work *work, lt_sort sort, uint16_t label) {
@@ -38,10 +38,12 @@ void lt_unfinished_list(lt_tracer *tracer, lt_work *work, lt_sort sort, uint16_t
   lt_group_key key = lt_tally_key(&tracer->journal.tally, work->group);
   // A timer that is refreshed, or repeats, still belongs to the line that set it.
   if (work->group != 0 && key.owner == work->owner) return;
+  lt_executor maker = lt_scopes_maker_of(tracer, work->act.executor);
   key = (lt_group_key){.owner = work->owner,
                        .function = work->function,
                        .site = work->asked_at ? work->asked_at : work->site,
-                       .promise = lt_scopes_site_of_promise(tracer, work->act.executor),
+                       .promise = maker.site,
+                       .promise_path = maker.path,
                        .label = label,
                        .sort = (uint8_t)sort,
                        .state = first_state(tracer, work, sort)};

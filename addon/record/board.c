@@ -44,7 +44,8 @@ static uint32_t put_entry(uint8_t *to, size_t room, const lt_tally *tally, const
     out = lt_put_site_fields(out, sites[i] ? tally->sites->by_id[sites[i]] : &no_site);
   while ((out - bytes) % 8 != 0) *out++ = 0;
   uint16_t size = (uint16_t)(out - bytes);
-  lt_entry entry = {group->count, group->amount, key->owner, size, key->sort, key->state};
+  lt_entry entry = {group->count, group->amount, key->owner, size,
+                    key->sort,    key->state,    key->path,  key->promise_path};
   memcpy(bytes, &entry, sizeof entry);
   if (size <= room) memcpy(to, bytes, size);
   return size;

@@ -112,6 +112,7 @@ typedef struct {
   uint32_t owner;
   uint16_t size; // with the sites, and a multiple of 8
   uint8_t sort, state;
+  uint16_t path, promise_path; // hashes of the callers of its line, and of its promise's
 } lt_entry;
 
 enum { LT_ENTRY_SITES = 4, LT_MAX_BOARD_ENTRIES_SIZE = (1 << 24) - 8 };

@@ -32,7 +32,8 @@
   X(EXECUTOR, "executor")                                                                          \
   X(VIA, "via")                                                                                    \
   X(PROMISE, "promise")                                                                            \
-  X(ASKED_AT, "askedAt")
+  X(ASKED_AT, "askedAt")                                                                           \
+  X(PATH, "path")
 
 #define LT_SLOT_ENUM(id, name) LT_SLOT_##id,
 enum { LT_SLOTS(LT_SLOT_ENUM) LT_SLOT_COUNT };

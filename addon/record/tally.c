@@ -15,7 +15,9 @@ enum { FIRST_CAPACITY = 256 };
 static uint32_t *bucket_of(const lt_tally *tally, const lt_group_key *key) {
   uint64_t words[2];
   memcpy(words, key, sizeof words);
-  return &tally->buckets[lt_hash_word(lt_hash_word(0, words[0]), words[1]) & (tally->capacity - 1)];
+  return &tally->buckets[lt_hash_word(lt_hash_word(key->state << 8 | key->sort, words[0]),
+                                      words[1]) &
+                         (tally->capacity - 1)];
 }
 
 static void link_group(lt_tally *tally, uint32_t number, uint32_t *list) {

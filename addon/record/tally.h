@@ -15,6 +15,8 @@ typedef struct {
   // promise was made whose executor queued it.
   uint16_t promise;
   uint16_t label; // a site that is only a name: of an event, or of a child's program
+  // These tell apart the callers of a helper that has the line, or makes the promise.
+  uint16_t path, promise_path;
   uint8_t sort, state;
   uint16_t unused;
 } lt_group_key;

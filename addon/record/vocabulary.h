@@ -160,6 +160,7 @@
   X(CHANNEL, "channel")       /* to the parent process */                                          \
   X(CHILD, "child") X(CHILD_PIPE, "childPipe")                                                     \
   X(WATCHER, "watcher") X(PORT, "port") X(WORKER, "worker")                                        \
+  X(WORKER_PORT, "workerPort")                                                                     \
   X(TIMER, "timer")           /* these three were only counted, so no more is known */             \
   X(REQUEST, "request") X(HANDLE, "handle")
 // clang-format on
@@ -167,12 +168,12 @@
 // What else is true of it.
 #define LT_STATES(X)                                                                               \
   X(UNREFERENCED, 1)                                                                               \
-  X(IDLE, 2)          /* a handle that neither reads nor listens */                                \
-  X(LET_GO, 4)        /* the user's own code unreferenced it */                                    \
-  X(INDIRECT, 8)      /* other code made it later, for the user's line */                          \
-  X(AFTER_SIGNAL, 16) /* a signal's listener made it */                                            \
-  X(UNSEEN, 32)       /* no hook saw it being made */                                              \
-  X(ON_CALL, 64)      /* its promise is that of an async function of the user's */
+  X(IDLE, 2)      /* a handle that neither reads nor listens */                                    \
+  X(LET_GO, 4)    /* the user's own code unreferenced it */                                        \
+  X(INDIRECT, 8)  /* other code made it later, for the user's line */                              \
+  X(DEADLINE, 16) /* a signal's listener set it, or it calls `process.exit` */                     \
+  X(UNSEEN, 32)   /* no hook saw it being made */                                                  \
+  X(ON_CALL, 64)  /* its promise is that of an async function of the user's */
 
 #define LT_ENDINGS(X)                                                                              \
   X(NONE, "killed") /* nothing was written */                                                      \

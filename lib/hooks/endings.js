@@ -1,8 +1,42 @@
 'use strict';
 // The two ways in which JavaScript ends a thread before its loop has run out of work.
 
+const { isNativeError } = require('node:util').types;
 const { native } = require('../runtime/native');
 const { allOf, beforeMethods, lookingLike, replaceFunction } = require('./patch');
+
+const { toString: sourceOf } = Function.prototype;
+const MOST_TIMERS_READ = 1000;
+
+/**
+ * Runs no getter of the program's. Reading a stack may call its `prepareStackTrace`, so that is done
+ * only for an error that Node is about to print.
+ * @type {import('../runtime/addon').Links['describeError']}
+ */
+function describeError(error, isFatal) {
+  if (!isNativeError(error)) return Object(error) === error ? '' : String(error);
+  for (const key of isFatal ? ['stack', 'message'] : ['message']) {
+    const { value, get } = Object.getOwnPropertyDescriptor(error, key) ?? {};
+    const text = get && sourceOf.call(get).includes('[native code]') ? get.call(error) : value;
+    if (typeof text === 'string') return text;
+  }
+  return '';
+}
+
+/**
+ * A timer that would itself have ended the process is no work that an exit cuts off.
+ * @param {import('./internals').Internals} internals
+ */
+function noteDeadlines({ modules: { timers } }) {
+  let left = MOST_TIMERS_READ;
+  for (const list of Object.values(timers.timerListMap)) {
+    for (let timer = list._idleNext; timer !== list && left-- > 0; timer = timer._idleNext) {
+      const callback = timer._onTimeout;
+      if (typeof callback === 'function' && sourceOf.call(callback).includes('process.exit'))
+        native.noteDeadline(timer[timers.async_id_symbol]);
+    }
+  }
+}
 
 /**
  * Brings the tally up to date, which otherwise happens before the loop sleeps.
@@ -32,7 +66,8 @@ const followEndings = (internals) =>
     beforeMethods(internals.process, ['reallyExit'], () => {
       takeCensus(internals);
       native.noteExit();
+      noteDeadlines(internals);
     }),
   ]);
 
-module.exports = { followEndings, takeCensus };
+module.exports = { describeError, followEndings, takeCensus };

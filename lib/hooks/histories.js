@@ -24,6 +24,7 @@ class History {
   executor = 0;
   via = 0;
   askedAt = 0;
+  path = 0;
 
   // For a promise that `then` or `await` derived from another.
   /** @type {History | null} */

@@ -161,6 +161,7 @@ function connect() {
     // The self-test's work lies in lib/, and has to count as a program's.
     ownFolder: (shared.isSelfTest ? __dirname : path.dirname(__dirname)) + path.sep,
     projectFolder,
+    describeError: require('./endings').describeError,
     locate: (file, line, column) => internals.locate(file, line, column),
   });
 

@@ -12,7 +12,14 @@ const followWaits = require('./waits');
 const { slots, details } = shared;
 const { current: CURRENT, owner: OWNER, unannounced: UNANNOUNCED } = Slot;
 const { first: FIRST, second: SECOND, third: THIRD, fourth: FOURTH } = Slot;
-const { scope: SCOPE, executor: EXECUTOR, via: VIA, promise: PROMISE, askedAt: ASKED_AT } = Slot;
+const {
+  scope: SCOPE,
+  executor: EXECUTOR,
+  via: VIA,
+  promise: PROMISE,
+  askedAt: ASKED_AT,
+  path: PATH,
+} = Slot;
 const { endReaction, expectJob, makePromise, runReaction, settle, subscribe } = native;
 const STACKS = DETAILS.indexOf('stacks');
 const UNHANDLED = NOTES.indexOf('unhandled-rejection');
@@ -38,6 +45,7 @@ function takeAct(history) {
   history.executor = slots[EXECUTOR] >>> 0;
   history.via = slots[VIA] | 0;
   history.askedAt = slots[ASKED_AT] | 0;
+  history.path = slots[PATH] | 0;
 }
 
 /** @param {History} history */

@@ -1,12 +1,14 @@
 'use strict';
 // What Node puts a handle to after it has made it: a socket is reused, a zlib stream is given a
-// chunk, a process is spawned with its pipes. Each class is hooked once it is in use.
+// chunk, a process is spawned with its pipes, a worker starts with its ports. Each class is hooked once it is in use.
 
 const { native } = require('../runtime/native');
 const nameOf = require('./names');
 const { beforeMethods, onLookUp } = require('./patch');
 const { Sort } = require('./resources');
 
+// A constructor that throws never starts its thread.
+const MOST_PORTS = 16;
 const STREAMS = ['stdin', 'stdout', 'stderr'];
 
 /** @typedef {import('../runtime/addon').Untyped} Untyped */
@@ -41,6 +43,14 @@ function followUses() {
   /** @type {Map<object, import('./patch').Patch>} by prototype */
   const patches = new Map();
 
+  /** @type {number[] | undefined} Those that the constructor of a worker has made so far. */
+  let portsOfWorker;
+
+  function describePorts() {
+    for (const id of portsOfWorker ?? []) native.describeHandle(id, Sort.workerPort, 0, 0);
+    portsOfWorker = undefined;
+  }
+
   /**
    * @param {object} resource
    * @param {(prototype: object) => import('./patch').Patch} makePatch
@@ -65,6 +75,12 @@ function followUses() {
         hookClassOf(resource, (child) => beforeMethods(child, ['spawn'], describeChild));
       if (type === 'PIPEWRAP' && !resource.handle)
         hookClassOf(resource, (pipe) => beforeMethods(pipe, ['connect'], describeSocket));
+      if (type === 'WORKER') {
+        portsOfWorker = [];
+        hookClassOf(resource, (worker) => beforeMethods(worker, ['startThread'], describePorts));
+      }
+      if (type === 'MESSAGEPORT' && Number(portsOfWorker?.length) < MOST_PORTS)
+        portsOfWorker?.push(id);
       if (type === 'ZLIB')
         hookClassOf(resource, (zlib) =>
           onLookUp(zlib, ['write'], (stream) => native.queueChunk(stream.getAsyncId())),

@@ -7,7 +7,7 @@ const callersOf = require('./callers');
 const { Sort } = require('./resources');
 
 const { slots } = shared;
-const { first: FIRST, second: SECOND, third: THIRD, fourth: FOURTH } = Slot;
+const { first: FIRST, second: SECOND, third: THIRD, fourth: FOURTH, path: PATH } = Slot;
 const { beginWait, endWait } = native;
 const { ON_CALL } = bitsOf(native.constants.states);
 const { MAX_SITES, SITE_IS_TOP: IS_TOP } = Code;
@@ -63,7 +63,7 @@ module.exports = function followWaits(internals, hook) {
    * @param {number} entry
    */
   function begin(history, source, adopter, entry) {
-    const { site } = adopter ?? history;
+    const { site, path } = adopter ?? history;
     if (!(site & IS_TOP)) return;
     history.isAwait = adopter === null && isAwait(entry);
     // `await` wraps a thenable in a promise, which V8 announces just as it does a subscription.
@@ -73,6 +73,7 @@ module.exports = function followWaits(internals, hook) {
     slots[SECOND] = (site & SITE) + (source.site & SITE) * MAX_SITES;
     slots[THIRD] = source.number;
     slots[FOURTH] = history.owner;
+    slots[PATH] = (history.isAwait ? 0 : path) + source.path * MAX_SITES;
     beginWait();
     history.group = slots[FIRST] | 0;
     history.term = term;

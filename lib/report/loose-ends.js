@@ -23,7 +23,7 @@ const NAMED = 4;
 const LOST_RACE_MS = 200;
 const LINGERING_MS = 1000;
 // A callback that takes longer may have done something that no trace shows.
-const TRIFLING_MS = 1;
+const TRIFLING_MS = 10;
 const REQUESTS = ['fs', 'crypto', 'zlib', 'lookup', 'query', 'connect', 'write'];
 
 /**
@@ -65,12 +65,15 @@ function pendingAwait(item, items, cwd) {
   const isOfTimers =
     targets.length > 0 &&
     targets.every(({ work, event }) => !event && work.length > 0 && work.every(isLooseTimer));
+  const timers = [
+    ...new Set(targets.flatMap(({ work }) => work.map((each) => phraseOfItem(each, cwd)))),
+  ];
   const isUnexplained = targets.some(({ work, isCall }) => work.length === 0 && !isCall);
   const left = isUnexplained
     ? items.filter(isLooseTimer).map((each) => phraseOfItem(each, cwd))
     : [];
   const reason = isOfTimers
-    ? `only ${awaited} could have ended it, and an unreferenced timer keeps no loop alive`
+    ? `only ${listOf(timers, NAMED)} could have ended it, and an unreferenced timer keeps no loop alive`
     : `it waited on ${awaited}${left.length > 0 ? `, and ${listOf(left, NAMED)} was unreferenced` : ''}`;
   const inside = site?.name ? ` in ${safe(site.name)}` : '';
   const at = site ? ` at ${lineOf(site, cwd)}` : '';
@@ -91,9 +94,11 @@ function wouldHaveEnded({ sort, fn, site, state, label, keepsAlive }) {
   const isUsers = fn?.origin === 'user' || site?.origin === 'user';
   // The system closes files anyway.
   if (REQUESTS.includes(sort)) return isUsers && (label !== 'close' || fn?.origin === 'user');
-  // A signal's listener sets a deadline for shutting down.
-  if ((sort !== 'timeout' && sort !== 'immediate') || state & State.AFTER_SIGNAL) return false;
-  return fn?.origin === 'user' || (isUsers && !fn?.file && !(state & State.INDIRECT));
+  if ((sort !== 'timeout' && sort !== 'immediate') || state & State.DEADLINE) return false;
+  return (
+    fn?.origin === 'user' ||
+    (isUsers && !fn?.file && fn?.name !== 'reject' && !(state & State.INDIRECT))
+  );
 }
 
 /**
@@ -185,9 +190,11 @@ function forgottenTimer(image) {
     lastOfUse.inside.some(({ type, start }) => type === 'mark' && start > timer.queuedAt);
   if (!wasOutlived || timer.queuedAt > endOf(lastOfUse) || time < Number(allowanceOf(idle[0])))
     return [];
+  // It may be what decided the exit code.
+  if (timer.executor === 0 && idle[0].inside.length === 0 && endingOf(image).code) return [];
   const others = idle.length > 1 ? `, with ${number(idle.length - 1)} more,` : '';
   const hasLost = idle[0].inside.at(-1)?.kind === 'race';
-  const outcome = hasLost ? 'it had lost its race' : 'it then logged, queued and settled nothing';
+  const outcome = hasLost ? 'it had lost its race' : 'nothing that a trace shows came of it';
   return [
     {
       kind: 'forgotten-timer',

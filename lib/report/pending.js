@@ -25,7 +25,7 @@ const WORDS = {
   await: ['await', 'await', ''],
   fs: ['fs', 'fs request', 'queued'],
   crypto: ['crypto', 'crypto request', 'queued'],
-  zlib: ['zlib', 'zlib request', 'queued'],
+  zlib: ['zlib', 'zlib request', 'opened'],
   lookup: ['dns', 'DNS lookup', 'queued'],
   query: ['dns', 'DNS request', 'queued'],
   connect: ['connect', 'socket connect', 'queued'],
@@ -43,6 +43,7 @@ const WORDS = {
   childPipe: ['pipe', 'pipe', 'spawned'],
   watcher: ['watcher', 'file watcher', 'opened'],
   port: ['port', 'message port', 'opened'],
+  workerPort: ['port', "worker's port", 'started'],
   worker: ['worker', 'worker', 'started'],
   timer: ['timer', 'timer', ''],
   request: ['request', 'I/O request', ''],
@@ -108,7 +109,11 @@ function phrasesOfTarget({ site, isCall, event, work }, waiter, cwd) {
   const line = site && lineOf(site, cwd);
   const isSameLine = line === (waiter.site && lineOf(waiter.site, cwd));
   const own = work.filter(({ state }) => !(state & State.IDLE));
-  const phrases = own.map((item) => phraseOfItem(item, cwd));
+  // What a function of the user's does with the resolvers is not known.
+  const phrases = own.map(
+    (item) =>
+      `${item.promise && item.fn?.origin === 'user' ? 'a promise that goes with ' : ''}${phraseOfItem(item, cwd)}`,
+  );
   if (event) phrases.unshift(`the '${safe(event)}' event${isSameLine ? '' : ` (${line})`}`);
   if (phrases.length > 0) return phrases;
   if (site === undefined) return ['a promise whose making was not seen'];
@@ -146,7 +151,7 @@ function sentenceOf(item, cwd) {
   const phrase = phraseOfItem(item, cwd);
   if (sort === 'await') return `${phrase} wait${s} on ${awaitedBy(item, cwd)}`;
   if (keepsAlive) {
-    const oddity = sort === 'childPipe' ? ', though the child has exited' : '';
+    const oddity = item.isOrphan ? ', though the child has exited' : '';
     return `${phrase} keep${s} the loop alive${oddity}`;
   }
   return `${phrase} ${is} ${state & State.UNREFERENCED ? 'unreferenced' : 'open, but not being read'}`;

@@ -19,8 +19,14 @@ const IDLE_SHARE = 0.8;
 const LASTING = 'server connection socket datagram pipe stdin watcher port'.split(' ');
 
 /**
- * @typedef {import('./run').Attempt} Attempt
- * @typedef {{ global: typeof globalThis, isUnlimited?: () => boolean }} Watched
+ * @typedef {object} Watched a test or a hook that may have no timeout
+ * @property {string} name
+ * @property {number} start
+ * @property {import('./run').Attempt} [attempt] unless it is a hook
+ * @property {() => boolean} isRunning
+ * @property {() => boolean} [isUnlimited]
+ * @property {typeof globalThis} global
+ *
  * @typedef {{ isOver?: () => boolean, onLull?: () => unknown, tell?: (text: string) => void }} Lull
  */
 
@@ -38,8 +44,10 @@ class Holds {
   #since = { time: 0, idle: 0, microtasks: 0 };
   /** For how long the thread has slept, and run no microtask. */
   #quiet = 0;
-  /** @type {WeakMap<Attempt, Watched>} */
-  #watched = new WeakMap();
+  /** @type {Watched[]} */
+  #watched = [];
+  /** @type {WeakSet<Watched>} */
+  #told = new WeakSet();
   /** @type {Lull | undefined} */
   #lull;
 
@@ -63,16 +71,20 @@ class Holds {
     const isIdle = idleTime() - this.#since.idle > IDLE_SHARE * (now() - this.#since.time);
     const isQuiet = isIdle && native.countMicrotasks() === this.#since.microtasks;
     this.#quiet = isQuiet ? this.#quiet + LOOK_AFTER : 0;
-    const attempts = [...this.#run.running.values()].filter((each) => this.#watched.has(each));
+    this.#watched = this.#watched.filter(({ isRunning }) => isRunning());
+    // A test that waits for a hook has not begun.
+    const hooks = this.#watched.filter(({ attempt }) => attempt === undefined);
+    const untold = () =>
+      (hooks.length > 0 ? hooks : this.#watched).filter((each) => !this.#told.has(each));
     try {
       withRealFs(() => {
         if (this.#lull) this.#reportLull(this.#lull, isIdle);
-        for (const attempt of attempts) this.#reportHang(attempt, now() - attempt.start);
+        for (const watched of untold()) this.#reportHang(watched, now() - watched.start);
       });
     } catch {
       // A test may have stubbed a built-in, and must not fail of it here.
     }
-    if (this.#lull || attempts.some((each) => this.#watched.has(each))) this.#lookLater();
+    if (this.#lull || this.#watched.some((each) => !this.#told.has(each))) this.#lookLater();
   }
 
   /**
@@ -90,32 +102,38 @@ class Holds {
   }
 
   /**
-   * @param {Attempt} attempt
+   * @param {Watched} watched
    * @param {number} age
    */
-  #reportHang(attempt, age) {
-    const { global, isUnlimited } = /** @type {Watched} */ (this.#watched.get(attempt));
-    if (age < HANG || attempt.subtests > 0 || isUnlimited?.() === false) return;
+  #reportHang(watched, age) {
+    const { name, attempt, global, isUnlimited } = watched;
+    if (age < HANG || attempt?.subtests || isUnlimited?.() === false) return;
     const { describeHang, unfinishedOf } = require('./waiting');
-    const patience = Math.max(HANG, ...unfinishedOf(attempt.owner, this.#run).map(patienceWith));
-    if (age < LONG_HANG && this.#quiet < patience) return;
-    this.#watched.delete(attempt);
-    say(
-      describeHang(attempt, {
-        seconds: Math.floor(age / 1000),
-        hasFakeTimers: hasFakeClock(global),
-      }),
-    );
+    const [run, owner] = [this.#run, attempt?.owner ?? 0];
+    const own = unfinishedOf(owner, run).map(patienceWith);
+    if (age < LONG_HANG && this.#quiet < own.reduce((a, b) => Math.max(a, b), HANG)) return;
+    this.#told.add(watched);
+    const facts = { name, seconds: Math.floor(age / 1000), hasFakeTimers: hasFakeClock(global) };
+    say(describeHang({ run, owner, test: attempt?.test }, facts));
+  }
+
+  /** @param {Omit<Watched, 'start'>} watched */
+  watch(watched) {
+    // Few run at a time, and the latest is the likeliest to have ended.
+    while (this.#watched.at(-1)?.isRunning() === false) this.#watched.pop();
+    this.#watched.push({ ...watched, start: reachInternals().now() });
+    this.#quiet = 0;
+    this.#lookLater();
   }
 
   /**
-   * @param {Attempt} attempt that may have no timeout
-   * @param {Watched} watched
+   * @param {import('./run').Attempt} attempt
+   * @param {Pick<Watched, 'global' | 'isUnlimited'>} about
    */
-  watch(attempt, watched) {
-    this.#watched.set(attempt, watched);
-    this.#quiet = 0;
-    this.#lookLater();
+  watchTest(attempt, about) {
+    const isRunning = () => this.#run.running.has(attempt.owner);
+    if (this.#watched.at(-1)?.attempt === attempt) this.#watched.pop();
+    this.watch({ ...about, name: attempt.test.name, attempt, isRunning });
   }
 
   /** @param {Lull} [lull] */

@@ -80,12 +80,17 @@ function watchRunnables(run, prototype) {
   function prepare(runnable, callback) {
     const test = testOf(runnable);
     const attempt = turnTo(run, test);
-    if (attempt === undefined) return callback;
+    // It may yet switch its timeout off.
+    const about = { global: globalThis, isUnlimited: () => runnable.timeout() === 0 };
+    if (attempt === undefined) {
+      const isRunning = () => runnable.duration === undefined;
+      run.holds.watch({ ...about, name: runnable.title, isRunning });
+      return callback;
+    }
     const { fn } = runnable;
     const isInHook = runnable.type === 'hook';
     if (!isInHook && typeof fn === 'function') runnable.fn = attempt.own(fn);
-    // A test may yet switch its timeout off.
-    run.holds.watch(attempt, { global: globalThis, isUnlimited: () => runnable.timeout() === 0 });
+    run.holds.watchTest(attempt, about);
 
     // A test calls `done` itself, and the runner goes on from inside that call.
     return ownedBy(0, (/** @type {Untyped} */ error) => {

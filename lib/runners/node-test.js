@@ -15,6 +15,12 @@ const RUNNER_FILES = /^node:internal\/test_runner\//;
  */
 const fullName = ({ name, parent }) => (parent.parent ? `${fullName(parent)} > ${name}` : name);
 
+/** @param {Untyped} hook */
+const isRunning = ({ startTime, passed, error }) => Boolean(startTime) && !passed && !error;
+
+/** @param {Untyped} test or a hook */
+const isUnlimited = ({ timeout }) => timeout === null || timeout === Number.POSITIVE_INFINITY;
+
 /** @param {import('./run').Run} run */
 function attach(run) {
   const { ownedBy } = require('../hooks/owners');
@@ -67,8 +73,6 @@ function attach(run) {
    * @param {Untyped} root
    */
   function watchForLull(root) {
-    /** @param {Untyped} hook */
-    const isRunning = (hook) => hook.startTime && !hook.passed && !hook.error;
     run.holds.afterTests({
       isOver: () => root.activeSubtests === 0 && !root.hooks.after.some(isRunning),
       onLull: () => root.reported || reportLeaks(root),
@@ -81,6 +85,10 @@ function attach(run) {
   if (!spawnsFiles && !process.send && internals.threadId === 0) run.expectFile();
 
   watch('run', (test) => {
+    if (test.constructor.name === 'TestHook' && isUnlimited(test)) {
+      const name = `${test.hookType ?? ''} hook`.trim();
+      run.holds.watch({ name, isRunning: () => isRunning(test), global: globalThis });
+    }
     // Hooks, suites and whole files are subclasses.
     if (test.constructor !== Test || test.parent === null || test.skipped) return;
     if (run.tests.size === 0) run.beginFile(globalThis);
@@ -93,8 +101,7 @@ function attach(run) {
     });
     attempts.set(test, attempt);
     test.fn = attempt.own(test.fn);
-    if (test.timeout === null || test.timeout === Number.POSITIVE_INFINITY)
-      run.holds.watch(attempt, { global: globalThis });
+    if (isUnlimited(test)) run.holds.watchTest(attempt, { global: globalThis });
   });
 
   watch('fail', (test, error) => {
@@ -112,6 +119,7 @@ function attach(run) {
 
   watch('postRun', (test) => {
     if (test.parent === null && !test.reported) reportLeaks(test);
+    if (test.constructor === Test && test.parent !== null) watchForLull(test.root);
     const attempt = attempts.get(test);
     if (attempt === undefined) return;
     attempts.delete(test);
@@ -119,7 +127,6 @@ function attach(run) {
     // TAP would put all the lines of one diagnostic on one.
     for (const line of text?.split('\n') ?? []) test.diagnostic(line);
     attempt.end();
-    watchForLull(test.root);
   });
 }
 

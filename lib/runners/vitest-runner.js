@@ -145,7 +145,7 @@ function attach(TestRunner, global) {
       });
       tries.set(test, { attempt, earlierErrors: test.result.errors?.length ?? 0, runner: this });
       if (test.timeout === 0 || test.timeout === Number.POSITIVE_INFINITY)
-        run.holds.watch(attempt, { global });
+        run.holds.watchTest(attempt, { global });
       // These run after `afterEach`, and from the last to the first.
       test.onFinished = [() => finish(test, global), ...(test.onFinished ?? [])];
       return onBeforeTryTask.call(this, test, options);

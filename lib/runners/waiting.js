@@ -4,7 +4,7 @@
 const { takeCensus } = require('../hooks/endings');
 const { reachInternals } = require('../hooks/internals');
 const { awaitedBy, phraseOfItem } = require('../report/pending');
-const { number } = require('../report/words');
+const { number, safe } = require('../report/words');
 const { native } = require('../runtime/native');
 const { State, unfinishedAmong } = require('../trace/unfinished');
 const { titleOf } = require('./leak-text');
@@ -67,7 +67,7 @@ function describeItem(item, cwd) {
 }
 
 /**
- * @param {Attempt} attempt that has run out of time
+ * @param {{ owner: number, run: Run }} attempt that has run out of time
  * @param {{ isInHook?: boolean, hasFakeTimers: boolean }} facts
  */
 function describeWaiting({ owner, run }, { isInHook, hasFakeTimers }) {
@@ -86,27 +86,24 @@ const describeInFlight = ({ owner, run }) =>
   linesOf(unfinishedOf(owner, run), (item) => describeItem(item, run.cwd));
 
 /**
- * @param {Attempt} attempt
- * @param {{ seconds: number, hasFakeTimers: boolean }} facts
+ * @param {{ owner: number, run: Run, test?: import('./run').Test }} hanging a test, or else a hook
+ * @param {{ name: string, seconds: number, hasFakeTimers: boolean }} facts
  */
-function describeHang(attempt, { seconds, hasFakeTimers }) {
-  const { owner, run, test } = attempt;
+function describeHang({ owner, run, test }, { name, seconds, hasFakeTimers }) {
   const isInHook =
     unfinishedOf(owner, run).length === 0 &&
     unfinishedOf(NOBODY, run).some(({ sort }) => sort === 'await');
-  const lines = describeWaiting(attempt, { isInHook, hasFakeTimers });
+  const waiter = isInHook ? NOBODY : owner;
   const others = unfinishedNow(
-    (item) => item.keepsAlive && item.owner !== owner && isOfTests(item, run),
+    (item) => item.keepsAlive && item.owner !== waiter && isOfTests(item, run),
   );
-  return [
-    `looptrace: ${titleOf(test)} has no timeout, and after ${seconds} s is still waiting for:`,
-    ...lines.map((line) => `  ${line}`),
-    ...(isInHook
-      ? []
-      : linesOf(others, (item) => `${phraseOfItem(item, run.cwd)} keeps the process up`).map(
-          (line) => `  ${line}`,
-        )),
-  ].join('\n');
+  const lines = [
+    ...describeWaiting({ owner: waiter, run }, { hasFakeTimers }),
+    ...linesOf(others, (item) => `${phraseOfItem(item, run.cwd)} keeps the process up`),
+  ];
+  const title = test ? titleOf(test) : `the ${safe(name)}`;
+  const heading = `looptrace: ${title} has no timeout, and has waited ${seconds} s:`;
+  return [heading, ...lines.map((line) => `  ${line}`)].join('\n');
 }
 
 /**

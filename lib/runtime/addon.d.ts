@@ -35,6 +35,7 @@ export interface Links {
   threadId: number;
   ownFolder: string;
   projectFolder: string;
+  describeError(error: unknown, isFatal: boolean): string;
   locate(file: string, line: number, column: number): [string, number, number];
 }
 
@@ -85,6 +86,8 @@ export interface BoardEntry {
   site: Site;
   promise: Site;
   label: string;
+  path: number;
+  promisePath: number;
 }
 
 export interface WaitingWork {
@@ -228,6 +231,7 @@ export interface Addon {
   endWait(): void;
   describeHandle(asyncId: number, sort: number, label: number, port: number): void;
   beginReading(asyncId: number): void;
+  noteDeadline(asyncId: number): void;
   queueChunk(asyncId: number): void;
   takeCensus(runningTimers: number): void;
   liveEntries(): BoardEntry[];

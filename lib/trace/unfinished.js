@@ -21,6 +21,9 @@ const TIMERS = ['timeout', 'interval', 'immediate'];
  * @property {Site | undefined} fn
  * @property {Site | undefined} site
  * @property {Site | undefined} promise
+ * @property {number} path
+ * @property {number} promisePath
+ * @property {boolean} [isOrphan] for a child's pipe: the child has exited
  * @property {Target[]} targets for an `await`
  *
  * @typedef {object} Target a promise that waits for no other
@@ -38,11 +41,14 @@ const keyOf = (site) => (site ? `${site.file}:${site.line}:${site.column}` : '')
  * @returns {Item}
  */
 function itemOf({ sort: number, fn, site, promise, ...rest }) {
-  const sort = SORTS[number];
+  // A worker of a cluster listens through its primary, and holds its loop with an interval.
+  const isClustered = fn.file === 'node:internal/cluster/child';
+  const sort = isClustered ? 'server' : SORTS[number];
   const isLoose =
     sort === 'await' || sort === 'link' || rest.state & (State.UNREFERENCED | State.IDLE);
   return {
     ...rest,
+    ...(isClustered && { amount: 0 }),
     sort,
     keepsAlive: !isLoose,
     fn: fn.file || fn.name ? fn : undefined,
@@ -67,28 +73,35 @@ function groupBy(items, keyFor) {
   return groups;
 }
 
+/** @param {Item} item */
+const ownKeyOf = ({ site, path }) => `${keyOf(site)} ${path}`;
+
+/** @param {Item} item */
+const promiseKeyOf = ({ promise, promisePath }) => `${keyOf(promise)} ${promisePath}`;
+
 /** @param {Item[]} items */
 function findTargets(items) {
   const links = groupBy(
     items.filter(({ sort }) => sort === 'link'),
-    ({ site }) => keyOf(site),
+    ownKeyOf,
   );
   const work = items.filter(({ sort }) => sort !== 'link' && sort !== 'await');
-  const ofExecutors = groupBy(work, ({ promise }) => keyOf(promise));
+  const ofExecutors = groupBy(work, promiseKeyOf);
   const ofCalls = groupBy(work, ({ site }) => keyOf(site));
 
   for (const item of items.filter(({ sort }) => sort === 'await')) {
     const seen = new Set();
     const waiters = [item];
-    for (const { promise, label, state } of waiters) {
-      const key = keyOf(promise);
+    for (const waiter of waiters) {
+      const { promise, label, state } = waiter;
+      const key = promiseKeyOf(waiter);
       if (seen.has(key)) continue;
       seen.add(key);
-      // A promise and the link to it may be made at one place, as in `Promise.all([f()])`.
+      // A promise and the link to it may be made at one place, as in `f().then(g)` on one line.
       const onward = links.get(key) ?? [];
-      waiters.push(...onward);
-      if (onward.some((link) => keyOf(link.promise) !== key)) continue;
-      const queued = promise && (ofExecutors.get(key) ?? ofCalls.get(key));
+      for (const link of onward) waiters.push(link);
+      if (onward.some((link) => promiseKeyOf(link) !== key)) continue;
+      const queued = promise && (ofExecutors.get(key) ?? ofCalls.get(keyOf(promise)));
       const isCall = (state & State.ON_CALL) !== 0;
       item.targets.push({ site: promise, isCall, event: label, work: queued ?? [] });
     }
@@ -99,27 +112,54 @@ function findTargets(items) {
  * Whether a person would want to hear of something that does not hold the loop.
  * @param {Item} item
  * @param {boolean} hasFinished
+ * @param {boolean} isStuck it has finished, with an `await` that it has not
  */
-function isOfInterest({ sort, state, fn }, hasFinished) {
+function isOfInterest({ sort, state, fn }, hasFinished, isStuck) {
   if (sort === 'await') return true;
-  if (TIMERS.includes(sort)) return fn?.origin === 'user';
+  if (TIMERS.includes(sort))
+    return fn?.origin === 'user' || (isStuck && (state & State.LET_GO) !== 0);
   if (state & State.UNREFERENCED) return !hasFinished && (state & State.LET_GO) !== 0;
   return sort === 'socket' || sort === 'connection';
 }
 
-/** @type {Record<string, string[] | undefined>} What each sort is a part of, if made by one call. */
-const WHOLES = { childPipe: ['child'], port: ['worker'] };
-
-/** @param {Item[]} items */
+/**
+ * What holds the loop stands for the parts of it that do so too.
+ * @param {Item[]} items
+ * @returns {Item[]}
+ */
 function withoutParts(items) {
-  const made = new Set(items.map(({ sort, site }) => `${sort} ${keyOf(site)}`));
-  const sorts = new Set(items.filter(({ keepsAlive }) => keepsAlive).map(({ sort }) => sort));
-  return items.filter(({ sort, site, keepsAlive }) => {
-    // Node holds the loop for these through handles of its own.
-    if (sort === 'handle') return !sorts.has('worker') && !sorts.has('query');
-    const wholes = sort === 'socket' && !keepsAlive ? ['connect', 'lookup'] : WHOLES[sort];
-    return !wholes?.some((whole) => made.has(`${whole} ${keyOf(site)}`));
-  });
+  const wholes = groupBy(items, ({ sort, site }) => `${sort} ${keyOf(site)}`);
+  const holding = new Set(items.filter(({ keepsAlive }) => keepsAlive).map(({ sort }) => sort));
+  /** @param {string} sort @param {Item} part */
+  const madeWith = (sort, { site }) => wholes.get(`${sort} ${keyOf(site)}`) ?? [];
+  /** @param {Item[]} some */
+  const holdersAmong = (some) =>
+    some.reduce((sum, each) => sum + (each.keepsAlive ? each.count : 0), 0);
+
+  /** @type {Record<string, ((part: Item) => Partial<Item>) | undefined>} */
+  const remainders = {
+    childPipe(pipe) {
+      const children = madeWith('child', pipe).filter(({ label }) =>
+        pipe.label.endsWith(` of ${label}`),
+      );
+      const count = pipe.keepsAlive ? pipe.count - holdersAmong(children) : 0;
+      return { count, isOrphan: children.every(({ keepsAlive }) => keepsAlive) };
+    },
+    workerPort: (port) =>
+      port.keepsAlive && !holdersAmong(madeWith('worker', port)) ? {} : { count: 0 },
+    socket: (socket) =>
+      socket.keepsAlive ||
+      ['connect', 'lookup'].every((sort) => madeWith(sort, socket).length === 0)
+        ? {}
+        : { count: 0 },
+    // Node holds the loop for all workers with one handle of its own, and for DNS with several.
+    handle: ({ count }) => ({
+      count: holding.has('query') ? 0 : count - Number(holding.has('worker')),
+    }),
+  };
+  return items
+    .map((item) => ({ ...item, ...remainders[item.sort]?.(item) }))
+    .filter(({ count }) => count > 0);
 }
 
 /** @param {Item[]} alike */
@@ -158,12 +198,13 @@ function unfinishedAmong(entries, { hasFinished = false, wants = () => true } = 
   const all = withoutParts(entries.map(itemOf)).filter(({ fn }) => fn?.origin !== 'looptrace');
   findTargets(all);
   const awaited = new Set(all.flatMap(({ targets }) => targets.flatMap(({ work }) => work)));
+  const isStuck = hasFinished && all.some(({ sort }) => sort === 'await');
   const listed = all.filter(
     (item) =>
       item.sort !== 'link' &&
       wants(item) &&
       (item.keepsAlive ||
-        isOfInterest(item, hasFinished) ||
+        isOfInterest(item, hasFinished, isStuck) ||
         (awaited.has(item) && !(item.state & State.IDLE) && !(item.state & State.INDIRECT))),
   );
   return Array.from(groupBy(listed, likenessOf).values(), merge).sort(inOrder);

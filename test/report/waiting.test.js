@@ -41,7 +41,7 @@ const PROGRAMS = {
     /! the fs request \(queued at app\.js:6\) waited at least [\d,]+ ms for one of the pool's 4 threads, behind the crypto request \(queued at app\.js:4\) and 3 more like it/,
   ],
   'race-timer-holds-exit': [
-    /! only the 1,500 ms timer resolve \(queued at app\.js:3\) kept the process alive .* lost its race/,
+    /! only the 1,500 ms timer reject \(queued at app\.js:3\) kept the process alive .* lost its race/,
   ],
 };
 
@@ -87,7 +87,7 @@ const ENDINGS = [
   ["throw 'text';", { how: 'error', code: 1, error: 'text' }],
   [
     "process.on('uncaughtException', () =>\nprocess.exit(9)); throw new Error('first');",
-    { how: 'exit', code: 9, line: 2, error: 'Error: first' },
+    { how: 'exit', code: 9, line: 2, error: 'first' },
   ],
   ["process.on('uncaughtException', () => {}); throw 1;", { how: 'finished', code: 0 }],
   ["process.kill(process.pid, 'SIGKILL');", { how: 'killed', signal: 'SIGKILL' }],
