@@ -5,11 +5,10 @@ const { hooksFor } = require('./hooks');
 const { takeCensus } = require('./hooks/endings');
 const { reachInternals } = require('./hooks/internals');
 const keepingRegExpStatics = require('./hooks/regexp-statics');
-const { native, DETAILS, ENDINGS } = require('./runtime/native');
+const { native, Code, DETAILS, ENDINGS } = require('./runtime/native');
 
 const DEFAULT_SIZE = 8 * 1024 * 1024;
 const LONGEST_PATH = 600;
-const EVERYONE = -1;
 
 /**
  * @typedef {import('.').Recorder} PublicRecorder
@@ -49,11 +48,11 @@ class Recorder {
   }
 
   snapshot() {
-    return this.#copy('running', EVERYONE);
+    return this.#copy('running', Code.EVERY_OWNER);
   }
 
   stop() {
-    return this.stopFor(EVERYONE);
+    return this.stopFor(Code.EVERY_OWNER);
   }
 
   /** @param {number} owner */

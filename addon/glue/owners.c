@@ -93,6 +93,7 @@ static napi_value waiting_for(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 2);
   bool with_loose = lt_to_boolean(env, argv[1]);
   lt_tracer *tracer = lt_this_tracer;
+  lt_census_settle(tracer);
   const lt_work_table *table = &tracer->waiting.table;
   double owner = lt_to_number(env, argv[0]);
   napi_value list;

@@ -150,7 +150,7 @@ static napi_value copy_ring(napi_env env, napi_callback_info info) {
   lt_tracer_note_progress(tracer, lt_clock_read(&tracer->journal.clock));
   lt_ring_copy_image(ring, bytes);
   lt_watchdog_unlock(tracer);
-  lt_board_copy((lt_board *)((uint8_t *)bytes + size), board_size, &view);
+  lt_board_copy((lt_board *)((uint8_t *)bytes + size), &view);
   return image;
 }
 

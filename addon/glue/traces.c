@@ -139,7 +139,8 @@ static napi_value ending_of(napi_env env, const lt_board *board) {
   if (board == NULL) return none;
   const lt_ending *ending = &board->ending;
   lt_site site = lt_board_exit_site(board);
-  static const char *const keys[] = {"how", "signal", "code", "site", "error", "omitted"};
+  static const char *const keys[] = {"how",   "signal",  "code",    "site",
+                                     "error", "omitted", "isBehind"};
   const napi_value values[] = {
       lt_number(env, ending->how),
       lt_number(env, ending->signal),
@@ -147,6 +148,7 @@ static napi_value ending_of(napi_env env, const lt_board *board) {
       lt_site_object(env, &site),
       lt_string(env, ending->error, strnlen(ending->error, sizeof ending->error)),
       lt_number(env, (double)LT_LOAD(board->omitted)),
+      lt_boolean(env, ending->is_behind),
   };
   return lt_object(env, LT_COUNT(keys), keys, values);
 }

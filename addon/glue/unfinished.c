@@ -25,8 +25,10 @@ static napi_value begin_wait(napi_env env, napi_callback_info info) {
       .promise_path = (uint16_t)(slot(tracer, LT_SLOT_PATH) >> LT_SITE_BITS),
       .owner = (uint32_t)slot(tracer, LT_SLOT_FOURTH),
   };
-  key.label =
-      lt_scopes_event_of_promise(tracer, (uint32_t)slot(tracer, LT_SLOT_THIRD), key.promise);
+  lt_executor maker =
+      lt_scopes_maker_of(tracer, (uint32_t)slot(tracer, LT_SLOT_THIRD), key.promise);
+  key.label = maker.event;
+  if (maker.event_rank != LT_EVENT_RESOLVES) key.state |= LT_STATE_BY_LISTENER;
   lt_journal_set_slot(&tracer->journal, LT_SLOT_FIRST,
                       lt_tracer_follows_tasks(tracer) ? lt_tally_add(&tracer->journal.tally, key, 0)
                                                       : 0);
@@ -95,7 +97,7 @@ static napi_value live_entries(napi_env env, napi_callback_info info) {
   size_t size = lt_board_copy_size(&view);
   lt_board *board = malloc(size);
   if (board == NULL) return lt_throw_errno(env, ENOMEM);
-  lt_board_copy(board, size, &view);
+  lt_board_copy(board, &view);
   napi_value entries = lt_entries_of(env, board);
   free(board);
   return entries;

@@ -6,11 +6,14 @@
 #include "list_link.h"
 #include "probes.h"
 
+// A walk is paid for in nanoseconds for each handle, and so takes a small share of the time. A loop
+// that is mostly quiet has credit.
 enum {
-  FEW_HANDLES = 256,
-  FEW_AT_DRAINS = 48,
-  NS_PER_HANDLE = 4000, // between two walks of a longer list, which so takes about 1% of the time
-  NEW_HANDLES = 8,      // more than Node makes between two calls of the hook
+  PRICE_IF_CHANGED = 4000,
+  PRICE_IF_SAME = 400000, // one handle may have let go just as another took hold
+  CREDIT = 500000000,
+  WALKS_ON_CREDIT = 8,
+  NEW_HANDLES = 8, // more than Node makes between two calls of the hook
 };
 
 static uv_handle_t *handle_at(const list_link *link) {
@@ -39,10 +42,10 @@ static lt_sort sort_of(const uv_handle_t *handle) {
   case UV_FS_EVENT:
   case UV_FS_POLL:
     return LT_SORT_WATCHER;
-  // Node's own for its timers and immediates, which are counted one by one.
   case UV_TIMER:
+    return LT_SORT_TIMER;
   case UV_IDLE:
-    return LT_SORT_NONE;
+    return LT_SORT_IMMEDIATE;
   default:
     return LT_SORT_HANDLE;
   }
@@ -166,13 +169,19 @@ static void set_unseen(lt_tracer *tracer, lt_sort sort, int64_t count) {
   lt_tally_set_unseen(&tracer->journal.tally, sort, *known);
 }
 
+static void set_behind(lt_tracer *tracer, bool is_behind) {
+  lt_tally *tally = &tracer->journal.tally;
+  if (tally->ending.is_behind == is_behind) return;
+  tally->ending.is_behind = is_behind;
+  lt_tally_post_ending(tally);
+}
+
 LT_APART static void walk(lt_tracer *tracer) {
   lt_census *census = &tracer->census;
   uint32_t unseen[LT_SORT_COUNT] = {0};
   size_t reviewed = 0;
   census->number++;
   census->walked = 0;
-  census->time = tracer->journal.now;
   census->active = tracer->loop->active_handles;
   const list_link *list = LINK(tracer->loop->handle_queue);
   census->last_walked = list->previous;
@@ -188,7 +197,12 @@ LT_APART static void walk(lt_tracer *tracer) {
   if (reviewed < census->tickets.count) forget_closed(tracer);
   for (int sort = LT_SORT_SERVER; sort <= LT_SORT_WATCHER; sort++)
     set_unseen(tracer, (lt_sort)sort, unseen[sort]);
-  set_unseen(tracer, LT_SORT_HANDLE, unseen[LT_SORT_HANDLE]);
+  // Node has one for all its timers and one for its immediates. Any more are an addon's.
+  unseen[LT_SORT_TIMER] -= unseen[LT_SORT_TIMER] > 0 && *tracer->node.timers > 0;
+  unseen[LT_SORT_IMMEDIATE] -= unseen[LT_SORT_IMMEDIATE] > 0 && *tracer->node.immediates > 0;
+  set_unseen(tracer, LT_SORT_HANDLE,
+             (int64_t)unseen[LT_SORT_HANDLE] + unseen[LT_SORT_TIMER] + unseen[LT_SORT_IMMEDIATE]);
+  set_behind(tracer, false);
 }
 
 static uint32_t listed_requests(const uint32_t *holders) {
@@ -208,7 +222,7 @@ LT_RARELY static void forget_requests(lt_tracer *tracer) {
   }
 }
 
-LT_APART static void settle_hooks_view(lt_tracer *tracer) {
+LT_APART void lt_census_settle(lt_tracer *tracer) {
   lt_waiting_decide(tracer);
   if (tracer->loop->active_reqs.count == 0 && listed_requests(tracer->journal.tally.holders) > 0)
     forget_requests(tracer);
@@ -228,27 +242,34 @@ LT_APART static void count_work(lt_tracer *tracer, unsigned running_timers) {
              (int64_t)tracer->loop->active_reqs.count - listed_requests(holders));
 }
 
+// A debt is the time by which all walks so far will have been paid for.
+static bool pays(uint64_t *debt, uint64_t now, uint64_t price, uint64_t credit) {
+  if (*debt > now + credit) return false;
+  *debt = (*debt > now ? *debt : now) + price;
+  return true;
+}
+
 void lt_census_before_sleep(lt_tracer *tracer) {
   lt_census *census = &tracer->census;
-  bool follows_tasks = lt_tracer_follows_tasks(tracer);
-  if (follows_tasks) {
+  if (lt_tracer_follows_tasks(tracer)) {
     lt_waiting_end_interval(tracer);
-    settle_hooks_view(tracer);
+    lt_census_settle(tracer);
   }
   count_work(tracer, 0);
   const list_link *list = LINK(tracer->loop->handle_queue);
   bool has_changed =
       census->active != tracer->loop->active_handles || census->last_walked != list->previous;
-  // One handle may have let go just as another took hold. With an immediate to run, the loop will
-  // be back here before it sleeps.
-  if (!has_changed && (!follows_tasks || *tracer->node.immediates > 0)) return;
-  if (census->walked <= (follows_tasks ? FEW_HANDLES : FEW_AT_DRAINS) ||
-      tracer->journal.now - census->time >= (uint64_t)census->walked * NS_PER_HANDLE)
+  uint64_t now = tracer->journal.now, price = (uint64_t)census->walked * PRICE_IF_CHANGED;
+  if (has_changed
+          ? pays(&census->debt_if_changed, now, price, CREDIT + WALKS_ON_CREDIT * price)
+          : pays(&census->debt_if_same, now, (uint64_t)census->walked * PRICE_IF_SAME, CREDIT))
     walk(tracer);
+  else if (has_changed)
+    set_behind(tracer, true);
 }
 
 void lt_census_take(lt_tracer *tracer, unsigned running_timers) {
-  settle_hooks_view(tracer);
+  lt_census_settle(tracer);
   count_work(tracer, running_timers);
   walk(tracer);
 }

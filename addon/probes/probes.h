@@ -115,6 +115,8 @@ void lt_unfinished_hear(lt_tracer *tracer, const lt_fact *fact);
 void lt_census_expect(lt_tracer *tracer, uint64_t ticket, uint64_t old_ticket);
 // Finds the handles that have been made since. Call it before the loop goes on, and may free any.
 void lt_census_pair(lt_tracer *tracer);
+// Takes out of the tally what the hooks announced, and then came to nothing.
+void lt_census_settle(lt_tracer *tracer);
 void lt_census_before_sleep(lt_tracer *tracer);
 // Node counts a timer until its callback has returned.
 void lt_census_take(lt_tracer *tracer, unsigned running_timers);

@@ -95,19 +95,14 @@ static lt_executor *executor_of(lt_tracer *tracer, uint32_t promise) {
   return NULL;
 }
 
-lt_executor lt_scopes_maker_of(lt_tracer *tracer, uint32_t promise) {
-  const lt_executor *executor = executor_of(tracer, promise);
-  return executor ? *executor : (lt_executor){0};
-}
-
-uint16_t lt_scopes_event_of_promise(lt_tracer *tracer, uint32_t promise, uint16_t site) {
+lt_executor lt_scopes_maker_of(lt_tracer *tracer, uint32_t promise, uint16_t site) {
   // `events.once` gives a promise that follows the one with the executor.
-  for (unsigned depth = 0; promise == 0 && depth < LT_MAX_EXECUTORS; depth++) {
+  for (unsigned depth = 0; promise == 0 && site != 0 && depth < LT_MAX_EXECUTORS; depth++) {
     const lt_executor *executor = executor_at(tracer, depth);
     if (executor != NULL && executor->site == site) promise = executor->promise;
   }
   const lt_executor *executor = executor_of(tracer, promise);
-  return executor ? executor->event : 0;
+  return executor ? *executor : (lt_executor){0};
 }
 
 static bool is_named(const lt_tracer *tracer, uint16_t id, const char *name) {
@@ -118,11 +113,14 @@ static bool is_named(const lt_tracer *tracer, uint16_t id, const char *name) {
 
 // The event that has `resolve` for its listener, or else the only one that is not 'error'.
 static void note_event(lt_tracer *tracer, const lt_fact *subscription) {
-  enum { ERROR = 1, OTHER, RESOLVES };
   lt_executor *executor = executor_of(tracer, subscription->act.executor);
   if (executor == NULL) return;
-  uint8_t rank = is_named(tracer, subscription->site, "error") ? ERROR : OTHER;
-  if (is_named(tracer, subscription->function, "resolve")) rank = RESOLVES;
+  uint8_t rank =
+      is_named(tracer, subscription->site, "error") ? LT_EVENT_FAILS : LT_EVENT_MAY_RESOLVE;
+  // Node's listeners here are those of `events.once`.
+  bool is_nodes = lt_sites_origin(&tracer->journal.sites, subscription->function) == LT_ORIGIN_NODE;
+  if (is_named(tracer, subscription->function, "resolve") || (is_nodes && rank != LT_EVENT_FAILS))
+    rank = LT_EVENT_RESOLVES;
   if (rank < executor->event_rank) return;
   bool is_ambiguous = rank == executor->event_rank && subscription->site != executor->event;
   executor->event = is_ambiguous ? 0 : subscription->site;

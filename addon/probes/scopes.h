@@ -24,10 +24,9 @@ uint16_t lt_scopes_asked_at(const lt_tracer *tracer, const lt_caller *caller);
 lt_caller lt_scopes_credit(lt_tracer *tracer, lt_work *work);
 // The running code is making a promise. Returns its number if it will be settled by hand, or 0.
 uint32_t lt_scopes_make_promise(lt_tracer *tracer, lt_caller caller, lt_act *act);
-// Where such a promise was made, and the event that its executor listened for. These are known only
-// until the next one is made.
-lt_executor lt_scopes_maker_of(lt_tracer *tracer, uint32_t promise);
-uint16_t lt_scopes_event_of_promise(lt_tracer *tracer, uint32_t promise, uint16_t site);
+// What is known of such a promise, or else of the latest that this step made at `site`. It is known
+// only until the next one is made.
+lt_executor lt_scopes_maker_of(lt_tracer *tracer, uint32_t promise, uint16_t site);
 
 // A stand-in puts back the depth that it found.
 static inline unsigned lt_scopes_depth(const lt_tracer *tracer) {

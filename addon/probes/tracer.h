@@ -97,9 +97,10 @@ typedef struct {
   unsigned expected_count;
   const void *newest; // the end of libuv's list of handles, when new ones were last looked for
   // The last walk of that list: its length, its end, and how many handles then held the loop.
-  uint64_t number, time;
+  uint64_t number;
   unsigned walked, active;
   const void *last_walked;
+  uint64_t debt_if_changed, debt_if_same;
   uint32_t unseen[LT_SORT_COUNT]; // what holds the loop and is in no table
 } lt_census;
 
@@ -129,12 +130,14 @@ typedef struct {
   lt_relay relays[LT_REMEMBERED_RELAYS];
 } lt_open_scope;
 
+enum { LT_EVENT_FAILS = 1, LT_EVENT_MAY_RESOLVE, LT_EVENT_RESOLVES };
+
 typedef struct {
   uint64_t step;
   uint32_t promise, holders;
   uint16_t site, path; // where the promise was made
   uint16_t event;      // the name of the event that settles it, as far as can be told
-  uint8_t event_rank;  // how far that is
+  uint8_t event_rank;  // how far that is; one of the above
 } lt_executor;
 
 // Written by scopes.c.

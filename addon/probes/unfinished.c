@@ -38,7 +38,7 @@ void lt_unfinished_list(lt_tracer *tracer, lt_work *work, lt_sort sort, uint16_t
   lt_group_key key = lt_tally_key(&tracer->journal.tally, work->group);
   // A timer that is refreshed, or repeats, still belongs to the line that set it.
   if (work->group != 0 && key.owner == work->owner) return;
-  lt_executor maker = lt_scopes_maker_of(tracer, work->act.executor);
+  lt_executor maker = lt_scopes_maker_of(tracer, work->act.executor, 0);
   key = (lt_group_key){.owner = work->owner,
                        .function = work->function,
                        .site = work->asked_at ? work->asked_at : work->site,

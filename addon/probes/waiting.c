@@ -68,11 +68,26 @@ static bool is_worth_announcing(const lt_tracer *tracer, const lt_work *work) {
          lt_sites_origin(&tracer->journal.sites, work->function) == LT_ORIGIN_USER;
 }
 
+// libuv reads the variable once, when it is first given work.
+static uint32_t pool_size(bool has_work) {
+  static _Atomic uint32_t fixed;
+  if (fixed != 0) return fixed;
+  const char *text = getenv("UV_THREADPOOL_SIZE");
+  uint32_t asked = text ? (uint32_t)strtol(text, NULL, 10) : DEFAULT_POOL_SIZE;
+  uint32_t size = asked == 0 ? 1 : asked > LARGEST_POOL_SIZE ? LARGEST_POOL_SIZE : asked;
+  if (has_work) fixed = size;
+  return size;
+}
+
 LT_APART void lt_waiting_decide(lt_tracer *tracer) {
   lt_waiting *waiting = &tracer->waiting;
   uint64_t ticket = waiting->undecided;
   waiting->undecided = 0;
-  if (ticket == 0 || tracer->loop->active_reqs.count > waiting->requests_before) return;
+  if (ticket == 0) return;
+  if (tracer->loop->active_reqs.count > waiting->requests_before) {
+    pool_size(true);
+    return;
+  }
   lt_work *work = lt_work_table_find(&waiting->table, ticket);
   if (work == NULL) return;
   // A request that libuv refused still calls back, with the error.
@@ -80,15 +95,6 @@ LT_APART void lt_waiting_decide(lt_tracer *tracer) {
     lt_waiting_cancel(tracer, ticket);
   else
     lt_unfinished_unlist(tracer, work);
-}
-
-// libuv reads the variable once, when it is first given work.
-static uint32_t pool_size(void) {
-  static _Atomic uint32_t size;
-  if (size != 0) return size;
-  const char *text = getenv("UV_THREADPOOL_SIZE");
-  uint32_t asked = text ? (uint32_t)strtol(text, NULL, 10) : DEFAULT_POOL_SIZE;
-  return size = asked == 0 ? 1 : asked > LARGEST_POOL_SIZE ? LARGEST_POOL_SIZE : asked;
 }
 
 static void announce(lt_journal *journal, const lt_work *work) {
@@ -100,7 +106,7 @@ void lt_waiting_queue_chunk(lt_tracer *tracer, uint64_t ticket) {
   lt_work *work = lt_work_table_find(&tracer->waiting.table, ticket);
   if (work == NULL || work->group != 0) return;
   lt_calls_settle(tracer);
-  work->pool_size = pool_size();
+  work->pool_size = pool_size(true);
   lt_unfinished_list(tracer, work, LT_SORT_ZLIB, 0);
   lt_work chunk = *work;
   chunk.cause = lt_journal_slot(&tracer->journal, LT_SLOT_CURRENT);
@@ -176,7 +182,7 @@ void lt_waiting_queue(lt_tracer *tracer, lt_work *work, lt_sort sort, uint64_t t
     waiting->requests_before = tracer->loop->active_reqs.count;
   }
   if (sort == LT_SORT_CRYPTO || sort == LT_SORT_FS || sort == LT_SORT_LOOKUP)
-    work->pool_size = pool_size();
+    work->pool_size = pool_size(sort == LT_SORT_LOOKUP);
   if (work->ticket == waiting->repeating) waiting->repeating = 0;
   if (keep(tracer, work, sort, label) && is_worth_announcing(tracer, work)) announce(journal, work);
 }

@@ -152,13 +152,18 @@ uint64_t lt_board_checksum(const lt_board *board) {
   return checksum_with(board, lt_board_commit_unpack(LT_LOAD(board->commit)));
 }
 
-size_t lt_board_copy(lt_board *board, size_t room, const lt_board_view *view) {
-  size_t size = lt_board_copy_size(view);
-  lt_board_writer writer = {.board = board,
-                            .half = (uint32_t)((size < room ? size : room) - sizeof *board)};
+size_t lt_board_seal(const lt_board_writer *writer, const lt_board_view *view) {
+  lt_board *board = writer->board;
   board->ending = view->tally->ending;
   if (board->ending.how == LT_ENDING_NONE) board->ending.how = (uint8_t)view->how;
+  atomic_store_explicit(&board->checksum, checksum_with(board, writer->commit),
+                        memory_order_release);
+  return sizeof *board + writer->commit.start + writer->commit.used;
+}
+
+size_t lt_board_copy(lt_board *board, const lt_board_view *view) {
+  lt_board_writer writer = {.board = board,
+                            .half = (uint32_t)(lt_board_copy_size(view) - sizeof *board)};
   append_all(&writer, view->tally, view->owner);
-  LT_STORE(board->checksum, checksum_with(board, writer.commit));
-  return sizeof *board + writer.commit.used;
+  return lt_board_seal(&writer, view);
 }

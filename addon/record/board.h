@@ -39,8 +39,10 @@ typedef struct {
 } lt_board_view;
 
 size_t lt_board_copy_size(const lt_board_view *view);
-// Returns how much of `room` it took.
-size_t lt_board_copy(lt_board *board, size_t room, const lt_board_view *view);
+// These two return how many bytes the board then has.
+size_t lt_board_copy(lt_board *board, const lt_board_view *view);
+// Gives a file's board its ending and its checksum, where it lies.
+size_t lt_board_seal(const lt_board_writer *writer, const lt_board_view *view);
 
 // Of a board whose entries have been checked to lie within it.
 uint64_t lt_board_checksum(const lt_board *board);

@@ -90,10 +90,11 @@ typedef struct {
 // How a recording ended.
 typedef struct {
   uint8_t how; // an lt_how
-  uint8_t signal, has_code, unused;
+  uint8_t signal, has_code;
+  uint8_t is_behind; // handles have changed since they were last counted
   int32_t code;
   uint8_t site[576]; // the line that called `process.exit`
-  char error[1448];  // the start of an uncaught error's stack
+  char error[1448];  // an uncaught error's first line, and its first frames
 } lt_ending;
 
 // The ending, and what is unfinished. It is kept up to date beside the ring, which forgets.

@@ -118,11 +118,13 @@ static void seal(const lt_ring *ring, lt_chunk *chunk) {
                         memory_order_release);
 }
 
-// Moves the board up to the slots that were used. Returns where it then ends.
+// Moves the board up to the slots that were used, if it can stay whole meanwhile. Returns where it
+// then ends.
 static size_t close_up(lt_ring *ring, const lt_board_view *view) {
   size_t start = lt_ring_image_size(ring);
-  lt_board *board = (lt_board *)((uint8_t *)ring->header + start);
-  size_t size = lt_board_copy(board, ring->mapping.size - start, view);
+  size_t unused = (size_t)(ring->chunk_count - ring->slots_used) * ring->chunk_size;
+  if (lt_board_copy_size(view) > unused) return start + unused + lt_board_seal(&ring->board, view);
+  size_t size = lt_board_copy((lt_board *)((uint8_t *)ring->header + start), view);
   atomic_thread_fence(memory_order_release);
   ring->header->chunk_count = ring->slots_used;
   return start + size;

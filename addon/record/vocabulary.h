@@ -133,7 +133,8 @@
   X(REFRESHED, "refreshed")                                                                        \
   X(REFERENCED, "referenced")                                                                      \
   X(UNREFERENCED, "unreferenced")                                                                  \
-  X(CLOSED, "closed")
+  X(CLOSED, "closed")                                                                              \
+  X(PRINTED, "printed")
 // clang-format on
 
 // Which of Node's contracts an emitter keeps.
@@ -168,12 +169,13 @@
 // What else is true of it.
 #define LT_STATES(X)                                                                               \
   X(UNREFERENCED, 1)                                                                               \
-  X(IDLE, 2)      /* a handle that neither reads nor listens */                                    \
-  X(LET_GO, 4)    /* the user's own code unreferenced it */                                        \
-  X(INDIRECT, 8)  /* other code made it later, for the user's line */                              \
-  X(DEADLINE, 16) /* a signal's listener set it, or it calls `process.exit` */                     \
-  X(UNSEEN, 32)   /* no hook saw it being made */                                                  \
-  X(ON_CALL, 64)  /* its promise is that of an async function of the user's */
+  X(IDLE, 2)          /* a handle that neither reads nor listens */                                \
+  X(LET_GO, 4)        /* the user's own code unreferenced it */                                    \
+  X(INDIRECT, 8)      /* other code made it later, for the user's line */                          \
+  X(DEADLINE, 16)     /* a signal's listener set it, or it calls `process.exit` */                 \
+  X(UNSEEN, 32)       /* no hook saw it being made */                                              \
+  X(ON_CALL, 64)      /* its promise is that of an async function of the user's */                 \
+  X(BY_LISTENER, 128) /* a listener of the user's for its event may settle that promise */
 
 #define LT_ENDINGS(X)                                                                              \
   X(NONE, "killed") /* nothing was written */                                                      \

@@ -3,11 +3,11 @@
 
 const { truth } = require('../options');
 const { defuse } = require('../report/json');
-const { endingLines } = require('../report/pending');
+const { caveatsOf, endingLines } = require('../report/pending');
 const { painter, safe, wantsColor } = require('../report/words');
 const { imageOf } = require('../trace/trace');
 const { expectOperands, readArguments } = require('./arguments');
-const { titleOf, tracesAt } = require('./traces');
+const { titleOf, tracesAt, warn } = require('./traces');
 
 /** @typedef {import('./traces').Loaded} Loaded */
 
@@ -18,6 +18,7 @@ const { titleOf, tracesAt } = require('./traces');
  */
 function asJson(traces, operand) {
   const all = Array.from(traces, ({ file, trace }) => {
+    for (const caveat of caveatsOf(imageOf(trace))) warn(`${file}: ${caveat}`);
     const { pid, threadId } = trace.info;
     const thread = file === operand ? {} : { file, pid, threadId, ending: trace.ending };
     return trace.pending().map((item) => ({ ...item, ...thread }));

@@ -6,21 +6,35 @@ const { native } = require('../runtime/native');
 const { allOf, beforeMethods, lookingLike, replaceFunction } = require('./patch');
 
 const { toString: sourceOf } = Function.prototype;
+const LONGEST_LINE = 300;
 const MOST_TIMERS_READ = 1000;
 
 /**
- * Runs no getter of the program's. Reading a stack may call its `prepareStackTrace`, so that is done
- * only for an error that Node is about to print.
+ * @param {object} error
+ * @param {string} key
+ */
+function ownText(error, key) {
+  const { value, get } = Object.getOwnPropertyDescriptor(error, key) ?? {};
+  const text = get && sourceOf.call(get).includes('[native code]') ? get.call(error) : value;
+  return typeof text === 'string' ? text : '';
+}
+
+/** @param {string} text */
+const firstLineOf = (text) => text.slice(0, LONGEST_LINE).split('\n')[0];
+
+/**
+ * Its first line, and then its frames. It runs no getter of the program's. Reading a stack may call
+ * the program's `prepareStackTrace`, so that is done only for an error that Node is about to print.
  * @type {import('../runtime/addon').Links['describeError']}
  */
 function describeError(error, isFatal) {
-  if (!isNativeError(error)) return Object(error) === error ? '' : String(error);
-  for (const key of isFatal ? ['stack', 'message'] : ['message']) {
-    const { value, get } = Object.getOwnPropertyDescriptor(error, key) ?? {};
-    const text = get && sourceOf.call(get).includes('[native code]') ? get.call(error) : value;
-    if (typeof text === 'string') return text;
-  }
-  return '';
+  if (!isNativeError(error)) return Object(error) === error ? '' : firstLineOf(String(error));
+  const [message, stack] = [ownText(error, 'message'), isFatal ? ownText(error, 'stack') : ''];
+  // A message may quote another stack, and a syntax error's source comes before it.
+  const at = message === '' ? 0 : stack.indexOf(`: ${message}`);
+  if (at === -1) return `${firstLineOf(message)}\n${stack}`;
+  const title = firstLineOf(stack.slice(stack.lastIndexOf('\n', at) + 1));
+  return `${title}\n${stack.slice(at + message.length)}`;
 }
 
 /**

@@ -2,9 +2,7 @@
 // Ownership by cause. Work belongs to the owner of the code that queued it, and a promise reaction
 // to the owner of the code that subscribed. All of this needs a recorder that follows tasks.
 
-const { native, shared, Flag, KINDS, Slot } = require('../runtime/native');
-const { takeCensus } = require('./endings');
-const { reachInternals } = require('./internals');
+const { native, shared, Code, Flag, KINDS, Slot } = require('../runtime/native');
 
 /**
  * @typedef {object} Waiting
@@ -20,9 +18,10 @@ const { reachInternals } = require('./internals');
  * @property {number} lineage the `asyncId` of the stray that led to it
  */
 
-const EVERYONE = -1;
+const EVERYONE = Code.EVERY_OWNER;
+/** The owner of the work of hooks, fixtures and runners. */
+const NOBODY = 0;
 
-/** 0 is nobody. */
 const newOwner = () => ++shared.lastOwner;
 
 /** The owner of the running code. */
@@ -87,7 +86,6 @@ const describe = ({ asyncId, kind, owner, delay, flags, runs, fn, site, askedAt,
  * @returns {Waiting[]}
  */
 function waitingFor(owner, withLoose = false) {
-  takeCensus(reachInternals());
   return native
     .waitingFor(owner, withLoose)
     .sort((a, b) => a.asyncId - b.asyncId)
@@ -124,6 +122,7 @@ function onWorkDone(listener) {
 
 module.exports = {
   EVERYONE,
+  NOBODY,
   currentOwner,
   endOwner,
   newOwner,

@@ -1,6 +1,7 @@
 'use strict';
 // Who writes to a stream and who ends it. The callback of a write is a scope.
 
+const { isProxy } = require('node:util').types;
 const { native } = require('../runtime/native');
 const { How, Relation, fact } = require('./facts');
 const { numberOf } = require('./listeners');
@@ -65,6 +66,7 @@ module.exports = ({ modules: { Writable, Duplex } }) => {
     nestable(method, function (first, second, third) {
       if (this === globalThis) return method.bind(undefined);
       if (ends) fact(Relation.ended, numberOf(this), 0, How.LOCATED);
+      if (!isProxy(this) && this._isStdio) fact(Relation.printed, 0, 0, 0);
       // A stream of objects may be given a function to write.
       const callback = ends && isFunction(first) ? first : isFunction(second) ? second : third;
       const site = isFunction(callback) ? native.siteOfListener(callback) : undefined;

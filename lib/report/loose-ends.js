@@ -168,6 +168,10 @@ function allowanceOf({ callback, inside }) {
  * @returns {Draft[]}
  */
 function forgottenTimer(image) {
+  const facts = new Facts(image);
+  /** @param {Turn} turn */
+  const wrote = ({ callback: { id } }) =>
+    ['printed', 'sent'].some((relation) => facts.about(relation, id, 'id').length > 0);
   /** @type {Turn[]} */
   const idle = [];
   /** @type {Turn | undefined} */
@@ -175,7 +179,7 @@ function forgottenTimer(image) {
   for (const turn of turnsBackwards(image)) {
     const isAfterLoop = idle.length === 0 && turn.callback.phase === 'main';
     if (isAfterLoop || isIncidental(turn)) continue;
-    lastOfUse = allowanceOf(turn) === undefined ? turn : undefined;
+    lastOfUse = allowanceOf(turn) === undefined || wrote(turn) ? turn : undefined;
     if (lastOfUse) break;
     idle.push(turn);
   }

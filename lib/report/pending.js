@@ -95,7 +95,8 @@ function sourceOf({ sort, fn, site, state }, cwd) {
  * @param {string} cwd
  */
 function phraseOfItem(item, cwd) {
-  const name = safe(nameOf(item));
+  // The functions that settle promises are named, but are no one function.
+  const name = item.count > 1 && item.fn && !item.fn.file ? '' : safe(nameOf(item));
   const joint = item.sort === 'await' ? ' in ' : item.count === 1 ? ' ' : ' for ';
   return `${subjectOf(item)}${name && joint + name}${sourceOf(item, cwd)}`;
 }
@@ -105,16 +106,17 @@ function phraseOfItem(item, cwd) {
  * @param {Item} waiter
  * @param {string} cwd
  */
-function phrasesOfTarget({ site, isCall, event, work }, waiter, cwd) {
+function phrasesOfTarget({ site, isCall, isGuess, event, work }, waiter, cwd) {
   const line = site && lineOf(site, cwd);
   const isSameLine = line === (waiter.site && lineOf(waiter.site, cwd));
   const own = work.filter(({ state }) => !(state & State.IDLE));
   // What a function of the user's does with the resolvers is not known.
+  const hedge = (/** @type {unknown} */ isUnsure) => (isUnsure ? 'a promise that goes with ' : '');
   const phrases = own.map(
-    (item) =>
-      `${item.promise && item.fn?.origin === 'user' ? 'a promise that goes with ' : ''}${phraseOfItem(item, cwd)}`,
+    (item) => hedge(item.promise && item.fn?.origin === 'user') + phraseOfItem(item, cwd),
   );
-  if (event) phrases.unshift(`the '${safe(event)}' event${isSameLine ? '' : ` (${line})`}`);
+  if (event)
+    phrases.unshift(`${hedge(isGuess)}the '${safe(event)}' event${isSameLine ? '' : ` (${line})`}`);
   if (phrases.length > 0) return phrases;
   if (site === undefined) return ['a promise whose making was not seen'];
   if (isCall) return [`the call of ${safe(site.name) || 'an async function'} (${line})`];
@@ -196,11 +198,12 @@ function describeEnding(image) {
  */
 function caveatsOf(image) {
   if (image.facts.ending === undefined) return ['(it has no list of what was unfinished)'];
-  const { omitted } = image.facts.ending;
-  const hasUnseen = unfinishedIn(image).some(({ state }) => state & State.UNSEEN);
+  const { omitted, isBehind } = image.facts.ending;
   return [
     ...(omitted > 0 ? [`and up to ${number(omitted)} more, for which the file had no room`] : []),
-    ...(hasUnseen && image.detail !== 'stacks' ? ['(stacks detail has lines, and awaits)'] : []),
+    ...(isBehind
+      ? ['(handles changed too fast to count each time, so this may be out of date)']
+      : []),
   ];
 }
 
@@ -215,7 +218,9 @@ function endingLines(image, paint, limit = Number.POSITIVE_INFINITY) {
   const lines = items.slice(0, limit).map((item) => sentenceOf(item, image.info.cwd));
   const rest = items.length - lines.length;
   if (rest > 0) lines.push(`and ${plural(rest, 'more line')}; looptrace pending has all`);
-  const notes = caveatsOf(image).map((line) => paint('dim', line));
+  const hasUnseen = image.detail !== 'stacks' && items.some(({ state }) => state & State.UNSEEN);
+  const hints = hasUnseen ? ['(stacks detail has lines, and awaits)'] : [];
+  const notes = [...caveatsOf(image), ...hints].map((line) => paint('dim', line));
   return [paint('bold', describeEnding(image)), ...[...lines, ...notes].map((line) => `  ${line}`)];
 }
 
@@ -230,4 +235,13 @@ function footOf(image, paint, isWhole = false) {
   return endingOf(image).how === 'finished' ? lines.slice(0, 1) : lines;
 }
 
-module.exports = { awaitedBy, endingLines, footOf, listOf, pendingOf, phraseOfItem, sentenceOf };
+module.exports = {
+  awaitedBy,
+  caveatsOf,
+  endingLines,
+  footOf,
+  listOf,
+  pendingOf,
+  phraseOfItem,
+  sentenceOf,
+};

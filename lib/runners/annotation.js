@@ -3,6 +3,7 @@
 
 const fs = require('node:fs');
 const path = require('node:path');
+const { NOBODY } = require('../hooks/owners');
 const { diff } = require('../report/diff');
 const { findingsOf } = require('../report/findings');
 const { formatTimeline } = require('../report/timeline');
@@ -10,7 +11,7 @@ const { safe } = require('../report/words');
 const { loadTrace } = require('../trace/trace');
 const { describeIntruders, titleOf } = require('./leak-text');
 const { pathOf, save } = require('./saved');
-const { NOBODY, TestImage } = require('./test-image');
+const { TestImage } = require('./test-image');
 const { describeInFlight } = require('./waiting');
 
 const TIMELINE_LINES = 40;

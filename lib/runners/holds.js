@@ -3,7 +3,7 @@
 // process stays up. It has one unreferenced timer, which tests that get on keep putting off.
 
 const { reachInternals } = require('../hooks/internals');
-const { runAs } = require('../hooks/owners');
+const { NOBODY, runAs } = require('../hooks/owners');
 const { native } = require('../runtime/native');
 const { withRealFs } = require('./real-fs');
 const { hasFakeClock, say } = require('./start');
@@ -60,7 +60,7 @@ class Holds {
     const { now, idleTime, modules } = reachInternals();
     this.#since = { time: now(), idle: idleTime(), microtasks: native.countMicrotasks() };
     this.#timer = runAs(
-      0,
+      NOBODY,
       () =>
         this.#timer?.refresh() ?? modules.timers.setUnrefTimeout(() => this.#look(), LOOK_AFTER),
     );
@@ -109,7 +109,7 @@ class Holds {
     const { name, attempt, global, isUnlimited } = watched;
     if (age < HANG || attempt?.subtests || isUnlimited?.() === false) return;
     const { describeHang, unfinishedOf } = require('./waiting');
-    const [run, owner] = [this.#run, attempt?.owner ?? 0];
+    const [run, owner] = [this.#run, attempt?.owner ?? NOBODY];
     const own = unfinishedOf(owner, run).map(patienceWith);
     if (age < LONG_HANG && this.#quiet < own.reduce((a, b) => Math.max(a, b), HANG)) return;
     this.#told.add(watched);

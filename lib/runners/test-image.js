@@ -1,12 +1,10 @@
 'use strict';
 // A trace as one test should see it.
 
+const { NOBODY } = require('../hooks/owners');
 const { Image, WHOLE } = require('../trace/image');
 const { native, shared } = require('../runtime/native');
 const { imageOf } = require('../trace/trace');
-
-/** The owner of the work of hooks and fixtures. */
-const NOBODY = 0;
 
 class TestImage extends Image {
   #run;
@@ -50,5 +48,4 @@ class TestImage extends Image {
   }
 }
 
-exports.NOBODY = NOBODY;
 exports.TestImage = TestImage;

@@ -3,6 +3,7 @@
 
 const { takeCensus } = require('../hooks/endings');
 const { reachInternals } = require('../hooks/internals');
+const { NOBODY } = require('../hooks/owners');
 const { awaitedBy, phraseOfItem } = require('../report/pending');
 const { number, safe } = require('../report/words');
 const { native } = require('../runtime/native');
@@ -10,7 +11,6 @@ const { State, unfinishedAmong } = require('../trace/unfinished');
 const { titleOf } = require('./leak-text');
 
 const SHOWN = 8;
-const NOBODY = 0;
 
 /**
  * @typedef {import('../trace/unfinished').Item} Item

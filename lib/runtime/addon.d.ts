@@ -72,6 +72,7 @@ export interface TraceFacts {
     site: Site;
     error: string;
     omitted: number;
+    isBehind: boolean;
   };
 }
 

@@ -41,14 +41,14 @@ const nameOfSignal = (signal) =>
 function endingOf({ facts: { ending, wasCutShort } }) {
   if (ending === undefined) return { how: wasCutShort ? 'killed' : 'unknown' };
   const { how, code, signal, site, error } = ending;
+  const [title] = error.split('\n');
   const location = locationOf(site) ?? (error ? locationIn(error) : undefined);
   return {
     how: ENDINGS[how],
     ...(code !== undefined && { code }),
     ...(signal !== 0 && { signal: nameOfSignal(signal) }),
     ...(location && { location: withPath(location) }),
-    // A syntax error begins with the line that has it.
-    ...(error !== '' && { error: /^[\w$]*Error\b.*/m.exec(error)?.[0] ?? error.split('\n')[0] }),
+    ...(title !== '' && { error: title }),
   };
 }
 

@@ -29,6 +29,7 @@ const TIMERS = ['timeout', 'interval', 'immediate'];
  * @typedef {object} Target a promise that waits for no other
  * @property {Site | undefined} site where it was made
  * @property {boolean} isCall it is an async function's
+ * @property {boolean} isGuess that event's listener is a function of the user's
  * @property {string} event that its executor listened for
  * @property {Item[]} work that its executor, or the call that made it, has queued
  */
@@ -42,7 +43,8 @@ const keyOf = (site) => (site ? `${site.file}:${site.line}:${site.column}` : '')
  */
 function itemOf({ sort: number, fn, site, promise, ...rest }) {
   // A worker of a cluster listens through its primary, and holds its loop with an interval.
-  const isClustered = fn.file === 'node:internal/cluster/child';
+  const isClustered =
+    SORTS[number] === 'interval' && rest.amount === 2 ** 31 - 1 && !fn.file && !site.file;
   const sort = isClustered ? 'server' : SORTS[number];
   const isLoose =
     sort === 'await' || sort === 'link' || rest.state & (State.UNREFERENCED | State.IDLE);
@@ -103,10 +105,21 @@ function findTargets(items) {
       if (onward.some((link) => promiseKeyOf(link) !== key)) continue;
       const queued = promise && (ofExecutors.get(key) ?? ofCalls.get(keyOf(promise)));
       const isCall = (state & State.ON_CALL) !== 0;
-      item.targets.push({ site: promise, isCall, event: label, work: queued ?? [] });
+      item.targets.push({
+        site: promise,
+        isCall,
+        isGuess: (state & State.BY_LISTENER) !== 0,
+        event: label,
+        work: queued ?? [],
+      });
     }
   }
 }
+
+/** @param {Item} item */
+const isHousekeeping = ({ sort, fn, state }) =>
+  fn?.origin === 'looptrace' ||
+  (sort === 'immediate' && fn?.origin === 'node' && (state & State.INDIRECT) !== 0);
 
 /**
  * Whether a person would want to hear of something that does not hold the loop.
@@ -195,7 +208,7 @@ const inOrder = (a, b) =>
  * @returns {Item[]}
  */
 function unfinishedAmong(entries, { hasFinished = false, wants = () => true } = {}) {
-  const all = withoutParts(entries.map(itemOf)).filter(({ fn }) => fn?.origin !== 'looptrace');
+  const all = withoutParts(entries.map(itemOf)).filter((item) => !isHousekeeping(item));
   findTargets(all);
   const awaited = new Set(all.flatMap(({ targets }) => targets.flatMap(({ work }) => work)));
   const isStuck = hasFinished && all.some(({ sort }) => sort === 'await');

@@ -4,6 +4,7 @@
 const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const { describe, it } = require('node:test');
+const { setTimeout: sleep } = require('node:timers/promises');
 const { load } = require('../..');
 const { REGISTER, cli, evaluate, scratch, startNode, traceFiles } = require('../support/run');
 
@@ -19,7 +20,10 @@ async function held(source, { env, files } = {}) {
   const file = traceFiles(`${cwd}/traces`).find((name) => name.endsWith('-t0.looptrace'));
   // It has printed, and has yet to go to sleep.
   let live = load(file);
-  while (!isAsleep(live)) live = load(file);
+  for (let left = 500; !isAsleep(live); live = load(file)) {
+    assert(left-- > 0, 'it never slept');
+    await sleep(20);
+  }
   const printout = cli(['pending', file]).stdout;
   child.kill('SIGKILL');
   await done;
@@ -106,6 +110,25 @@ describe('pending', { concurrency: 3 }, () => {
       require('node:child_process').execFile('true', () => new Worker('', { eval: true }).on('exit', up));`);
     assert.deepEqual(outline(dead), ['worker 2', 'child 3']);
     assert.equal(dead.pending()[1].name, 'cat');
+  });
+
+  it('lists the parts that hold the loop when their whole does not', async () => {
+    const { dead } = await held(`const { Worker } = require('node:worker_threads');
+      require('node:child_process').spawn('cat', { stdio: ['pipe', 'pipe', 'ignore'] }).unref();
+      const worker = new Worker('setInterval(() => {}, 9000)', { eval: true }); worker.unref();
+      worker.on('message', () => {}).on('online', up);`);
+    assert.deepEqual(outline(dead), ['pipe 2', 'port 3', 'loose child 2', 'loose worker 3']);
+    assert.doesNotMatch(dead.pending()[0].message, /exited/);
+  });
+
+  it('sees the last change before a sleep, among thousands of handles', async () => {
+    const { dead } = await held(
+      `const watchers = Array.from({ length: 3000 }, () => require('node:fs').watch('app.js'));
+      const server = require('node:net').createServer().listen('app.sock');
+      setTimeout(() => { watchers[0].close(); setTimeout(() => server.close(up), 1); }, 20);`,
+      { env: { LOOPTRACE_DETAIL: 'drains' } },
+    );
+    assert.deepEqual(outline(dead), ['2999 watcher']);
   });
 
   it('counts 100,000 timers and 300 connections on three lines', async () => {

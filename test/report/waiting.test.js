@@ -7,7 +7,7 @@ const fs = require('node:fs');
 const path = require('node:path');
 const { describe, it } = require('node:test');
 const { load } = require('../..');
-const { CLI, ROOT, scratch, startNode, traceFiles } = require('../support/run');
+const { CLI, REGISTER, ROOT, scratch, startNode, traceFiles } = require('../support/run');
 
 const sourceOf = (name) => fs.readFileSync(path.join(__dirname, 'waiting', `${name}.cjs`), 'utf8');
 
@@ -84,6 +84,10 @@ const ENDINGS = [
     { how: 'error', code: 1, line: 2, error: 'RangeError: far' },
   ],
   ["Promise.reject(new Error('lost'));", { how: 'error', code: 1, line: 1, error: 'Error: lost' }],
+  [
+    "\nthrow new Error('quoted\\n    at other (/other.js:9:9)' + 'x'.repeat(5000));",
+    { how: 'error', code: 1, line: 2, error: 'Error: quoted' },
+  ],
   ["throw 'text';", { how: 'error', code: 1, error: 'text' }],
   [
     "process.on('uncaughtException', () =>\nprocess.exit(9)); throw new Error('first');",
@@ -102,6 +106,19 @@ describe('the ending', { concurrency: 3 }, () => {
       assert.deepEqual(trace.pending(), []);
     });
   }
+
+  it("runs none of the program's code", async () => {
+    const { stdout } = await startNode([
+      '-r',
+      REGISTER,
+      '-e',
+      `
+      Error.prepareStackTrace = () => console.log('prepared');
+      process.on('uncaughtException', () => process.exit(1));
+      setTimeout(() => { throw Object.defineProperty(new Error(), 'message', { get: () => console.log('got') }); });`,
+    ]).done;
+    assert.equal(stdout, '');
+  });
 
   it('of each worker is its own', async () => {
     const { traces } = await run(`const { Worker, workerData } = require('node:worker_threads');
@@ -135,12 +152,23 @@ const FINDINGS = {
     (async () => { await Promise.all([quick, never]); })();`,
     /it waited on a promise made at app\.js:2$/,
   ],
+  'the event that settles a promise, among others': [
+    `const source = new (require('node:events'))();
+    (async () => { await new Promise((resolve, reject) => source.on('data', () => {}).on('end', resolve).on('error', reject)); })();`,
+    /it waited on the 'end' event$/,
+  ],
+  "an await that shares a helper with another's timer": [
+    `const call = (start) => new Promise((resolve) => start(resolve));
+    call((done) => setTimeout(done, 50_000).unref());
+    (async () => { await call(() => {}); })();`,
+    /it waited on a promise made at app\.js:1/,
+  ],
   'an await of a thenable, once': [
     '(async () => { await { then() {} }; })();',
     /^the await at app\.js:1 was still pending at exit; [^(]*$/,
   ],
   'a timer that process.exit cuts off': [
-    'setInterval(() => {}, 9000); setTimeout(function save() {}, 9000); process.exit();',
+    'setInterval(() => {}, 9000); setTimeout(function save() {}, 9000); setTimeout(() => process.exit(1), 9000); process.exit();',
     /^process\.exit at app\.js:1 cut off the 9,000 ms timer save \(queued at app\.js:1\)$/,
   ],
   'a deadline that nobody cleared': [
@@ -179,6 +207,12 @@ const HEALTHY = {
       await new Promise((resolve) => setTimeout(resolve, 300));
       console.log('done');
     })();`,
+  'a timer that prints':
+    "setImmediate(() => {}); setTimeout(() => process.stdout.write('.'), 1100);",
+  'a pool that is made larger before its first use': `const { pbkdf2, randomBytes } = require('node:crypto');
+    randomBytes(4); process.env.UV_THREADPOOL_SIZE = 8;
+    for (let i = 0; i < 4; i++) pbkdf2('p', 's', 1e5, 32, 'sha256', () => {});
+    pbkdf2('p', 's', 2e5, 32, 'sha256', () => {});`,
   'a batch that has the pool to itself': `for (let i = 0; i < 6; i++)
     require('node:crypto').pbkdf2('p', 's', 1e5, 32, 'sha256', () => {});`,
   'a server that shuts down on a signal, and exits': `const app = require(${JSON.stringify(path.join(ROOT, 'node_modules/fastify'))})();

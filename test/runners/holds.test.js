@@ -14,7 +14,7 @@ const NODE_TEST = "const { it } = require('node:test');";
 async function printedBy(runner, files, pattern, args = []) {
   const cwd = project({ ...runner.files, ...files });
   const started = startNode([...runner.command, ...runner.on, ...args], { cwd, detached: true });
-  const match = await Promise.any(['stdout', 'stderr'].map((of) => started.printed(pattern, of)));
+  const match = await Promise.race(['stdout', 'stderr'].map((of) => started.printed(pattern, of)));
   process.kill(-started.child.pid, 'SIGKILL');
   return match[0];
 }
@@ -47,6 +47,21 @@ describe('a test that has no timeout', { concurrency: 3 }, () => {
     ['Vitest', Vitest, { 'a.test.mjs': `${vitest} it('hangs', { timeout: 0 }, ${hangs});` }],
   ]) {
     it(`says what it hangs on, under ${name}`, () => printedBy(runner, files, notice));
+  }
+
+  const closes = `const server = require('node:net').createServer().listen('a.sock');
+    it('connects', () => void require('node:net').connect('a.sock'));
+    const close = () => new Promise((resolve) => setTimeout(() => server.close(resolve), 50));`;
+  for (const [name, runner, source] of [
+    ['node:test', nodeTest, `${NODE_TEST} ${closes} require('node:test').after(close);`],
+    ['Mocha', Mocha, `${closes} after(function () { this.timeout(0); return close(); });`],
+  ]) {
+    it(`or such a hook, under ${name}`, () =>
+      printedBy(
+        runner,
+        { 'a.test.js': source },
+        /hook.* has no timeout[\s\S]*the connection to the server/,
+      ));
   }
 
   it('is left alone while it gets on', async () => {

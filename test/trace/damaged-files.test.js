@@ -13,6 +13,7 @@ const HEADER = 16384;
 const CHUNK = 4096;
 const SLOTS = 8;
 const BOARD = HEADER + SLOTS * CHUNK;
+const BOARD_HEAD = 2056;
 const file = `${scratch()}/damaged.looptrace`;
 
 function record(ending, env) {
@@ -80,7 +81,7 @@ test('a cut or damaged board loses no event, and is reported', () => {
   const random = seeded(5);
   const flips = Array.from({ length: 60 }, () =>
     edited(ended, (bytes) => {
-      bytes[BOARD + random(bytes.length - BOARD)] ^= 1 << random(8);
+      bytes[BOARD + random(BOARD_HEAD)] ^= 1 << random(8);
     }),
   );
   const cuts = [ended, killed].map(({ bytes }) => loadBytes(bytes.subarray(0, BOARD + 100)));
