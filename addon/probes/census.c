@@ -223,7 +223,7 @@ LT_RARELY static void forget_requests(lt_tracer *tracer) {
 }
 
 LT_APART void lt_census_settle(lt_tracer *tracer) {
-  lt_waiting_decide(tracer);
+  lt_requests_decide(tracer);
   if (tracer->loop->active_reqs.count == 0 && listed_requests(tracer->journal.tally.holders) > 0)
     forget_requests(tracer);
   if (tracer->census.expected_count == 0) return;

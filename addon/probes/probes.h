@@ -88,8 +88,6 @@ void lt_jobs_run_unannounced(lt_tracer *tracer);
 void lt_waiting_queue(lt_tracer *tracer, lt_work *work, lt_sort sort, uint64_t trigger);
 // A zlib stream hands its next chunk to the thread pool.
 void lt_waiting_queue_chunk(lt_tracer *tracer, uint64_t ticket);
-// Finds out whether the latest request is under way. Call it before the loop goes on.
-void lt_waiting_decide(lt_tracer *tracer);
 void lt_waiting_cancel(lt_tracer *tracer, uint64_t ticket);
 // Forgets the interval that ran last, if Node has not set it again.
 void lt_waiting_end_interval(lt_tracer *tracer);
@@ -98,6 +96,11 @@ void lt_waiting_run_io(lt_tracer *tracer, uint64_t ticket);
 // The open callback began before anyone followed tasks, and turns out to be of this kind.
 void lt_waiting_adopt_running(lt_tracer *tracer, lt_kind kind);
 void lt_waiting_forget_all(lt_tracer *tracer);
+
+// requests.c
+void lt_requests_begin(lt_tracer *tracer, lt_work *work, lt_sort sort);
+// Finds out whether the latest is under way. Call it before the loop goes on.
+void lt_requests_decide(lt_tracer *tracer);
 
 // unfinished.c: which of that work the tally counts, and as what.
 void lt_unfinished_list(lt_tracer *tracer, lt_work *work, lt_sort sort, uint16_t label);
@@ -172,7 +175,7 @@ static inline uint64_t lt_jobs_last_position(const lt_microtasks *microtasks) {
 static inline void lt_jobs_attribute(lt_tracer *tracer) {
   if (!lt_tracer_follows_tasks(tracer)) return;
   if (tracer->headroom.is_paused) lt_headroom_resume_if_unwound(tracer);
-  if (tracer->waiting.undecided != 0) lt_waiting_decide(tracer);
+  if (tracer->requests.undecided != 0) lt_requests_decide(tracer);
   if (tracer->census.expected_count != 0) lt_census_pair(tracer);
   uint64_t last = lt_jobs_last_position(&tracer->microtasks);
   if (last > tracer->microtasks.attributed) lt_jobs_attribute_slowly(tracer, last);

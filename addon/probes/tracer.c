@@ -43,6 +43,7 @@ void lt_tracer_set_detail(lt_tracer *tracer, lt_detail detail) {
   lt_ticks_forget_queued(tracer);
   lt_work_queue_free(&tracer->microtasks.queued);
   lt_waiting_forget_all(tracer);
+  lt_requests_decide(tracer);
   lt_census_forget(tracer);
   lt_calls_want_before(tracer, tracer->calls.is_batch && !followed_tasks);
   if (!followed_tasks) lt_jobs_start(tracer);

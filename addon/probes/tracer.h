@@ -83,12 +83,16 @@ typedef struct {
   lt_work_table table;
   size_t io_count;
   lt_work last_request;
-  uint64_t repeating;       // the interval that ran last, unless it has been set again
-  uint64_t undecided;       // a request that may turn out to be synchronous, or to fail at once,
-  unsigned requests_before; // and how many requests libuv had when it was made
+  uint64_t repeating; // the interval that ran last, unless it has been set again
   uv_timer_t notifier;
   napi_ref listener; // told when work that an owner may wait for is over
 } lt_waiting;
+
+// Written by requests.c.
+typedef struct {
+  uint64_t undecided;    // one that may turn out to be synchronous, or to fail at once,
+  unsigned count_before; // and how many libuv had when it was made
+} lt_requests;
 
 // Written by census.c.
 typedef struct {
@@ -170,6 +174,7 @@ typedef struct {
   lt_microtasks microtasks;
   lt_phases phases;
   lt_waiting waiting;
+  lt_requests requests;
   lt_census census;
   lt_headroom headroom;
   uint64_t gc_start;       // written by gc.c

@@ -1,10 +1,8 @@
 // Timers, immediates and I/O, kept by async id from when they are queued until they have run.
-#include <stdlib.h>
-
 #include "probes.h"
 #include "scopes.h"
 
-enum { SPARE_IO = 8192, DEFAULT_POOL_SIZE = 4, LARGEST_POOL_SIZE = 1024 };
+enum { SPARE_IO = 8192 };
 
 static void notify(uv_timer_t *handle) {
   lt_tracer *tracer = handle->data;
@@ -68,35 +66,6 @@ static bool is_worth_announcing(const lt_tracer *tracer, const lt_work *work) {
          lt_sites_origin(&tracer->journal.sites, work->function) == LT_ORIGIN_USER;
 }
 
-// libuv reads the variable once, when it is first given work.
-static uint32_t pool_size(bool has_work) {
-  static _Atomic uint32_t fixed;
-  if (fixed != 0) return fixed;
-  const char *text = getenv("UV_THREADPOOL_SIZE");
-  uint32_t asked = text ? (uint32_t)strtol(text, NULL, 10) : DEFAULT_POOL_SIZE;
-  uint32_t size = asked == 0 ? 1 : asked > LARGEST_POOL_SIZE ? LARGEST_POOL_SIZE : asked;
-  if (has_work) fixed = size;
-  return size;
-}
-
-LT_APART void lt_waiting_decide(lt_tracer *tracer) {
-  lt_waiting *waiting = &tracer->waiting;
-  uint64_t ticket = waiting->undecided;
-  waiting->undecided = 0;
-  if (ticket == 0) return;
-  if (tracer->loop->active_reqs.count > waiting->requests_before) {
-    pool_size(true);
-    return;
-  }
-  lt_work *work = lt_work_table_find(&waiting->table, ticket);
-  if (work == NULL) return;
-  // A request that libuv refused still calls back, with the error.
-  if (work->kind == LT_KIND_CRYPTO)
-    lt_waiting_cancel(tracer, ticket);
-  else
-    lt_unfinished_unlist(tracer, work);
-}
-
 static void announce(lt_journal *journal, const lt_work *work) {
   if (work->queued_at > journal->now) journal->now = work->queued_at;
   lt_journal_queued(journal, work);
@@ -106,7 +75,7 @@ void lt_waiting_queue_chunk(lt_tracer *tracer, uint64_t ticket) {
   lt_work *work = lt_work_table_find(&tracer->waiting.table, ticket);
   if (work == NULL || work->group != 0) return;
   lt_calls_settle(tracer);
-  work->pool_size = pool_size(true);
+  lt_requests_begin(tracer, work, LT_SORT_ZLIB);
   lt_unfinished_list(tracer, work, LT_SORT_ZLIB, 0);
   lt_work chunk = *work;
   chunk.cause = lt_journal_slot(&tracer->journal, LT_SLOT_CURRENT);
@@ -145,44 +114,46 @@ static bool keep(lt_tracer *tracer, lt_work *work, lt_sort sort, uint16_t label)
   return true;
 }
 
+// An interval counts from the start of its last run, and still belongs to the line that set it.
+static void credit_repeat(lt_work *work, const lt_span *run) {
+  work->cause = run->id;
+  work->queued_at = run->start;
+  work->site = run->work.site;
+  work->asked_at = run->work.asked_at;
+  work->lineage = run->work.lineage;
+  work->flags |= run->work.flags & LT_FLAG_INHERITED;
+  work->owner = run->work.owner;
+}
+
+// Node made it with no JavaScript running, as it does an accepted socket. Returns its true sort.
+static lt_sort credit_parent(lt_work *work, const lt_work *parent, lt_sort sort) {
+  work->flags |= LT_FLAG_INHERITED;
+  if (parent == NULL) return sort;
+  work->site = parent->site;
+  work->asked_at = parent->asked_at;
+  work->owner = parent->owner;
+  bool is_stream = sort == LT_SORT_SOCKET || sort == LT_SORT_PIPE;
+  return is_stream && parent->kind == LT_KIND_ACCEPT ? LT_SORT_CONNECTION : sort;
+}
+
 void lt_waiting_queue(lt_tracer *tracer, lt_work *work, lt_sort sort, uint64_t trigger) {
   lt_waiting *waiting = &tracer->waiting;
   lt_journal *journal = &tracer->journal;
   uint16_t label = 0;
-  if (waiting->undecided != 0) lt_waiting_decide(tracer);
+  if (tracer->requests.undecided != 0) lt_requests_decide(tracer);
   if (work->kind == LT_KIND_INTERVAL && journal->top->type == LT_TYPE_CALLBACK &&
-      journal->top->work.ticket == work->ticket) {
-    // An interval counts from the start of its last run, and still belongs to the line that set it.
-    work->cause = journal->top->id;
-    work->queued_at = journal->top->start;
-    work->site = journal->top->work.site;
-    work->asked_at = journal->top->work.asked_at;
-    work->lineage = journal->top->work.lineage;
-    work->flags |= journal->top->work.flags & LT_FLAG_INHERITED;
-    work->owner = journal->top->work.owner;
-  } else if (trigger != 0 && journal->top == journal->spans) {
-    // Node made it with no JavaScript running, as it does an accepted socket.
-    const lt_work *parent = lt_work_table_find(&waiting->table, trigger);
-    work->site = parent ? parent->site : 0;
-    work->asked_at = parent ? parent->asked_at : 0;
-    work->owner = parent ? parent->owner : 0;
-    work->flags |= LT_FLAG_INHERITED;
-    if (sort == LT_SORT_SOCKET || sort == LT_SORT_PIPE)
-      if (parent != NULL && parent->kind == LT_KIND_ACCEPT) sort = LT_SORT_CONNECTION;
-  } else {
+      journal->top->work.ticket == work->ticket)
+    credit_repeat(work, journal->top);
+  else if (trigger != 0 && journal->top == journal->spans)
+    sort = credit_parent(work, lt_work_table_find(&waiting->table, trigger), sort);
+  else
     label = credit(tracer, work, sort);
-  }
 
   if (lt_kind_is(work->kind, LT_IS_IO)) {
     work->last_used = journal->last_id;
     sweep_io(tracer);
+    lt_requests_begin(tracer, work, sort);
   }
-  if (sort == LT_SORT_CRYPTO || sort == LT_SORT_FS) {
-    waiting->undecided = work->ticket;
-    waiting->requests_before = tracer->loop->active_reqs.count;
-  }
-  if (sort == LT_SORT_CRYPTO || sort == LT_SORT_FS || sort == LT_SORT_LOOKUP)
-    work->pool_size = pool_size(sort == LT_SORT_LOOKUP);
   if (work->ticket == waiting->repeating) waiting->repeating = 0;
   if (keep(tracer, work, sort, label) && is_worth_announcing(tracer, work)) announce(journal, work);
 }
@@ -269,6 +240,6 @@ void lt_waiting_adopt_running(lt_tracer *tracer, lt_kind kind) {
 
 void lt_waiting_forget_all(lt_tracer *tracer) {
   lt_work_table_free(&tracer->waiting.table);
-  tracer->waiting.io_count = tracer->waiting.undecided = tracer->waiting.repeating = 0;
+  tracer->waiting.io_count = tracer->waiting.repeating = 0;
   uv_timer_stop(&tracer->waiting.notifier);
 }

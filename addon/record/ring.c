@@ -66,7 +66,7 @@ static int map_with_header(lt_ring *ring, const lt_ring_options *options) {
     if (error == 0) memcpy(ring->mapping.bytes, &header, filled);
     return error;
   }
-  size_t board_size = lt_board_size_beside(size);
+  size_t board_size = lt_board_size_beside(size - LT_HEADER_SIZE);
   int error =
       lt_platform_map_new_file(&ring->mapping, size + board_size, options->path, &header, filled);
   if (error == 0) lt_board_open(&ring->board, (uint8_t *)ring->mapping.bytes + size, board_size);

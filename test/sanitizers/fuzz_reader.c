@@ -70,7 +70,8 @@ static size_t unpack(uint8_t *file, const plan *p, const uint8_t *in, size_t lef
 // A file that has a board and no chunks.
 static size_t unpack_board(uint8_t *file, const plan *p, const uint8_t *in, size_t left) {
   lt_header *header = memcpy(file, p->header, sizeof p->header);
-  header->chunk_count = header->end_checksum = 0;
+  header->chunk_count = 0;
+  header->end_checksum = 0;
   mend_header(header);
   size_t room = (size_t)MAX_CHUNKS * LT_MIN_CHUNK_SIZE, size = left < room ? left : room;
   memcpy(header + 1, in, size);
