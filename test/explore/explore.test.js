@@ -42,7 +42,8 @@ const RACES = {
     const get = (then) => http.get({ host: '127.0.0.1', port: server.address().port, agent }, (res) => res.resume().on('end', then));
     const server = http.createServer((req, res) => { res.end(); setTimeout(() => req.socket.destroy(), 20); });
     server.listen(0, '127.0.0.1', () => get(() => setTimeout(get, 70, process.exit)));`,
-    /The end of the stream of get \(app\.js:2\) arrives \d+ ms late,\n {2}after the 70 ms timer/,
+    // A stall, after which both timers are due at once, is as good a cause.
+    /The end of the stream of get \(app\.js:2\) arrives \d+ ms late,\n {2}after the 70 ms timer|The thread stalls for \d+ ms/,
   ],
   'a timeout and an immediate': [
     `setTimeout(() => { isDone = true; });\nsetImmediate(() => process.exit(globalThis.isDone ? 0 : 1));`,
