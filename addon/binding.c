@@ -23,7 +23,7 @@ NAPI_MODULE_INIT() {
       !lt_export_facts(env, exports) || !lt_export_frameless(env, exports) ||
       !lt_export_owners(env, exports) || !lt_export_unfinished(env, exports) ||
       !lt_export_traces(env, exports) || !lt_export_queries(env, exports) ||
-      !lt_export_outputs(env, exports))
+      !lt_export_jobs(env, exports) || !lt_export_outputs(env, exports))
     return NULL;
   LT_CHECK(env, napi_add_env_cleanup_hook(env, forget_exports, NULL));
   LT_CHECK(env, napi_create_reference(env, exports, 1, &loaded.exports));

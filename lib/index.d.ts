@@ -141,6 +141,7 @@ export interface Finding {
     | 'late-rejection'
     | 'unhandled-rejection'
     | 'pending-await'
+    | 'lost-context'
     | 'cut-off'
     | 'forgotten-timer'
     | 'pool-wait'
@@ -324,6 +325,8 @@ export interface Trace {
   why(a: string, b: string): Explanation;
   /** A view of part of this trace. It cannot be saved. */
   slice(options: SliceOptions): Trace;
+  /** The same for the request or job in which that mark was made. It needs `tasks` detail. */
+  follow(label: string): Trace;
   /** Writes the file that `load` reads. */
   save(path: string | URL): void;
 }

@@ -60,6 +60,7 @@ bool lt_export_owners(napi_env env, napi_value exports);
 bool lt_export_unfinished(napi_env env, napi_value exports);
 bool lt_export_traces(napi_env env, napi_value exports);
 bool lt_export_queries(napi_env env, napi_value exports);
+bool lt_export_jobs(napi_env env, napi_value exports);
 bool lt_export_outputs(napi_env env, napi_value exports);
 
 #endif

@@ -252,6 +252,23 @@ HOOK(note) {
   return NULL;
 }
 
+// noteRequest(note, text, idOfItsStart, status). Returns the id of the running callback or task.
+HOOK(note_request) {
+  LT_ARGUMENTS(argv, 4);
+  lt_tracer *tracer = tracer_of_tasks();
+  if (tracer == NULL) return NULL;
+  char text[LT_MAX_SITE_FILE];
+  lt_mark here = {.text = text, .flags = LT_FLAG_CONSOLE};
+  here.length = lt_names_text(env, argv[1], text, sizeof text);
+  lt_work start = {.kind = LT_KIND_HTTP,
+                   .cause = (uint64_t)lt_to_number(env, argv[2]),
+                   .delay = (uint32_t)lt_to_number(env, argv[3])};
+  lt_calls_settle(tracer);
+  lt_journal_read_clock(&tracer->journal);
+  lt_journal_note(&tracer->journal, (lt_note)lt_to_number(env, argv[0]), &here, &start);
+  return lt_number(env, (double)slot(tracer, LT_SLOT_CURRENT));
+}
+
 // learnJobs(handler, awaiter, generator), from inside the context that has queued the samples.
 HOOK(learn_jobs) {
   LT_ARGUMENTS(argv, 3);
@@ -277,6 +294,7 @@ bool lt_export_hooks(napi_env env, napi_value exports) {
       LT_FUNCTION("cancel", cancel),
       LT_FUNCTION("beginIo", begin_io),
       LT_FUNCTION("note", note),
+      LT_FUNCTION("noteRequest", note_request),
       LT_FUNCTION("learnJobs", learn_jobs),
       LT_FUNCTION("nameRequest", name_request),
       LT_FUNCTION("siteOfFunction", site_of_function),

@@ -180,7 +180,7 @@ static napi_value describe_trace(napi_env env, napi_callback_info info) {
       lt_number(env, trace->damaged_chunks),
       lt_number(env, trace->missing_chunks),
       lt_number(env, trace->first_chunk),
-      lt_number(env, trace->chunk_count),
+      lt_number(env, lt_trace_end_chunk(trace)),
       stalls_of(env, trace),
       lt_number(env, trace->header->version),
       lt_boolean(env, LT_LOAD(trace->header->end_checksum) == 0 && !trace->header->is_copy),

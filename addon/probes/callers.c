@@ -110,6 +110,30 @@ static void set_relay(lt_caller *caller, lt_via via, const lt_frames *f, napi_va
   caller->relay = with_position((uint32_t)lt_hash_bytes(0, name, length), f);
 }
 
+static uint64_t package_of(const char *file) {
+  static const char folder[] = "node_modules/";
+  const char *name = file;
+  for (const char *at = file; (at = strstr(at, folder)) != NULL;) name = at += sizeof folder - 1;
+  return lt_hash_bytes(0, name, strcspn(name, "/"));
+}
+
+// Reads on from a dependency's frame that called `entry`. A framework's handlers may call each
+// other through it, but whatever else the user's code has a dependency call back is no handler.
+static uint16_t read_handler(lt_frames *f, napi_value entry) {
+  uint64_t framework = package_of(f->file);
+  napi_value outer = NULL;
+  while (lt_frames_next(f)) {
+    if (f->origin == LT_ORIGIN_USER) outer = f->frame;
+    if (f->origin != LT_ORIGIN_DEPENDENCY || outer == NULL) continue;
+    if (package_of(f->file) != framework) entry = outer;
+    framework = package_of(f->file);
+    outer = NULL;
+  }
+  if (outer != NULL) return 0;
+  return lt_names_intern(f->tracer, v8.frame_function(entry), v8.frame_script(entry),
+                         v8.frame_location(entry));
+}
+
 // Reads on from the user's frame, to whoever called the user's code.
 static void read_relay(lt_frames *f, lt_caller *caller) {
   napi_value entry = f->frame;
@@ -129,6 +153,7 @@ static void read_relay(lt_frames *f, lt_caller *caller) {
     } else if (role != LT_FRAME_PLAIN && role != LT_FRAME_HOOK) {
       // A module runs for whoever requires it first.
       set_relay(caller, f->origin == LT_ORIGIN_NODE ? LT_VIA_NODE : LT_VIA_LIBRARY, f, entry);
+      if (f->origin == LT_ORIGIN_DEPENDENCY) caller->handler = read_handler(f, entry);
     }
   }
   if (caller->relay == 0 && f->count == LT_SEARCHED_FRAMES) {

@@ -28,6 +28,7 @@ typedef struct {
   uint32_t relay;     // likewise for the code that called the user's back; 0 if the loop did
   uint32_t entry;     // tells an `await` from a `then` that V8 gives the same line and column
   uint16_t site;      // the nearest line of the user's, or else of a dependency's
+  uint16_t handler;   // the outermost function of the user's that a dependency called
   uint16_t fs_call;   // the name of the function of `fs` that is making a request
   uint8_t via;        // whose code lies above that line,
   uint8_t relay_via;  // and whose is the relay

@@ -72,8 +72,30 @@ static void count_holder(lt_tracer *tracer, unsigned executors) {
   }
 }
 
+// A handle's callback has no function of its own. It takes the name of its first listener of the
+// user's, or for HTTP that of the last of the handlers that a framework calls.
+static void name_callback(lt_tracer *tracer, uint16_t function, bool is_handler) {
+  lt_journal *journal = &tracer->journal;
+  const lt_work *work = &journal->top->work;
+  if (journal->top->type != LT_TYPE_CALLBACK || !lt_kind_is(work->kind, LT_IS_HANDLE) ||
+      lt_sites_origin(&journal->sites, function) != LT_ORIGIN_USER)
+    return;
+  if (work->function != 0) {
+    const lt_site *old = journal->sites.by_id[work->function],
+                  *next = journal->sites.by_id[function];
+    bool is_same = old->name_length == next->name_length && old->file_length == next->file_length &&
+                   memcmp(old->name, next->name, old->name_length) == 0 &&
+                   memcmp(old->file, next->file, old->file_length) == 0;
+    if (!is_handler || work->kind != LT_KIND_HTTP ||
+        (is_same && (old->name_length > 0 || work->function == function)))
+      return;
+  }
+  lt_journal_name_callback(journal, function);
+}
+
 static lt_act locate(lt_tracer *tracer, const lt_caller *caller, bool may_repeat) {
   if (tracer->detail != LT_DETAIL_STACKS) return (lt_act){0};
+  if (caller->handler != 0) name_callback(tracer, caller->handler, true);
   lt_open_scope *base = base_of(tracer);
   if (may_repeat && base->is_batch) split_if_repeated(tracer, base, caller->path);
   lt_act act = {.scope = base->id, .via = caller->via};
@@ -139,6 +161,7 @@ void lt_scopes_fact(lt_tracer *tracer, lt_fact fact, unsigned how) {
   } else if (how & LT_FACT_BY_NODE) {
     fact.act = (lt_act){.scope = base_of(tracer)->id, .via = LT_VIA_NODE};
   }
+  if (fact.relation == LT_RELATION_EMITTED) name_callback(tracer, fact.function, false);
   if (!(how & LT_FACT_OPENS)) {
     lt_journal_fact(&tracer->journal, fact);
   } else if (scopes->depth + 1 < LT_MAX_SCOPES) {

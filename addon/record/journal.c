@@ -184,6 +184,14 @@ LT_APART void lt_journal_describe_callback(lt_journal *journal, const lt_work *w
   lt_journal_set_slot(journal, LT_SLOT_OWNER, journal->top->work.owner);
 }
 
+void lt_journal_name_callback(lt_journal *journal, uint16_t function) {
+  journal->top->work.function = function;
+  EACH_RING (ring) {
+    if (ring->detail != LT_DETAIL_DRAINS)
+      write_work(journal, ring, LT_OP_DESCRIBE, &journal->top->work);
+  }
+}
+
 void lt_journal_end_callback(lt_journal *journal) {
   EACH_RING (ring) {
     ring->after_callback_end = lt_writer_begin(journal, ring, LT_OP_CALLBACK_END, LT_SMALL_RECORD);
@@ -337,10 +345,13 @@ LT_RARELY void lt_journal_note(lt_journal *journal, lt_note note, const lt_mark 
     lt_work both = *earlier;
     both.function = lt_writer_site_for(ring, mark->site);
     both.site = lt_writer_site_for(ring, earlier->site);
+    // What a request asked for and got is as private as a console line.
+    bool is_withheld = (mark->flags & LT_FLAG_CONSOLE) && !ring->wants_console;
+    if (is_withheld) both.delay = 0;
     lt_writer_need_sites(journal, ring, both.function, both.site, room);
     uint8_t *out = lt_writer_begin_rare(journal, ring, LT_RARE_NOTE, room);
     *out++ = (uint8_t)note;
     out = lt_put_work(out, &both, both.site, journal->last_id, ring->time);
-    lt_writer_commit(ring, lt_put_text(out, mark->text, mark->length), 0);
+    lt_writer_commit(ring, lt_put_text(out, mark->text, is_withheld ? 0 : mark->length), 0);
   }
 }

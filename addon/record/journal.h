@@ -116,6 +116,8 @@ void lt_journal_slept(lt_journal *journal, uint64_t duration);
 void lt_journal_begin_turn(lt_journal *journal);
 void lt_journal_begin_callback(lt_journal *journal);
 void lt_journal_describe_callback(lt_journal *journal, const lt_work *work);
+// The open callback turns out to run this function.
+void lt_journal_name_callback(lt_journal *journal, uint16_t function);
 void lt_journal_end_callback(lt_journal *journal);
 
 void lt_journal_begin_ticks(lt_journal *journal);

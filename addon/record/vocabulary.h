@@ -99,7 +99,12 @@
   X(LATE_HANDLER, "late-rejection")                                                                \
   X(STILL_AWAITED, "pending-await")                                                                \
   X(EVENT_CAME_AGAIN, "event-came-again")                                                          \
-  X(UNHANDLED, "unhandled-rejection")
+  X(UNHANDLED, "unhandled-rejection")                                                              \
+  X(REQUESTED, "requested")                                                                        \
+  X(ADOPTED, "adopted")                                                                            \
+  X(ABANDONED, "abandoned")                                                                        \
+  X(ANSWERED, "answered")                                                                          \
+  X(LOST_CONTEXT, "lost-context")
 
 // Whose code stood between the program and something that it did. That code has state of its own,
 // and might have done the same thing sooner or later.

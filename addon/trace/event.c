@@ -31,6 +31,11 @@ bool lt_work_is_internal(const lt_trace *trace, const lt_work *work) {
   return lt_trace_origin(trace, work->site) != LT_ORIGIN_USER;
 }
 
+int lt_compare_keys(const void *left, const void *right) {
+  uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+  return (a > b) - (a < b);
+}
+
 bool lt_grow(void *items_pointer, size_t *capacity, size_t count, size_t item_size) {
   enum { FIRST_CAPACITY = 64 };
   if (count < *capacity) return true;

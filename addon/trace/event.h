@@ -63,6 +63,14 @@ static inline uint64_t lt_event_duration(const lt_event *event) {
   return event->end > event->start ? event->end - event->start : 0;
 }
 
+// Two spans have the same only if one of them took no time.
+static inline uint64_t lt_span_key(const lt_event *span) {
+  if (lt_event_runs_code(span)) return span->id << 8 | span->type;
+  return (span->start >> LT_TIME_SHIFT << 8 | span->type) | (uint64_t)span->phase << 4;
+}
+
+int lt_compare_keys(const void *left, const void *right);
+
 // Whether work is Node's own, or a dependency's that no line of the user's asked for.
 bool lt_work_is_internal(const lt_trace *trace, const lt_work *work);
 

@@ -64,6 +64,7 @@ static void add_row(packer *p, const lt_event *event, uint64_t order) {
   put(table, LT_FIELD_FLAGS, event->flags);
   put(table, LT_FIELD_KIND, event->work.kind);
   put(table, LT_FIELD_SITE, event->work.site);
+  put(table, LT_FIELD_JOB, lt_job_in(p->trace->stretches, p->trace->stretch_count, event->id));
   p->lanes->uses_site[event->work.function] = p->lanes->uses_site[event->work.site] = true;
   if (lane != LT_LANE_CALLBACK) put(table, LT_FIELD_COUNT, event->count);
   if (lt_event_runs_code(event) && p->trace->detail != LT_DETAIL_DRAINS) put_work(table, event);
@@ -101,11 +102,7 @@ static void on_point(lt_sink *sink, lt_event *event) {
 }
 
 size_t lt_window_size(const lt_trace *trace) {
-  uint32_t end = trace->first_chunk;
-  while (end < trace->chunk_count && trace->chunks[end]->time <= trace->window.to &&
-         trace->chunks[end]->iteration <= trace->window.last_iteration)
-    end++;
-  return (size_t)(end - trace->first_chunk) * trace->header->chunk_size;
+  return (size_t)(lt_trace_end_chunk(trace) - trace->first_chunk) * trace->header->chunk_size;
 }
 
 static uint32_t first_chunk_that_fits(const lt_trace *trace, size_t max_size) {

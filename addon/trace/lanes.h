@@ -38,6 +38,7 @@
   X(CAUSE, "cause")                                                                                \
   X(SUBSCRIBER, "subscriber")                                                                      \
   X(SETTLER, "settler")                                                                            \
+  X(JOB, "job")                                                                                    \
   X(IS_CHAIN, "isChain")                                                                           \
   X(TEXT_LENGTH, "textLength")                                                                     \
   X(TEXT, "text")

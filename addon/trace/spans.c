@@ -1,7 +1,16 @@
 #include "spans.h"
 
+#include <stdlib.h>
+
 static bool in_iterations(const lt_window *window, uint64_t iteration) {
   return iteration >= window->first_iteration && iteration <= window->last_iteration;
+}
+
+LT_APART static bool is_followed(const lt_trace *trace, const lt_event *event, bool is_span) {
+  if (!is_span) return event->id != 0 && lt_trace_has_step(trace, trace->followed, event->id, 1);
+  uint64_t key = lt_span_key(event);
+  return trace->around_count > 0 &&
+         bsearch(&key, trace->around, trace->around_count, sizeof key, lt_compare_keys) != NULL;
 }
 
 static bool in_window(const lt_spans *spans, const lt_event *event) {
@@ -11,6 +20,8 @@ static bool in_window(const lt_spans *spans, const lt_event *event) {
 }
 
 static void show(lt_spans *spans, lt_event *event) {
+  event->is_shown = false;
+  if (spans->trace->followed != 0 && !is_followed(spans->trace, event, true)) return;
   event->is_shown = true;
   if (spans->sink->open) spans->sink->open(spans->sink, event);
   spans->shown += event->is_shown;
@@ -31,6 +42,8 @@ LT_APART static void split_off_last_step(lt_spans *spans, lt_event *task) {
   if (last.pattern & LT_CAUSE_ADVANCES) last.work.cause += earlier;
   if (last.pattern & LT_SUBSCRIBER_ADVANCES) last.work.subscriber += earlier;
   if (last.pattern & LT_SETTLER_ADVANCES) last.work.settler += earlier;
+  // In a view of one job, the last step may be the only one that is shown.
+  last.is_shown |= spans->trace->followed != 0 && task[-1].is_shown && !spans->is_quiet;
   last.is_shown &= last.start <= spans->trace->window.to;
   spans->open[spans->depth++] = last;
   if (last.is_shown) show(spans, task);
@@ -74,7 +87,9 @@ void lt_spans_open(lt_spans *spans, lt_event *event) {
 }
 
 void lt_spans_point(lt_spans *spans, lt_event *event) {
-  if (spans->sink->point && in_window(spans, event)) spans->sink->point(spans->sink, event);
+  if (spans->sink->point == NULL || !in_window(spans, event)) return;
+  if (spans->trace->followed == 0 || is_followed(spans->trace, event, false))
+    spans->sink->point(spans->sink, event);
 }
 
 void lt_spans_close(lt_spans *spans, uint16_t flags) {
@@ -111,7 +126,8 @@ LT_RARELY void lt_spans_reveal(lt_spans *spans) {
 LT_APART void lt_spans_end_gap(lt_spans *spans, uint16_t flags) {
   lt_gap gap = spans->gap;
   spans->gap = (lt_gap){0};
-  if (gap.ticks + gap.microtasks == 0 || spans->sink->gap == NULL) return;
+  if (gap.ticks + gap.microtasks == 0 || spans->sink->gap == NULL || spans->trace->followed != 0)
+    return;
   const lt_window *window = &spans->trace->window;
   if (spans->gap_end < window->from || gap.start > window->to ||
       !in_iterations(window, spans->iteration))

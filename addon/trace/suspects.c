@@ -164,7 +164,9 @@ static void on_close(lt_sink *sink, lt_event *event) {
 
 static void on_point(lt_sink *sink, lt_event *event) {
   scanner *s = (scanner *)sink;
-  if (event->type == LT_TYPE_NOTE || event->type == LT_TYPE_DROPPED) add(s, event, 0);
+  bool is_routine = event->note >= LT_NOTE_REQUESTED && event->note <= LT_NOTE_ANSWERED;
+  if ((event->type == LT_TYPE_NOTE && !is_routine) || event->type == LT_TYPE_DROPPED)
+    add(s, event, 0);
   if (event->type == LT_TYPE_CANCELLED) forget(s, event->work.ticket);
   if (event->type == LT_TYPE_QUEUED && !lt_work_is_internal(s->trace, &event->work))
     s->rows->failed |= !lt_work_table_put(&s->waiting, &event->work);

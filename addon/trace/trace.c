@@ -187,6 +187,16 @@ void lt_trace_narrow(lt_trace *trace, lt_window window) {
   }
 }
 
+uint32_t lt_trace_end_chunk(const lt_trace *trace) {
+  uint32_t end = trace->first_chunk;
+  // A chunk's first events may have a time that is rounded down to before its own.
+  while (end < trace->chunk_count &&
+         trace->chunks[end]->time >> LT_TIME_SHIFT <= trace->window.to >> LT_TIME_SHIFT &&
+         trace->chunks[end]->iteration <= trace->window.last_iteration)
+    end++;
+  return end;
+}
+
 bool lt_trace_follows_on(const lt_trace *trace, uint32_t chunk) {
   uint64_t previous = chunk == 0 ? 0 : LT_LOAD(trace->chunks[chunk - 1]->sequence);
   return LT_LOAD(trace->chunks[chunk]->sequence) == previous + 1;
@@ -200,6 +210,37 @@ uint32_t lt_trace_chunk_of(const lt_trace *trace, uint64_t id) {
     *(trace->chunks[middle]->last_id < id ? &low : &high) = middle;
   }
   return low;
+}
+
+// How many stretches begin at or before the step.
+static size_t stretches_up_to(const lt_stretch *stretches, size_t count, uint64_t id) {
+  size_t low = 0;
+  for (size_t high = count; low < high;) {
+    size_t middle = low + (high - low) / 2;
+    if (stretches[middle].first_id <= (double)id)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
+
+uint32_t lt_job_in(const lt_stretch *stretches, size_t count, uint64_t id) {
+  size_t after = id == 0 ? 0 : stretches_up_to(stretches, count, id);
+  return after == 0 ? 0 : (uint32_t)stretches[after - 1].job;
+}
+
+uint64_t lt_stretch_end(const lt_stretch *stretches, size_t count, uint64_t id) {
+  size_t after = stretches_up_to(stretches, count, id);
+  return after == count ? UINT64_MAX : (uint64_t)stretches[after].first_id;
+}
+
+bool lt_trace_has_step(const lt_trace *trace, uint32_t job, uint64_t id, uint64_t count) {
+  size_t after = stretches_up_to(trace->stretches, trace->stretch_count, id);
+  for (size_t i = after - (after > 0);
+       i < trace->stretch_count && trace->stretches[i].first_id < (double)(id + count); i++)
+    if (trace->stretches[i].job == job) return true;
+  return false;
 }
 
 lt_site lt_trace_site(const lt_trace *trace, uint16_t id) {

@@ -13,6 +13,11 @@ typedef struct {
   uint64_t first_iteration, last_iteration;
 } lt_window;
 
+// The steps from this one up to the next stretch belong to one job; see jobs.h.
+typedef struct {
+  double first_id, job;
+} lt_stretch;
+
 typedef struct {
   const uint8_t *bytes;
   size_t size;
@@ -30,6 +35,12 @@ typedef struct {
   // By owner, whose work and marks folding and comparing pass over: a test's concurrent neighbours.
   uint8_t *hidden_owners;
   size_t owner_count;
+  const lt_stretch *stretches;
+  size_t stretch_count;
+  // A view of one job shows its steps, and the spans around them.
+  uint32_t followed;
+  const uint64_t *around;
+  size_t around_count;
 } lt_trace;
 
 static inline bool lt_trace_hides(const lt_trace *trace, uint32_t owner) {
@@ -59,11 +70,23 @@ void lt_trace_open(lt_trace *trace, const uint8_t *bytes, size_t size);
 
 void lt_trace_narrow(lt_trace *trace, lt_window window);
 
+// The first chunk that begins after the window.
+uint32_t lt_trace_end_chunk(const lt_trace *trace);
+
 // Whether no chunk is lost between this one and the one before it.
 bool lt_trace_follows_on(const lt_trace *trace, uint32_t chunk);
 
 // The chunk in which the callback or task began, or the first one that is left after it.
 uint32_t lt_trace_chunk_of(const lt_trace *trace, uint64_t id);
+
+// The job of a step, or 0.
+uint32_t lt_job_in(const lt_stretch *stretches, size_t count, uint64_t id);
+
+// The first later step that is of another job, or UINT64_MAX.
+uint64_t lt_stretch_end(const lt_stretch *stretches, size_t count, uint64_t id);
+
+// Whether any of so many steps in a row is the job's.
+bool lt_trace_has_step(const lt_trace *trace, uint32_t job, uint64_t id, uint64_t count);
 
 // Knows the sites of every chunk decoded so far. Gives empty strings for any other id.
 lt_site lt_trace_site(const lt_trace *trace, uint16_t id);

@@ -48,6 +48,9 @@ Options for show and summary
   --from TIME, --to TIME, --last TIME
   --iteration N, or N-M
   --mark LABEL        the iterations around that mark's last use
+  --follow LABEL      only the request or job that made that mark
+
+A LABEL, A or B may be any part of a line that is not ambiguous.
 
   -h, --help          this text
   -v, --version       the version

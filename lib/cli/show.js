@@ -7,10 +7,9 @@ const tty = require('node:tty');
 const { badOption, oneOf, text } = require('../options');
 const { writeJsonLines, writePerfetto } = require('../report/exports');
 const { plural, safe, wantsColor } = require('../report/words');
-const { SLICE_OPTIONS } = require('../trace/slice');
 const { expectOperands, readArguments, TIMELINE_FLAGS } = require('./arguments');
 const { withProgress } = require('./progress');
-const { slicesAt, titleOf, warn } = require('./traces');
+const { NARROWING_FLAGS, formatFile, slicesAt, titleOf, warn } = require('./traces');
 
 const native = /** @type {import('../report/outputs').Outputs} */ (
   require('../runtime/native').native
@@ -28,7 +27,7 @@ const STDOUT = 1;
 /** @type {Format} */
 function asText(traces, write, { isFolder, ...options }) {
   for (const { file, trace } of traces) {
-    const timeline = withProgress('reading', () => trace.format(options));
+    const timeline = withProgress('reading', () => formatFile(trace, file, options));
     write(isFolder ? `== ${titleOf(trace)} (${safe(file)})\n${timeline}\n\n` : `${timeline}\n`);
   }
 }
@@ -51,7 +50,7 @@ const FLAGS = {
   format: oneOf(/** @type {(keyof typeof FORMATS)[]} */ (Object.keys(FORMATS))),
   output: { ...text, short: 'o' },
   ...TIMELINE_FLAGS,
-  ...SLICE_OPTIONS,
+  ...NARROWING_FLAGS,
 };
 
 /**

@@ -5,10 +5,9 @@ const { truth } = require('../options');
 const { defuse } = require('../report/json');
 const { formatSummary } = require('../report/summary');
 const { safe, wantsColor } = require('../report/words');
-const { SLICE_OPTIONS } = require('../trace/slice');
 const { expectOperands, readArguments } = require('./arguments');
 const { withProgress } = require('./progress');
-const { slicesAt, titleOf } = require('./traces');
+const { NARROWING_FLAGS, slicesAt, titleOf } = require('./traces');
 
 /** @typedef {import('./traces').Loaded} Loaded */
 
@@ -39,7 +38,7 @@ function asTables(traces, operand) {
 
 /** @param {string[]} args */
 module.exports = function summary(args) {
-  const { values, operands } = readArguments(args, { json: truth, ...SLICE_OPTIONS });
+  const { values, operands } = readArguments(args, { json: truth, ...NARROWING_FLAGS });
   const { json, ...slicing } = values;
   const [operand] = expectOperands(operands, 'summary FILE');
   const format = json ? asJson : asTables;

@@ -4,7 +4,7 @@
 const path = require('node:path');
 const { isPackageManager, painter, plural, safe, wantsColor } = require('../report/words');
 const { withProgress } = require('./progress');
-const { filesUnder, titleOf, tracesAt } = require('./traces');
+const { filesUnder, formatFile, titleOf, tracesAt } = require('./traces');
 
 const TIMELINES_SHOWN = 8;
 
@@ -17,13 +17,13 @@ function printTimelines(folder, options) {
   const color = wantsColor(process.stderr);
   const paint = painter(color);
   let shown = 0;
-  for (const { trace } of tracesAt(folder)) {
+  for (const { file, trace } of tracesAt(folder)) {
     if (files.length > 1 && isPackageManager(trace.info.script)) continue;
     // Past the first few, only what looks wrong.
     if (shown >= TIMELINES_SHOWN && trace.findings().length === 0) continue;
     shown++;
     const title = files.length > 1 ? `${paint('bold', `== ${titleOf(trace)}`)}\n` : '';
-    const timeline = withProgress('reading', () => trace.format({ ...options, color }));
+    const timeline = withProgress('reading', () => formatFile(trace, file, { ...options, color }));
     process.stderr.write(`\n${title}${timeline}\n`);
   }
   const saved = files.length > 1 ? folder : files[0];

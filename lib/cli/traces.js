@@ -4,12 +4,20 @@
 const fs = require('node:fs');
 const { constants } = require('node:os');
 const path = require('node:path');
+const { text } = require('../options');
 const { pidOfRing } = require('../files/rings');
 const { safe, shortPath } = require('../report/words');
 const { native } = require('../runtime/native');
-const { loadTrace } = require('../trace/trace');
+const { completeLabel } = require('../trace/labels');
+const { SLICE_OPTIONS } = require('../trace/slice');
+const { imageOf, loadTrace } = require('../trace/trace');
 
-/** @typedef {{ file: string, trace: import('..').Trace }} Loaded */
+/**
+ * @typedef {{ file: string, trace: import('..').Trace }} Loaded
+ * @typedef {import('..').SliceOptions & { follow?: string }} Narrowing
+ */
+
+const NARROWING_FLAGS = { ...SLICE_OPTIONS, follow: text };
 
 /**
  * Oldest first, since names begin with the time.
@@ -70,17 +78,46 @@ function noteSignal(folder, pid, signal) {
 const isMissingMark = (error) => Object(error).code === 'ERR_LOOPTRACE_NO_SUCH_MARK';
 
 /**
- * The traces, narrowed as the flags ask. Under a folder, `--mark` picks those that have the mark.
+ * Gives the label that is meant in each trace. A whole label anywhere wins over parts of others.
  * @param {string} operand
- * @param {import('..').SliceOptions} slicing
+ * @param {string} part
+ * @returns {(trace: import('..').Trace) => string}
+ */
+function completerOf(operand, part) {
+  const files = fs.statSync(operand, { throwIfNoEntry: false })?.isDirectory()
+    ? filesUnder(operand)
+    : [];
+  /** @param {string} file */
+  function hasWhole(file) {
+    try {
+      return imageOf(loadTrace(file)).lastMark(part) !== undefined;
+    } catch {
+      // `tracesAt` says what is wrong with it.
+      return false;
+    }
+  }
+  return files.length > 1 && files.some(hasWhole)
+    ? () => part
+    : (trace) => completeLabel(imageOf(trace), part);
+}
+
+/**
+ * The traces, narrowed as the flags ask. Under a folder, a label picks those that have it.
+ * @param {string} operand
+ * @param {Narrowing} narrowing
  * @returns {Generator<Loaded>}
  */
-function* slicesAt(operand, slicing) {
+function* slicesAt(operand, { follow, ...slicing }) {
+  const [followed, marked] = [follow, slicing.mark].map((part) =>
+    part === undefined ? undefined : completerOf(operand, part),
+  );
   let failure;
   let count = 0;
   for (const { file, trace } of tracesAt(operand)) {
     try {
-      yield { file, trace: Object.keys(slicing).length > 0 ? trace.slice(slicing) : trace };
+      const view = followed ? trace.follow(followed(trace)) : trace;
+      if (marked) slicing.mark = marked(trace);
+      yield { file, trace: Object.keys(slicing).length > 0 ? view.slice(slicing) : view };
       count++;
     } catch (error) {
       if (!isMissingMark(error)) throw error;
@@ -88,6 +125,23 @@ function* slicesAt(operand, slicing) {
     }
   }
   if (count === 0) throw failure;
+}
+
+/**
+ * As `trace.format` does, with the file's name in the commands that it suggests.
+ * @param {import('..').Trace} trace
+ * @param {string} file
+ * @param {import('..').FormatOptions} options
+ */
+function formatFile(trace, file, options) {
+  const near = path.relative(process.cwd(), file);
+  const settings = {
+    ...options,
+    damage: trace.damage,
+    hasFoot: true,
+    file: near.startsWith('..') ? file : near,
+  };
+  return require('../report/requests').formatTrace(imageOf(trace), settings);
 }
 
 /**
@@ -100,4 +154,15 @@ function titleOf({ info: { script, cwd, pid, threadId } }) {
     .join(', ');
 }
 
-module.exports = { filesUnder, isMissingMark, noteSignal, slicesAt, titleOf, tracesAt, warn };
+module.exports = {
+  NARROWING_FLAGS,
+  completerOf,
+  filesUnder,
+  formatFile,
+  isMissingMark,
+  noteSignal,
+  slicesAt,
+  titleOf,
+  tracesAt,
+  warn,
+};

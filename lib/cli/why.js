@@ -6,7 +6,7 @@ const { flipAdvice } = require('../report/why');
 const { quote } = require('../report/words');
 const { expectOperands, readArguments } = require('./arguments');
 const { withProgress } = require('./progress');
-const { isMissingMark, titleOf, tracesAt, warn } = require('./traces');
+const { completerOf, isMissingMark, titleOf, tracesAt, warn } = require('./traces');
 
 /** @typedef {{ label: string, time: number, pid: number, folder: string, title: string }} Sighting */
 
@@ -30,15 +30,16 @@ function acrossThreads(sightings) {
 /**
  * In a folder, from the newest trace that has both marks.
  * @param {string} operand
- * @param {string} a
- * @param {string} b
+ * @param {string[]} parts of their labels
  */
-function answerAt(operand, a, b) {
+function answerAt(operand, parts) {
   let answer;
   let failure;
   /** @type {Map<string, Sighting>} */
   const sightings = new Map();
+  const completers = parts.map((part) => completerOf(operand, part));
   for (const { file, trace } of tracesAt(operand)) {
+    const [a, b] = completers.map((complete) => complete(trace));
     try {
       answer = { file, damage: trace.damage, ...trace.why(a, b) };
     } catch (error) {
@@ -59,8 +60,8 @@ function answerAt(operand, a, b) {
 
 /** @param {string[]} args */
 module.exports = function why(args) {
-  const [operand, a, b] = expectOperands(readArguments(args, {}).operands, 'why FILE A B');
-  const answer = withProgress('reading', () => answerAt(operand, a, b));
+  const [operand, ...parts] = expectOperands(readArguments(args, {}).operands, 'why FILE A B');
+  const answer = withProgress('reading', () => answerAt(operand, parts));
   if (answer.file !== operand) warn(`reading ${answer.file}`);
   if (answer.damage) warn(`${answer.file}: ${answer.damage}`);
   process.stdout.write(`${answer.explanation}\n`);

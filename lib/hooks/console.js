@@ -1,16 +1,74 @@
 'use strict';
-// Console lines, taken where every method of a console hands over its finished text. Formatting
-// the arguments a second time would run the user's getters twice.
+// Console lines: what is given to a console, to pino, or straight to stdout or stderr. Each is taken
+// as finished text, since formatting the arguments a second time would run the user's getters twice.
 
+const { isUtf8 } = require('node:buffer');
+const { isUint8Array } = require('node:util').types;
 const { runInNewContext } = require('node:vm');
-const { native } = require('../runtime/native');
-const { frameless, replaceFunction } = require('./patch');
+const { native, shared, Slot } = require('../runtime/native');
+const { allOf, frameless, onChannel, replaceFunction } = require('./patch');
 
 // Made in a context of its own, so that its matches leave the program's `RegExp.$1` alone.
 /** @type {RegExp} */
 const TERMINAL_ESCAPES = runInNewContext(
   String.raw`/\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(\x07|\x1b\\)|[ -/]*[0-~])/g`,
 );
+
+// More than a label holds, even without its colours.
+const LONGEST_CHUNK = 4096;
+const ECHO_LENGTH = 200;
+const NOT_TEXT = ['hex', 'base64', 'base64url'];
+const PINO_HOOKS = Symbol.for('pino.hooks');
+const decoder = new TextDecoder();
+const [bufferOf, offsetOf, lengthOf] = ['buffer', 'byteOffset', 'byteLength'].map(
+  (name) =>
+    /** @type {() => any} */ (
+      Object.getOwnPropertyDescriptor(Object.getPrototypeOf(Uint8Array.prototype), name)?.get
+    ),
+);
+
+/** @param {string} text */
+const mark = (text) =>
+  native.markConsoleLine(text.includes('\x1b') ? text.replace(TERMINAL_ESCAPES, '') : text);
+
+/**
+ * For a line that may go to stdout or stderr next.
+ * @param {string} text
+ */
+function markAhead(text) {
+  const end = text.indexOf('\n');
+  shared.echo = text.slice(0, end === -1 ? ECHO_LENGTH : Math.min(end, ECHO_LENGTH));
+  mark(text);
+}
+
+/**
+ * Runs none of the program's getters or constructors.
+ * @param {unknown} chunk
+ * @param {unknown} encoding
+ */
+function textOf(chunk, encoding) {
+  if (typeof chunk === 'string')
+    return typeof encoding === 'string' && NOT_TEXT.includes(encoding.toLowerCase()) ? '' : chunk;
+  const length = isUint8Array(chunk) ? lengthOf.call(chunk) : 0;
+  if (length === 0) return '';
+  const kept = Math.min(length, LONGEST_CHUNK);
+  const bytes = new Uint8Array(bufferOf.call(chunk), offsetOf.call(chunk), kept);
+  return length > kept || isUtf8(bytes) ? decoder.decode(bytes) : '';
+}
+
+/**
+ * @param {unknown} chunk
+ * @param {unknown} encoding
+ */
+function markChunk(chunk, encoding) {
+  const { echo } = shared;
+  shared.echo = undefined;
+  // In a test run, these are the runner's reports.
+  if (shared.testRun && shared.slots[Slot.owner] === 0) return;
+  const line = textOf(chunk, encoding).slice(0, LONGEST_CHUNK);
+  const isEcho = echo !== undefined && line.includes(echo) && (echo !== '' || line.includes('\n'));
+  if (!isEcho && line.trim() !== '') mark(line.trimEnd());
+}
 
 /**
  * Marks the second argument of each call of a method.
@@ -20,8 +78,7 @@ const TERMINAL_ESCAPES = runInNewContext(
 const markLinesOf = (console, method) =>
   replaceFunction(console, method, (original) =>
     frameless(original, (_, line) => {
-      const text = String(line);
-      native.markConsoleLine(text.includes('\x1b') ? text.replace(TERMINAL_ESCAPES, '') : text);
+      markAhead(String(line));
       return original;
     }),
   );
@@ -38,7 +95,23 @@ function followGlobalConsole(internals) {
   const write = writeMethodOf(globalConsole);
   if (write === undefined)
     throw internals.unsupported('its console writes in a way that is not known');
-  return markLinesOf(globalConsole, write);
+  return allOf([
+    markLinesOf(globalConsole, write),
+    // pino buffers its lines, and so writes them from other work than that which logged them.
+    onChannel(internals, 'tracing:pino_asJson:end', ({ instance, result }) => {
+      // Such a hook may yet take a secret out of the line.
+      const isFinal = instance[PINO_HOOKS]?.streamWrite === undefined;
+      if (isFinal && typeof result === 'string') markAhead(result.trimEnd());
+    }),
+    {
+      apply() {
+        shared.markChunk = markChunk;
+      },
+      revert() {
+        shared.markChunk = undefined;
+      },
+    },
+  ]);
 }
 
 module.exports = { followGlobalConsole, markLinesOf, writeMethodOf };

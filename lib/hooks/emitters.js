@@ -4,6 +4,8 @@
 
 const { native, shared, NOTES, Slot } = require('../runtime/native');
 const callersOf = require('./callers');
+const { expectContext, noteContext } = require('./contexts');
+const { noteAsker, noteProgress } = require('./requests');
 const {
   isEndOfStream,
   noteAbortListener,
@@ -146,15 +148,17 @@ module.exports = (internals) => {
   }
 
   const emits = replaceFunction(prototype, 'emit', (emit) =>
-    nestable(emit, function observeEmit(type) {
+    nestable(emit, function observeEmit(type, first, second) {
       if (isMissing(this)) return emit.bind(undefined);
       const events = this._events;
       const listeners = events?.[type];
       if (type === 'resume') noteResuming(this);
+      noteProgress(this, type, first, second);
       if (listeners === undefined && ROUTINE.has(type)) return emit;
       noteEmit(this, type, listeners);
       if (listeners !== undefined) {
         if (owed) noteDelivery(this, type);
+        expectContext(this, type, listeners);
         return emit;
       }
       if (this !== internals.process) noteMiss(this, type);
@@ -169,6 +173,8 @@ module.exports = (internals) => {
       if (isMissing(this)) return original.bind(undefined);
       restoreEmit();
       noteSubscription(this, type, listener, this._events?.[type]);
+      noteContext(this, type, listener);
+      noteAsker(this, type);
       const events = missed.get(this);
       const miss = events?.get(type);
       if (miss === undefined) return original;

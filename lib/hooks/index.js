@@ -20,13 +20,15 @@ const HOOKS = {
   writables: () => require('./writables'),
   emitters: () => require('./emitters'),
   console: () => require('./console').followGlobalConsole,
+  requests: () => require('./requests').followRequests,
+  contexts: () => require('./contexts').followContexts,
   busErrors: () => require('./bus-errors'),
 };
 
 const ADDED_BY_DETAIL = [
   ['tickDrains', 'endings'],
-  ['ticks', 'callbacks', 'promises', 'handles'],
-  ['emitters', 'writables'],
+  ['ticks', 'callbacks', 'promises', 'handles', 'requests'],
+  ['emitters', 'writables', 'contexts'],
 ];
 
 /**
@@ -37,7 +39,7 @@ const ADDED_BY_DETAIL = [
  */
 function hooksFor(internals, detail, { hasConsole, hasFile }) {
   const names = ADDED_BY_DETAIL.slice(0, detail + 1).flat();
-  if (hasConsole) names.push('console');
+  if (hasConsole) names.push('console', ...(names.includes('writables') ? [] : ['writables']));
   if (hasFile) names.push('busErrors');
   if (detail > 0) internals.locate = require('./locations')(internals);
   const hooks = names.map((name) => {

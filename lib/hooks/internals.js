@@ -18,6 +18,7 @@ const MODULES = {
   aborts: 'internal/abort_controller',
   asyncHookState: 'internal/async_hooks',
   asyncHooks: 'async_hooks',
+  channels: 'diagnostics_channel',
   errors: 'internal/errors',
   eventTargets: 'internal/event_target',
   events: 'events',

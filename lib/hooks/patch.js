@@ -195,8 +195,30 @@ function onLookUp(prototype, keys, observer) {
   };
 }
 
+/**
+ * @param {import('./internals').Internals} internals
+ * @param {string} name of one of `diagnostics_channel`'s
+ * @param {(message: Untyped) => void} observer
+ * @returns {Patch}
+ */
+function onChannel({ modules: { channels } }, name, observer) {
+  // Node would throw a subscriber's error at the program.
+  /** @param {unknown} message */
+  function subscriber(message) {
+    try {
+      observer(message);
+    } catch {}
+  }
+  const channel = channels.channel(name);
+  return {
+    apply: () => channel.subscribe(subscriber),
+    revert: () => void channel.unsubscribe(subscriber),
+  };
+}
+
 module.exports = {
   allOf,
+  onChannel,
   beforeMethods,
   onLookUp,
   frameless,

@@ -1,8 +1,9 @@
 'use strict';
-// Who writes to a stream and who ends it. The callback of a write is a scope.
+// Who writes to a stream and who ends it. The callback of a write is a scope. Below `stacks`
+// detail it only passes on what is written to stdout and stderr.
 
 const { isProxy } = require('node:util').types;
-const { native } = require('../runtime/native');
+const { native, shared, DETAILS } = require('../runtime/native');
 const { How, Relation, fact } = require('./facts');
 const { numberOf } = require('./listeners');
 const { allOf, nestable, replaceFunction } = require('./patch');
@@ -14,6 +15,17 @@ const { allOf, nestable, replaceFunction } = require('./patch');
  */
 
 const { bind } = Function.prototype;
+const { details } = shared;
+const STACKS = DETAILS.indexOf('stacks');
+
+/**
+ * @param {unknown} chunk
+ * @param {unknown} encoding
+ */
+function notePrinting(chunk, encoding) {
+  fact(Relation.printed, 0, 0, 0);
+  shared.markChunk?.(chunk, encoding);
+}
 
 /** @param {unknown} value */
 const isFunction = (value) => typeof value === 'function';
@@ -65,8 +77,9 @@ module.exports = ({ modules: { Writable, Duplex } }) => {
   const observe = (method, ends) =>
     nestable(method, function (first, second, third) {
       if (this === globalThis) return method.bind(undefined);
+      if (!isProxy(this) && this._isStdio) notePrinting(first, second);
+      if (details[STACKS] === 0) return method;
       if (ends) fact(Relation.ended, numberOf(this), 0, How.LOCATED);
-      if (!isProxy(this) && this._isStdio) fact(Relation.printed, 0, 0, 0);
       // A stream of objects may be given a function to write.
       const callback = ends && isFunction(first) ? first : isFunction(second) ? second : third;
       const site = isFunction(callback) ? native.siteOfListener(callback) : undefined;

@@ -1,6 +1,8 @@
 'use strict';
 // Small questions about a node.
 
+const { Trait, is } = require('../trace/kinds');
+
 /** @typedef {import('./types').Node} Node */
 
 /** @param {Node} node */
@@ -16,4 +18,10 @@ function causesOf(node, ...types) {
   return [...(home ? [home] : []), ...waits, ...follows.filter(({ type }) => types.includes(type))];
 }
 
-module.exports = { causesOf, isCallback };
+/**
+ * A handle's callback is only named for a listener, and runs Node's code around that.
+ * @param {import('../trace/row').Row} step
+ */
+const runsUsersFunction = (step) => step.fn?.origin === 'user' && !is(step, Trait.HANDLE);
+
+module.exports = { runsUsersFunction, causesOf, isCallback };

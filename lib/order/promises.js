@@ -2,6 +2,8 @@
 // The links of a promise reaction. It is queued by whichever comes last: the subscription, or the
 // settling of its promise.
 
+const { runsUsersFunction } = require('./nodes');
+
 /**
  * @typedef {import('./graph').Graph} Graph
  * @typedef {import('./types').Node} Node
@@ -86,7 +88,7 @@ function resolutionOf(graph, fact, settler) {
   function doubtsOf(at) {
     const isAtOnce =
       place === fact ? isInExecutor(graph, fact.executor, fact.object) : settler === fact.other;
-    const isUsers = at.step.kind === 'script' || at.step.fn?.origin === 'user';
+    const isUsers = at.step.kind === 'script' || runsUsersFunction(at.step);
     const via = place === fact ? fact.via : isUsers ? 'none' : 'node';
     const maker = graph.facts.about('iterated', fact.object)[0]?.other && graph.step(fact.other);
     /** @type {Doubt} */

@@ -3,7 +3,7 @@
 // the stream. So two points in different turns keep their order only if the items keep theirs.
 
 const { SINGLE_SOURCE, eventOf, sortOf } = require('./contracts');
-const { causesOf } = require('./nodes');
+const { causesOf, runsUsersFunction } = require('./nodes');
 
 /**
  * @typedef {import('./graph').Graph} Graph
@@ -23,7 +23,7 @@ function seriesOf(graph, { order, step }) {
   const settler = graph.step(step.settler)?.step;
   if (step.promise === 0) return settler?.kind === 'race' ? step.site : undefined;
   const [item] = graph.facts.about('iterated', step.promise);
-  if (item) return !item.other || settler?.fn?.origin !== 'user' ? step.site : undefined;
+  if (item) return !item.other || !(settler && runsUsersFunction(settler)) ? step.site : undefined;
   if (graph.facts.about('stored', step.promise).length > 0) return step.site;
   const emit = graph.facts.opening(graph.facts.about('resolved', step.promise)[0]?.scope ?? 0);
   return emit?.relation === 'emitted' && sortOf(emit) === 'plain'

@@ -13,6 +13,7 @@ class Matches {
    */
   rows = new Map();
   total = 0;
+  isJob = false;
 
   /**
    * @param {import('./recording')} recording
@@ -41,6 +42,24 @@ class Matches {
       this.rows.set(table, rows);
       this.total += rows.length;
     }
+  }
+
+  /**
+   * The marks of a request or job, and its steps that are not Node's or a dependency's.
+   * @param {import('./recording')} recording
+   * @param {number} job
+   */
+  static ofJob(recording, job) {
+    const matches = Object.assign(new Matches(recording, ''), { isAsked: true, isJob: true });
+    for (const table of [...recording.codeTables, ...recording.lanes('mark')]) {
+      const jobs = table.column('job');
+      const rows = [];
+      for (let row = 0; row < table.rows; row++)
+        if (jobs[row] === job && !table.has(row, 'INTERNAL')) rows.push(row);
+      matches.rows.set(table, rows);
+      matches.total += rows.length;
+    }
+    return matches;
   }
 
   /** @param {Item} item */

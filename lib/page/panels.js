@@ -118,7 +118,7 @@ function showMatches(view) {
     items = matches.from(selected.order - 1, 1, MATCHES_LISTED);
   const count = `${number(matches.total)} match${matches.total === 1 ? '' : 'es'}`;
   fill(byId('matches'), [
-    matches.isAsked && element('h2', count),
+    matches.isAsked && element('h2', matches.isJob ? 'This request or job' : count),
     ...items.map((item) => rowOf(view, item, moment(item.start, 0.1))),
     matches.total > items.length && hint('Enter in the search box goes through them all.'),
   ]);

@@ -113,6 +113,22 @@ class View {
     this.visit(next ?? matches.from(edge, direction, 1)[0]);
   }
 
+  /** Marks, lists and frames the request or job that the selection is part of. */
+  follow() {
+    const { recording, selected } = this;
+    if (selected === undefined) return;
+    // A phase or a drain stands for the first step in it.
+    const step = selected.get('job')
+      ? selected
+      : recording.neighbour(recording.codeTables, selected.order, 1);
+    if (!step?.get('job') || step.start > selected.end) return;
+    this.matches = Matches.ofJob(recording, step.get('job'));
+    const [first] = this.matches.from(0, 1, 1);
+    const [last] = this.matches.from(Number.POSITIVE_INFINITY, -1, 1);
+    if (first) this.frame({ start: first.start, end: last.end });
+    this.select(selected);
+  }
+
   get cause() {
     return this.selected && this.recording.stepWithId(this.selected.link('cause'));
   }

@@ -24,6 +24,8 @@ const {
  * @typedef {Pick<Finding, 'kind' | 'message'> & Partial<Finding>} Draft
  */
 
+const LONGEST_DESCENT = 1000;
+
 // Busy is not broken: with nothing known to be waiting, work has to be this long to count.
 const LONE_CHAIN_MS = 1000;
 const LONE_CHAIN_STEPS = 999_999;
@@ -156,6 +158,19 @@ function distance(earlier, later) {
 }
 
 /**
+ * Whether a step would have an async context that another had.
+ * @param {TraceImage} image
+ * @param {number} id
+ * @param {number} ancestor
+ */
+function descends(image, id, ancestor) {
+  let step = stepsOf(image).get(id);
+  for (let i = 0; i < LONGEST_DESCENT && step && step.id > ancestor; i++)
+    step = stepsOf(image).get(step.subscriber || step.cause);
+  return step !== undefined && step.id >= ancestor;
+}
+
+/**
  * A note's `fn` is the line that it was made at; its `site` and `cause` are of the earlier point.
  * @param {Row} note
  * @param {TraceImage} image
@@ -174,6 +189,23 @@ function fromNote(note, image) {
   const earlier = stepsOf(image).get(note.cause);
   const by = earlier ? ` by ${phraseOf(earlier, cwd)}` : '';
   const when = earlier ? distance(earlier, note) : 'afterwards';
+  if (kind === 'lost-context') {
+    const runner = stepsOf(image).get(note.id);
+    const added = note.site ? ` at ${lineOf(note.site, cwd)}` : '';
+    const where = runner ? `in ${phraseOf({ ...runner, fn: undefined }, cwd)}` : 'in other work';
+    const root = stepsOf(image).get(note.callback);
+    const descent = descends(image, note.id, note.cause)
+      ? ', outside that context'
+      : ', which does not descend from the code that added it';
+    const after =
+      root && root.id !== runner?.id ? `, after ${phraseOf({ ...root, fn: undefined }, cwd)}` : '';
+    return {
+      kind,
+      location: locationOf(note.site) ?? location,
+      event: note.text,
+      message: `getStore${here} found no context: the '${safe(note.text)}' listener was added${added} inside one, but ran ${where}${after}${descent}; AsyncResource.bind would keep it`,
+    };
+  }
   if (kind === 'unhandled-rejection') {
     return {
       kind,

@@ -6,6 +6,7 @@ const fs = require('node:fs');
 const path = require('node:path');
 const { deflateSync } = require('node:zlib');
 const { Flag, KINDS, PHASES } = require('../runtime/native');
+const { attachJobs } = require('../trace/jobs');
 const { imageOf } = require('../trace/trace');
 const { defuse } = require('./json');
 const { endingLines } = require('./pending');
@@ -29,6 +30,7 @@ const LINES_OF_ENDING = 50;
 function threadOf(trace, budget) {
   const image = imageOf(trace);
   const { cwd, script, pid, threadId, node } = image.info;
+  attachJobs(image);
   const { tables, sites, ...clock } = native.packLanes(image.handle, budget);
   const overview = Uint8Array.from(native.overview(image.handle), (share) =>
     Math.min(Math.ceil(share * 255), 255),

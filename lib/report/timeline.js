@@ -167,7 +167,7 @@ function withFindings(lines, findings) {
 
 /**
  * @param {import('../trace/image').TraceImage} image
- * @param {import('..').FormatOptions & { owner?: number, noteOf?: NoteOf, whenEmpty?: string, findings?: Finding[], damage?: string | null, hasFoot?: boolean }} options
+ * @param {import('..').FormatOptions & { owner?: number, noteOf?: NoteOf, whenEmpty?: string, findings?: Finding[], damage?: string | null, hasFoot?: boolean, beforeFoot?: string[] }} options
  *   For `owner` see addon/trace/fold.h. `noteOf` adds a remark to a row.
  */
 function formatTimeline(image, options) {
@@ -199,6 +199,7 @@ function formatTimeline(image, options) {
     );
   if (shown.length < findings.length)
     text.push(paint('red', `! and ${plural(findings.length - shown.length, 'more finding')}`));
+  text.push(...(options.beforeFoot ?? []));
   if (options.hasFoot && image.reachesEnd) text.push(...footOf(image, paint, isWhole));
   if (damage) text.unshift(paint('yellow', `! ${damage}`));
   return text.join('\n');

@@ -6,8 +6,9 @@ const { badOption } = require('../options');
 const { LATEST_LINKS } = require('../order/chains');
 const { graphOf, judge } = require('../order/judge');
 const { findMark } = require('../trace/labels');
+const { sideBySide } = require('./requests');
 const { reasonOf, ruleOf, whatRaced } = require('./verdicts');
-const { number, phraseOf, placeOf, quote, shellWord } = require('./words');
+const { gistOf, number, phraseOf, placeOf, quote, shellWord } = require('./words');
 
 /**
  * @typedef {import('../trace/image').TraceImage} TraceImage
@@ -76,10 +77,14 @@ function explain(image, first, second) {
           `${order}, and that order is guaranteed for the path that the code took.`,
           ruleOf(judgement),
         ];
-  const lines = [headline, ...storyOf([first, second], path, cwd), ending];
+  const columns = sideBySide(image, [first, second]);
+  // For a guarantee, the path is the proof.
+  const story = columns && verdict !== 'guaranteed' ? [] : storyOf([first, second], path, cwd);
+  const lines = [headline, ...(columns ?? []), ...story, ending];
   const [a, b] = [first.row, second.row];
-  if (verdict !== 'guaranteed' && a.type === 'mark' && b.type === 'mark')
-    lines.push(flipAdvice(a.text, b.text, image.info));
+  // A logger's line has a time in it, and so never comes again.
+  const comesAgain = [a, b].every(({ type, text }) => type === 'mark' && gistOf(text) === text);
+  if (verdict !== 'guaranteed' && comesAgain) lines.push(flipAdvice(a.text, b.text, image.info));
   return { verdict, explanation: lines.join('\n') };
 }
 

@@ -71,8 +71,32 @@ function shorten(text, length) {
   return characters.length > length ? `${characters.slice(0, length - 1).join('')}…` : text;
 }
 
+/**
+ * A logger's line of JSON, without the fields that every line has.
+ * @param {string} label
+ */
+function gistOf(label) {
+  if (!label.startsWith('{"level":')) return label;
+  try {
+    const {
+      level,
+      time,
+      pid,
+      hostname,
+      timestamp,
+      msg,
+      message = msg,
+      ...rest
+    } = JSON.parse(label);
+    const fields = Object.keys(rest).length > 0 ? JSON.stringify(rest) : '';
+    return [message, fields].filter(Boolean).join(' ') || label;
+  } catch {
+    return label;
+  }
+}
+
 /** @param {string} label */
-const quote = (label) => `"${safe(shorten(label, 60))}"`;
+const quote = (label) => `"${safe(shorten(gistOf(label), 60))}"`;
 
 /**
  * As a shell wants it.
@@ -161,7 +185,8 @@ function sourceOf({ kind, fn, site, flags = 0 }, cwd) {
 function phraseOf(work, cwd) {
   if (isModuleBody(work)) return 'the top level of an ES module';
   const isTimer = is(work, Trait.TIMER);
-  const noun = `${isTimer ? `${number(work.delay)} ms ` : ''}${NOUNS[work.kind]}`;
+  const isHandler = work.kind === 'http' && work.fn?.origin === 'user';
+  const noun = `${isTimer ? `${number(work.delay)} ms ` : ''}${isHandler ? 'HTTP handler' : NOUNS[work.kind]}`;
   const name = nameOf(work);
   const source = sourceOf(work, cwd);
   if (work.kind === 'await' && work.site && !((work.flags ?? 0) & Flag.INHERITED)) {
@@ -199,6 +224,7 @@ module.exports = {
   NOUNS,
   cannotRun,
   duration,
+  gistOf,
   isPackageManager,
   lineOf,
   nameOf,

@@ -58,6 +58,7 @@ export interface TraceFacts {
   damaged: number;
   missing: number;
   firstChunk: number;
+  /** The first that begins after the window. */
   chunks: number;
   stalls: Stall[];
   version: number;
@@ -119,6 +120,10 @@ export interface Shared {
   lastOwner: number;
   /** The test adapters' state, for `looptrace/assert`. */
   testRun?: Untyped;
+  /** While console lines are recorded, it is given what is written to stdout and stderr. */
+  markChunk?: (chunk: unknown, encoding: unknown) => void;
+  /** The start of the latest line that was marked before it was written. */
+  echo?: string;
   workListeners: Set<() => void>;
 }
 
@@ -196,6 +201,8 @@ export interface Addon {
   cancel(): void;
   beginIo(): void;
   note(kind: number, text: string, earlierId: number, earlierSite: number, time: number): void;
+  /** Returns the id of the running callback or task. */
+  noteRequest(note: number, text: string, idOfItsStart: number, status: number): number;
   learnJobs(handler: AnyFunction, awaiter: AnyFunction, generator: AnyFunction): boolean;
   nameRequest(handler: unknown): void;
   siteOfFunction(fn: unknown): Site | undefined;
@@ -247,6 +254,10 @@ export interface Addon {
   readBoard(trace: TraceHandle): BoardEntry[];
   hideOwners(trace: TraceHandle, flagsByOwner: Uint8Array): void;
   siteOf(trace: TraceHandle, id: number): Site;
+
+  // jobs.c
+  findJobs(trace: TraceHandle): { fields: string; records: ArrayBuffer; stretches: ArrayBuffer };
+  useJobs(trace: TraceHandle, stretches: Float64Array, job: number): void;
 
   // queries.c
   rowsOfChunk(trace: TraceHandle, chunk: number, types: number): Float64Array;

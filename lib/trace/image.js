@@ -39,12 +39,17 @@ class Image {
   #sites = new Map();
   /** @type {Row[] | undefined} */
   #suspects;
+  #whole;
+  /** @type {import('./jobs').Job | undefined} The only one that it shows. */
+  followed;
 
   /**
    * @param {Buffer} bytes
    * @param {Window} [window]
+   * @param {Image} [whole] for a slice, the trace that it is from
    */
-  constructor(bytes, window = WHOLE) {
+  constructor(bytes, window = WHOLE, whole = undefined) {
+    this.#whole = whole;
     const { from, to, firstIteration, lastIteration } = window;
     this.bytes = bytes;
     this.window = window;
@@ -60,11 +65,14 @@ class Image {
    * @returns {Image}
    */
   get context() {
-    return this.isSlice ? new Image(this.bytes) : this;
+    if (!this.isSlice) return this;
+    this.#whole ??= new Image(this.bytes);
+    return this.#whole;
   }
 
   /** Whether it shows the last moment of the trace that it is from. */
   get reachesEnd() {
+    if (this.followed) return false;
     return !this.isSlice || this.facts.end >= this.context.facts.end;
   }
 

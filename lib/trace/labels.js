@@ -3,9 +3,10 @@
 
 const { marksOf } = require('./events');
 const { badOption, show } = require('../options');
-const { plural, quote } = require('../report/words');
+const { gistOf, number, plural, quote } = require('../report/words');
 
 const SUGGESTIONS = 3;
+const CONTEXT_LENGTH = 24;
 const COMPARED_LENGTH = 200;
 
 /** @param {string} text */
@@ -57,4 +58,51 @@ function findMark(image, label) {
   });
 }
 
-module.exports = { findMark };
+/**
+ * @param {string} label
+ * @param {string} part
+ */
+function hasWords(label, part) {
+  const joins = (/** @type {number} */ at) =>
+    at > 0 && /^[\p{L}\p{N}]{2}/u.test(label.slice(at - 1, at + 1));
+  for (let at = label.indexOf(part); at !== -1; at = label.indexOf(part, at + 1))
+    if (!joins(at) && !joins(at + part.length)) return true;
+  return false;
+}
+
+/**
+ * @param {string} label
+ * @param {string} part
+ */
+function around(label, part) {
+  const start = label.indexOf(part) - CONTEXT_LENGTH;
+  return start > 0 ? `…${label.slice(start)}` : label;
+}
+
+/** @param {unknown} label */
+const isStepId = (label) => typeof label === 'string' && /^#\d+$/.test(label);
+
+/**
+ * The label that a person means by a part of it.
+ * @param {import('./image').TraceImage} image
+ * @param {string} part
+ * @returns {string} `part` itself if it is a whole label, or is in none
+ */
+function completeLabel(image, part) {
+  if (part === '' || isStepId(part) || image.lastMark(part) !== undefined) return part;
+  const labels = new Set();
+  // A logger's line is printed with its message before its fields.
+  const mayBeGist = part.includes(' {"');
+  for (const { label } of marksOf(image))
+    if (label.includes(part) || (mayBeGist && gistOf(label).includes(part))) labels.add(label);
+  // "balance 7" does not mean "balance 70".
+  const whole = [...labels].filter((label) => hasWords(label, part));
+  const fitting = whole.length > 0 ? whole : [...labels];
+  if (fitting.length <= 1) return fitting[0] ?? part;
+  const shown = fitting.slice(-SUGGESTIONS).map((label) => quote(around(label, part)));
+  throw badOption(
+    `${quote(part)} is part of ${number(fitting.length)} different lines, such as ${shown.join(', ')}; give more of one`,
+  );
+}
+
+module.exports = { completeLabel, findMark, isStepId };

@@ -42,12 +42,14 @@ function slice(image, options) {
     const middle = require('./labels').findMark(image, mark).iteration;
     ranges.push([middle - 1, middle + 1]);
   }
-  return new Image(image.bytes, {
+  const narrowed = {
     from: Math.max(window.from, from, last === undefined ? 0 : image.facts.end - last),
     to: Math.min(window.to, to),
     firstIteration: Math.max(...ranges.map((range) => range[0])),
     lastIteration: Math.min(...ranges.map((range) => range[1])),
-  });
+  };
+  const view = new Image(image.bytes, narrowed, image.context);
+  return image.followed ? require('./jobs').showOnly(view, image.followed) : view;
 }
 
 module.exports = { SLICE_OPTIONS, slice };

@@ -68,7 +68,7 @@ class Trace {
         damage: this.damage,
         hasFoot: true,
       };
-      return require('../report/timeline').formatTimeline(this.#image, settings);
+      return require('../report/requests').formatTrace(this.#image, settings);
     });
   }
 
@@ -95,6 +95,11 @@ class Trace {
   /** @param {import('..').SliceOptions} options */
   slice(options) {
     return keepingRegExpStatics(() => new Trace(require('./slice').slice(this.#image, options)));
+  }
+
+  /** @param {string} label */
+  follow(label) {
+    return keepingRegExpStatics(() => new Trace(require('./jobs').follow(this.#image, label)));
   }
 
   /** @param {string | URL} path */

@@ -65,7 +65,7 @@ for (const page of PAGES.filter((name) => !RUN_ELSEWHERE.includes(name))) {
     test(`${page}: ${code.trim().split('\n').at(-1)}`, () => {
       const { status, stdout, stderr } = language === 'js' ? runScript(code) : runShell(code);
       assert.equal(status, 0, stdout + stderr);
-      if (!shown || !code.includes('docs/examples/') || /summary|diff/.test(code)) return;
+      if (!shown || !code.includes('docs/examples/') || /summary|diff|follow/.test(code)) return;
       const printed = withoutTimes(stdout).split('\n');
       for (const line of withoutTimes(shown).split('\n'))
         assert.ok(printed.includes(line), `${line}\n${stdout}`);

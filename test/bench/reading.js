@@ -60,6 +60,7 @@ async function timeAll(detail, bufferSize, file) {
     events,
     format: bestOf(() => fresh().format()),
     why: bestOf(() => fresh().why('middle', 'end')),
+    follow: detail === 'drains' ? '' : bestOf(() => fresh().follow('middle').format()),
     findings: bestOf(() => fresh().findings()),
     diff: bestOf(() => looptrace.diff(fresh(), fresh())),
   };

@@ -319,3 +319,17 @@ test('a killed process says so, with what it was waiting for', async () => {
     assert.doesNotMatch(await page.textContent('#findings'), /Nothing looks wrong/);
   });
 });
+
+test('R lists the request that the selection is part of, and no other', async () => {
+  const cwd = scratch();
+  cli([path.join(__dirname, '../../docs/examples/bank.js')], { cwd });
+  await withPage([path.join(cwd, '.looptrace')], async (page) => {
+    await find(page, 'a7 has');
+    await page.keyboard.press('r');
+    const listed = await names(page, '#matches');
+    assert.deepEqual(
+      listed.filter((name) => / has |redit$/.test(name)),
+      ['onCredit', 'credit', 'credit', 'onCredit', 'a7 has 107'],
+    );
+  });
+});

@@ -12,6 +12,7 @@
 #include "trace/diff.h"
 #include "trace/file.h"
 #include "trace/fold.h"
+#include "trace/jobs.h"
 #include "trace/jsonl.h"
 #include "trace/lanes.h"
 #include "trace/overview.h"
@@ -117,7 +118,38 @@ static bool count_output(void *context, const char *text, size_t length, double 
   return (*(size_t *)context += length) < ENOUGH_OUTPUT;
 }
 
-enum { ROWS, FOLD, SUSPECTS, DIFF, SUMMARY, PERFETTO, JSONL, LANES, POOL, BOARD, QUERY_COUNT };
+static void follow_one(lt_rows *rows, const lt_trace *trace, const lt_trace *whole, const plan *p) {
+  lt_jobs found = {0};
+  lt_jobs_find(&found, whole);
+  lt_trace view = *trace;
+  view.stretches = found.stretches;
+  view.stretch_count = found.stretch_count;
+  uint32_t job = p->owner + 1U;
+  uint64_t *keys;
+  lt_jobs_spans_around(&view, job, &keys, &view.around_count);
+  view.around = keys;
+  view.followed = job;
+  lt_fold(rows, &view, &(lt_fold_options){.limit = SIZE_MAX, .owner = -1});
+  lt_jsonl(&view, "", 0, count_output, &(size_t){0});
+  lt_lanes_free(lt_lanes_pack(&view, SIZE_MAX));
+  free(keys);
+  lt_jobs_free(&found);
+}
+
+enum {
+  ROWS,
+  FOLD,
+  SUSPECTS,
+  DIFF,
+  SUMMARY,
+  PERFETTO,
+  JSONL,
+  LANES,
+  POOL,
+  BOARD,
+  JOBS,
+  QUERY_COUNT
+};
 
 static void run_query(const lt_trace *trace, const lt_trace *whole, const plan *p) {
   lt_rows rows[2] = {{0}, {0}};
@@ -147,6 +179,9 @@ static void run_query(const lt_trace *trace, const lt_trace *whole, const plan *
     break;
   case BOARD:
     check_board(trace);
+    break;
+  case JOBS:
+    follow_one(rows, trace, whole, p);
     break;
   case DIFF:
     lt_diff(rows, (const lt_trace *const[]){trace, whole});

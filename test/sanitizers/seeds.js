@@ -8,7 +8,7 @@ const path = require('node:path');
 
 const [HEADER, CHUNK, CHUNK_HEADER, STALLS] = [16384, 4096, 96, 4096];
 const Plan = { stall: 104, cut: 184, from: 188, iteration: 192, limit: 194, query: 197, size: 256 };
-const QUERIES = 10;
+const QUERIES = 11;
 const BOARD_QUERY = 9;
 
 const [folder, ...files] = process.argv.slice(2);

@@ -1,0 +1,118 @@
+'use strict';
+// Where each request to an HTTP server begins and ends, and whose a client's request is.
+
+const { isProxy } = require('node:util').types;
+const { native, shared, NOTES, Slot } = require('../runtime/native');
+const { allOf, onChannel } = require('./patch');
+
+const { slots } = shared;
+const REQUESTED = NOTES.indexOf('requested');
+const ADOPTED = NOTES.indexOf('adopted');
+const ABANDONED = NOTES.indexOf('abandoned');
+const ANSWERED = NOTES.indexOf('answered');
+
+/** @type {WeakMap<object, number>} By response, the callback in which its request began. */
+let starts = new WeakMap();
+/** @type {WeakMap<object, number>} By a client's request, the step that asked for its response. */
+let askers = new WeakMap();
+/** @type {WeakMap<object, number> | undefined} By HTTP/2 stream, the step in which it began. */
+let streams;
+
+/**
+ * Node does not export the classes of HTTP/2.
+ * @param {unknown} value
+ * @param {string} name
+ */
+function isOfClass(value, name) {
+  const prototype = Object(value) === value && !isProxy(value) && Object.getPrototypeOf(value);
+  if (!prototype || isProxy(prototype)) return false;
+  return Object.getOwnPropertyDescriptor(prototype, 'constructor')?.value?.name === name;
+}
+
+/**
+ * "GET /orders". A query, and the start of a proxy's URL, may hold secrets.
+ * @param {string | undefined} method
+ * @param {string} url
+ */
+function titleOf(method, url) {
+  const path = url.split('?', 1)[0].split('#', 1)[0];
+  return path.startsWith('/') ? `${method} ${path}` : String(method);
+}
+
+/**
+ * @param {object} response
+ * @param {string | undefined} method
+ * @param {string} [url]
+ */
+function noteStart(response, method, url = '') {
+  const start = native.noteRequest(REQUESTED, shared.markChunk ? titleOf(method, url) : '', 0, 0);
+  starts.set(response, start);
+  return start;
+}
+
+/**
+ * @param {object} response
+ * @param {number} note
+ * @param {number} status
+ */
+function noteEnd(response, note, status) {
+  const start = starts.get(response);
+  if (start && starts.delete(response)) native.noteRequest(note, '', start, status);
+}
+
+/**
+ * Call it from the stand-in of `on`.
+ * @param {object} emitter
+ * @param {unknown} type
+ */
+function noteAsker(emitter, type) {
+  if (type === 'response' && !askers.has(emitter)) askers.set(emitter, slots[Slot.current]);
+}
+
+/**
+ * Call it from the stand-in of `emit`.
+ * @param {any} emitter
+ * @param {unknown} type
+ * @param {any} first of the event's arguments
+ * @param {any} second
+ */
+function noteProgress(emitter, type, first, second) {
+  if (
+    type === 'stream' &&
+    isOfClass(emitter, 'ServerHttp2Session') &&
+    isOfClass(first, 'ServerHttp2Stream')
+  ) {
+    streams ??= new WeakMap();
+    return void streams.set(first, noteStart(first, second?.[':method'], second?.[':path']));
+  }
+  // An agent hands a socket to a request in its queue from the work of whoever freed that, and one
+  // HTTP/2 session serves all its streams.
+  const owner =
+    type === 'socket' || type === 'response' ? askers.get(emitter) : streams?.get(emitter);
+  if (owner && owner !== slots[Slot.current]) native.noteRequest(ADOPTED, '', owner, 0);
+  if (type !== 'close') return;
+  const status =
+    owner && streams?.has(emitter) && emitter.rstCode === 0 && emitter.sentHeaders?.[':status'];
+  noteEnd(emitter, status ? ANSWERED : ABANDONED, Number(status) || 0);
+}
+
+/** @type {import('.').MakePatch} */
+const followRequests = (internals) =>
+  allOf([
+    onChannel(internals, 'http.server.request.start', ({ request, response }) =>
+      noteStart(response, request.method, request.url),
+    ),
+    onChannel(internals, 'http.server.response.finish', ({ response }) =>
+      noteEnd(response, ANSWERED, response.statusCode),
+    ),
+    {
+      apply() {},
+      revert() {
+        starts = new WeakMap();
+        askers = new WeakMap();
+        streams = undefined;
+      },
+    },
+  ]);
+
+module.exports = { followRequests, noteAsker, noteProgress };

@@ -1,0 +1,186 @@
+'use strict';
+// The requests and jobs of a trace, and the view of one. addon/trace/jobs.c says what belongs to which.
+
+const { badOption } = require('../options');
+const { countWhile } = require('../page/bisect');
+const { native, numbered, words } = require('../runtime/native');
+const { Image, WHOLE } = require('./image');
+const { findMark, isStepId } = require('./labels');
+const { stepsOf } = require('./steps');
+
+// The trace's clock is this coarse.
+const MARGIN = 0.002;
+
+/**
+ * @typedef {import('./image').TraceImage} TraceImage
+ *
+ * @typedef {object} Job
+ * @property {number} number
+ * @property {number} firstId of its first callback or task
+ * @property {number} start
+ * @property {number} end
+ * @property {boolean} isRequest
+ * @property {boolean} isCut its start is not in the trace
+ * @property {boolean} isScript
+ * @property {boolean} isAbandoned its connection closed before it was answered
+ * @property {number} answeredAt or when it was abandoned, or 0
+ * @property {number} status or 0
+ * @property {string} title as in "GET /orders", or empty
+ * @property {import('../runtime/addon').Site | undefined} fn
+ */
+
+class Jobs {
+  #image;
+  #records;
+  #field;
+  #width;
+
+  /** @param {TraceImage} image a whole trace */
+  constructor(image) {
+    const { fields, records, stretches } = native.findJobs(image.handle);
+    this.#image = image;
+    this.#records = new Float64Array(records);
+    this.#field = numbered(words(fields));
+    this.#width = words(fields).length;
+    this.stretches = new Float64Array(stretches);
+    this.count = this.#records.length / this.#width;
+  }
+
+  /**
+   * How many stretches begin at or before a step.
+   * @param {number} id
+   */
+  #upTo(id) {
+    return countWhile(this.stretches.length / 2, (index) => this.stretches[2 * index] <= id);
+  }
+
+  /**
+   * The number of a step's job, or 0.
+   * @param {number} id
+   */
+  numberOf(id) {
+    const after = this.#upTo(id);
+    return id === 0 || after === 0 ? 0 : this.stretches[2 * after - 1];
+  }
+
+  /**
+   * The first later step that is of another job.
+   * @param {number} id
+   */
+  endOfStretch(id) {
+    return this.stretches[2 * this.#upTo(id)] ?? Number.POSITIVE_INFINITY;
+  }
+
+  /**
+   * @param {number} number
+   * @param {string} field
+   */
+  #read(number, field) {
+    return this.#records[(number - 1) * this.#width + this.#field[field]];
+  }
+
+  /**
+   * @param {number} number
+   * @returns {Job}
+   */
+  get(number) {
+    const read = (/** @type {string} */ field) => this.#read(number, field);
+    return {
+      number,
+      firstId: read('firstId'),
+      start: read('start'),
+      end: read('end'),
+      isRequest: read('isRequest') !== 0,
+      isCut: read('isCut') !== 0,
+      isScript: read('isScript') !== 0,
+      isAbandoned: read('isAbandoned') !== 0,
+      answeredAt: read('answeredAt'),
+      status: read('status'),
+      title: this.#image.bytes.toString('utf8', read('text'), read('text') + read('textLength')),
+      fn: this.#image.site(read('fn')),
+    };
+  }
+
+  /** @param {number} id of a step */
+  around(id) {
+    const number = this.numberOf(id);
+    return number === 0 ? undefined : this.get(number);
+  }
+
+  /**
+   * The numbers of those that began in a stretch of time, slowest first.
+   * @param {{ start: number, end: number }} stretch
+   */
+  requestsIn({ start, end }) {
+    /** @type {{ number: number, time: number }[]} */
+    const requests = [];
+    for (let number = 1; number <= this.count; number++) {
+      const began = this.#read(number, 'start');
+      if (this.#read(number, 'isRequest') === 0 || began < start || began > end) continue;
+      const until = this.#read(number, 'answeredAt') || this.#image.facts.end;
+      requests.push({ number, time: until - began });
+    }
+    return requests.sort((a, b) => b.time - a.time);
+  }
+}
+
+/** @type {WeakMap<object, Jobs>} */
+const cache = new WeakMap();
+
+/** @param {TraceImage} image */
+function jobsOf({ context }) {
+  const jobs = cache.get(context) ?? new Jobs(context);
+  cache.set(context, jobs);
+  return jobs;
+}
+
+/**
+ * Lets the addon's sinks tell each step's job.
+ * @param {TraceImage} image
+ */
+function attachJobs(image) {
+  if (!image.followed) native.useJobs(image.handle, jobsOf(image).stretches, 0);
+}
+
+/**
+ * @param {TraceImage} view a slice
+ * @param {Job} job
+ */
+function showOnly(view, job) {
+  native.useJobs(view.handle, jobsOf(view).stretches, job.number);
+  view.followed = job;
+  return view;
+}
+
+/**
+ * @param {TraceImage} image
+ * @param {{ start: number, end: number }} stretch
+ */
+const sliceOver = ({ bytes, context }, { start, end }) =>
+  new Image(bytes, { ...WHOLE, from: start - MARGIN, to: end + MARGIN }, context);
+
+/**
+ * @param {TraceImage} image
+ * @param {Job} job
+ */
+function viewOf(image, job) {
+  // A request that has had no answer lasts for as long as the trace.
+  const end = job.isRequest && !job.answeredAt ? image.context.facts.end : job.end;
+  return showOnly(sliceOver(image, { start: job.start, end }), job);
+}
+
+/**
+ * @param {TraceImage} image
+ * @param {string} label of a mark, or as in "#12" the id of a callback or task
+ */
+function follow(image, label) {
+  if (image.detail === 'drains')
+    throw badOption('following needs a trace at tasks or stacks detail, and this one is at drains');
+  const isId = isStepId(label) && !image.lastMark(label);
+  const step = isId ? stepsOf(image.context).get(Number(label.slice(1))) : undefined;
+  const job = jobsOf(image).around((step ?? findMark(image, label)).id);
+  if (job === undefined) throw new Error('the trace does not say what that mark was made in');
+  return viewOf(image, job);
+}
+
+module.exports = { attachJobs, follow, jobsOf, showOnly, sliceOver, viewOf };
