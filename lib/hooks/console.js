@@ -3,7 +3,7 @@
 // as finished text, since formatting the arguments a second time would run the user's getters twice.
 
 const { isUtf8 } = require('node:buffer');
-const { isUint8Array } = require('node:util').types;
+const { TextDecoder, types } = require('node:util');
 const { runInNewContext } = require('node:vm');
 const { native, shared, Slot } = require('../runtime/native');
 const { allOf, frameless, onChannel, replaceFunction } = require('./patch');
@@ -49,7 +49,7 @@ function markAhead(text) {
 function textOf(chunk, encoding) {
   if (typeof chunk === 'string')
     return typeof encoding === 'string' && NOT_TEXT.includes(encoding.toLowerCase()) ? '' : chunk;
-  const length = isUint8Array(chunk) ? lengthOf.call(chunk) : 0;
+  const length = types.isUint8Array(chunk) ? lengthOf.call(chunk) : 0;
   if (length === 0) return '';
   const kept = Math.min(length, LONGEST_CHUNK);
   const bytes = new Uint8Array(bufferOf.call(chunk), offsetOf.call(chunk), kept);

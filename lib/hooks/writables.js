@@ -4,6 +4,7 @@
 
 const { isProxy } = require('node:util').types;
 const { native, shared, DETAILS } = require('../runtime/native');
+const callersOf = require('./callers');
 const { How, Relation, fact } = require('./facts');
 const { numberOf } = require('./listeners');
 const { allOf, nestable, replaceFunction } = require('./patch');
@@ -19,19 +20,28 @@ const { details } = shared;
 const STACKS = DETAILS.indexOf('stacks');
 
 /**
+ * @param {import('./internals').Internals} internals
+ * @param {any} stream stdout or stderr
  * @param {unknown} chunk
  * @param {unknown} encoding
  */
-function notePrinting(chunk, encoding) {
+function notePrinting(internals, stream, chunk, encoding) {
   fact(Relation.printed, 0, 0, 0);
-  shared.markChunk?.(chunk, encoding);
+  if (shared.markChunk === undefined) return;
+  // What a pipe passes on, such as a worker's lines, was printed by somebody else.
+  const frames = stream._events?.unpipe ? callersOf(internals, notePrinting) : [];
+  const writer = frames
+    .map((frame) => frame.getFileName())
+    .find((file) => file && file !== __filename);
+  if (writer !== 'node:internal/streams/readable') shared.markChunk(chunk, encoding);
 }
 
 /** @param {unknown} value */
 const isFunction = (value) => typeof value === 'function';
 
 /** @type {import('.').MakePatch} */
-module.exports = ({ modules: { Writable, Duplex } }) => {
+module.exports = (internals) => {
+  const { Writable, Duplex } = internals.modules;
   // Node calls back for several writes in one tick if their callback is the same, so it must stay so.
   /** @type {WeakMap<object, WeakMap<AnyFunction, { writes: Writes, standIn: AnyFunction }>>} */
   const standIns = new WeakMap();
@@ -77,7 +87,7 @@ module.exports = ({ modules: { Writable, Duplex } }) => {
   const observe = (method, ends) =>
     nestable(method, function (first, second, third) {
       if (this === globalThis) return method.bind(undefined);
-      if (!isProxy(this) && this._isStdio) notePrinting(first, second);
+      if (!isProxy(this) && this._isStdio) notePrinting(internals, this, first, second);
       if (details[STACKS] === 0) return method;
       if (ends) fact(Relation.ended, numberOf(this), 0, How.LOCATED);
       // A stream of objects may be given a function to write.
