@@ -2,7 +2,7 @@
 // What one request or job did, in order, and which others ran the same functions while it waited.
 
 const { countWhile } = require('../page/bisect');
-const { Flag, KINDS } = require('../runtime/native');
+const { Flag, KINDS, TYPES } = require('../runtime/native');
 const { Column, WIDTH } = require('./image');
 const { jobsOf, sliceOver } = require('./jobs');
 const { stepsOf } = require('./steps');
@@ -12,6 +12,7 @@ const HIDDEN_STEPS = 64;
 const MOST_OTHERS = 2000;
 const COMPARED = 200;
 const NESTED_WAITS = 3;
+const MARK = TYPES.indexOf('mark');
 const AWAIT = KINDS.indexOf('await');
 
 /**
@@ -93,9 +94,9 @@ function beatIdsOf(view) {
   const jobs = jobsOf(view);
   /** @type {number[]} */
   const ids = [];
-  eachRow(view, ['mark'], (cells, at) => ids.push(cells[at + Column.id]));
-  eachRow(view, ['callback', 'task'], (cells, at) => {
+  eachRow(view, ['callback', 'task', 'mark'], (cells, at) => {
     let id = cells[at + Column.id];
+    if (cells[at + Column.type] === MARK) return void ids.push(id);
     if (view.site(cells[at + Column.fn])?.origin !== 'user' && id !== view.followed?.firstId)
       return;
     // Of a run of like steps, the first that is the job's stands for all.
@@ -120,7 +121,9 @@ function beatsOf(view, ids) {
     .flatMap((id) => steps.get(id) ?? [])
     .map((step) => ({ step, marks: [], waits: [] }));
   const byId = new Map(beats.map((beat) => [beat.step.id, beat]));
-  eachRow(view, ['mark'], (cells, at) =>
+  if (beats.length === 0) return beats;
+  const stretch = { start: beats[0].step.start, end: beats[beats.length - 1].step.end };
+  eachRow(sliceOver(view, stretch), ['mark'], (cells, at) =>
     byId.get(cells[at + Column.id])?.marks.push(view.rowAt(cells, at)),
   );
   for (const [index, beat] of beats.entries()) {
