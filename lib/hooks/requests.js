@@ -10,6 +10,8 @@ const REQUESTED = NOTES.indexOf('requested');
 const ADOPTED = NOTES.indexOf('adopted');
 const ABANDONED = NOTES.indexOf('abandoned');
 const ANSWERED = NOTES.indexOf('answered');
+/** @type {Set<unknown>} The others may be emitted inside another request's call of `end` or `write`. */
+const STREAM_EVENTS = new Set(['data', 'readable', 'end', 'finish', 'close']);
 
 /** @type {WeakMap<object, number>} By response, the callback in which its request began. */
 let starts = new WeakMap();
@@ -19,7 +21,7 @@ let askers = new WeakMap();
 let streams;
 
 /**
- * Node does not export the classes of HTTP/2.
+ * By name, since Node exports few of these classes, and loading `http` takes time.
  * @param {unknown} value
  * @param {string} name
  */
@@ -66,7 +68,9 @@ function noteEnd(response, note, status) {
  * @param {unknown} type
  */
 function noteAsker(emitter, type) {
-  if (type === 'response' && !askers.has(emitter)) askers.set(emitter, slots[Slot.current]);
+  if (type !== 'response' || askers.has(emitter)) return;
+  if (isOfClass(emitter, 'ClientRequest') || isOfClass(emitter, 'ClientHttp2Stream'))
+    askers.set(emitter, slots[Slot.current]);
 }
 
 /**
@@ -88,7 +92,9 @@ function noteProgress(emitter, type, first, second) {
   // An agent hands a socket to a request in its queue from the work of whoever freed that, and one
   // HTTP/2 session serves all its streams.
   const owner =
-    type === 'socket' || type === 'response' ? askers.get(emitter) : streams?.get(emitter);
+    type === 'socket' || type === 'response'
+      ? askers.get(emitter)
+      : streams && STREAM_EVENTS.has(type) && streams.get(emitter);
   if (owner && owner !== slots[Slot.current]) native.noteRequest(ADOPTED, '', owner, 0);
   if (type !== 'close') return;
   const status =

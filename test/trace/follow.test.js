@@ -134,7 +134,8 @@ test('each run of an interval, and each message, is a job', () => {
     let runs = 0;
     const timer = setInterval(() => { job('run ' + ++runs); if (runs === 3) clearInterval(timer); }, 1);
     const { port1, port2 } = new MessageChannel();
-    port1.on('message', function onMessage(name) { job(name); if (name === 'b') port1.close(); });
+    const client = new (require('node:events'))().on('response', job);
+    port1.on('message', function onMessage(name) { client.emit('response', name); if (name === 'b') port1.close(); });
     port2.postMessage('a'); port2.postMessage('b');
     process.on('exit', () => {
       const trace = recorder.stop();
