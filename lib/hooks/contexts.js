@@ -98,10 +98,11 @@ function followContexts({ modules: { asyncHooks } }) {
   /** @type {WeakSet<Storage>} */
   let known = new WeakSet();
   return allOf([
-    beforeMethods(prototype, ['run', 'enterWith'], function (store) {
+    beforeMethods(prototype, ['run', 'enterWith'], function (store, callback) {
       // Node asks for the old context here, but the listener does not.
       delivery = undefined;
-      if (store === undefined) noteLeaving();
+      // A bare `enterWith` is also how `run` ends on newer Nodes.
+      if (store === undefined && callback !== undefined) noteLeaving();
       if (known.has(this)) return;
       storages = storages.filter((each) => each.deref() !== undefined);
       if (storages.length >= MOST_STORAGES) return;
