@@ -39,6 +39,7 @@ napi_value lt_throw_errno(napi_env env, int error);
 napi_value lt_number(napi_env env, double number);
 napi_value lt_boolean(napi_env env, bool truth);
 napi_value lt_string(napi_env env, const char *text, size_t length);
+napi_value lt_buffer(napi_env env, const void *bytes, size_t size, void **copy);
 napi_value lt_object(napi_env env, size_t count, const char *const keys[],
                      const napi_value values[]);
 napi_value lt_site_object(napi_env env, const lt_site *site);

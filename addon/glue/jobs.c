@@ -1,17 +1,9 @@
 // For lib/trace/jobs.js: the requests and jobs of a trace, and views of one.
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "../trace/jobs.h"
 #include "traces.h"
-
-static napi_value buffer_of(napi_env env, const void *bytes, size_t size, void **copy) {
-  napi_value buffer;
-  if (napi_create_arraybuffer(env, size, copy, &buffer) != napi_ok) return NULL;
-  if (size > 0) memcpy(*copy, bytes, size);
-  return buffer;
-}
 
 #define FIELD_NAME(name) #name " "
 
@@ -25,8 +17,8 @@ static napi_value find_jobs(napi_env env, napi_callback_info info) {
   void *copy;
   const napi_value values[] = {
       lt_string(env, LT_JOB_FIELDS(FIELD_NAME), NAPI_AUTO_LENGTH),
-      buffer_of(env, found.jobs, found.job_count * sizeof *found.jobs, &copy),
-      buffer_of(env, found.stretches, found.stretch_count * sizeof *found.stretches, &copy),
+      lt_buffer(env, found.jobs, found.job_count * sizeof *found.jobs, &copy),
+      lt_buffer(env, found.stretches, found.stretch_count * sizeof *found.stretches, &copy),
   };
   lt_jobs_free(&found);
   napi_value result = found.failed ? NULL : lt_object(env, LT_COUNT(keys), keys, values);
@@ -50,7 +42,7 @@ static napi_value use_jobs(napi_env env, napi_callback_info info) {
   size_t count;
   void *copy = NULL;
   bool is_whole = lt_jobs_spans_around(trace, job, &keys, &count);
-  napi_value holder = is_whole ? buffer_of(env, keys, count * sizeof *keys, &copy) : NULL;
+  napi_value holder = is_whole ? lt_buffer(env, keys, count * sizeof *keys, &copy) : NULL;
   free(keys);
   if (holder == NULL) return lt_throw_errno(env, ENOMEM);
   LT_CHECK(env, napi_set_named_property(env, argv[0], "around", holder));

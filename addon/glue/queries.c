@@ -58,22 +58,22 @@ static napi_value fold(napi_env env, napi_callback_info info) {
   return lt_take_rows(env, &rows);
 }
 
-static napi_value suspects(napi_env env, napi_callback_info info) {
+static napi_value rows_from(napi_env env, napi_callback_info info,
+                            void (*find)(lt_rows *, const lt_trace *)) {
   LT_ARGUMENTS(argv, 1);
   const lt_trace *trace = lt_to_trace(env, argv[0]);
   if (trace == NULL) return NULL;
   lt_rows rows = {0};
-  lt_suspects(&rows, trace);
+  find(&rows, trace);
   return lt_take_rows(env, &rows);
 }
 
+static napi_value suspects(napi_env env, napi_callback_info info) {
+  return rows_from(env, info, lt_suspects);
+}
+
 static napi_value pool_waits(napi_env env, napi_callback_info info) {
-  LT_ARGUMENTS(argv, 1);
-  const lt_trace *trace = lt_to_trace(env, argv[0]);
-  if (trace == NULL) return NULL;
-  lt_rows rows = {0};
-  lt_pool_waits(&rows, trace);
-  return lt_take_rows(env, &rows);
+  return rows_from(env, info, lt_pool_waits);
 }
 
 static napi_value diff(napi_env env, napi_callback_info info) {

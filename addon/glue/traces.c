@@ -19,11 +19,10 @@ const lt_trace *lt_to_trace(napi_env env, napi_value handle) {
 napi_value lt_take_rows(napi_env env, lt_rows *rows) {
   size_t size = rows->count * sizeof(lt_row);
   void *memory;
-  napi_value buffer, array = NULL;
-  if (!rows->failed && napi_create_arraybuffer(env, size, &memory, &buffer) == napi_ok) {
-    if (size > 0) memcpy(memory, rows->items, size);
+  napi_value array = NULL;
+  napi_value buffer = rows->failed ? NULL : lt_buffer(env, rows->items, size, &memory);
+  if (buffer != NULL)
     napi_create_typedarray(env, napi_float64_array, size / sizeof(double), buffer, 0, &array);
-  }
   lt_rows_free(rows);
   return array ? array : lt_throw_errno(env, ENOMEM);
 }
@@ -197,11 +196,11 @@ static napi_value hide_owners(napi_env env, napi_callback_info info) {
   size_t count = 0;
   const uint8_t *flags = lt_to_memory(env, argv[1], &count);
   if (trace == NULL || count == 0) return NULL;
-  void *copy;
-  napi_value holder;
-  LT_CHECK(env, napi_create_arraybuffer(env, count, &copy, &holder));
+  void *copy = NULL;
+  napi_value holder = lt_buffer(env, flags, count, &copy);
+  if (holder == NULL) return lt_throw_last_error(env);
   LT_CHECK(env, napi_set_named_property(env, argv[0], "hiddenOwners", holder));
-  trace->hidden_owners = memcpy(copy, flags, count);
+  trace->hidden_owners = copy;
   trace->owner_count = count;
   return NULL;
 }

@@ -1,3 +1,4 @@
+#include <string.h>
 #include <uv.h>
 
 #include "glue.h"
@@ -35,6 +36,13 @@ napi_value lt_boolean(napi_env env, bool truth) {
 napi_value lt_string(napi_env env, const char *text, size_t length) {
   napi_value value;
   return napi_create_string_utf8(env, text, length, &value) == napi_ok ? value : NULL;
+}
+
+napi_value lt_buffer(napi_env env, const void *bytes, size_t size, void **copy) {
+  napi_value buffer;
+  if (napi_create_arraybuffer(env, size, copy, &buffer) != napi_ok) return NULL;
+  if (size > 0) memcpy(*copy, bytes, size);
+  return buffer;
 }
 
 napi_value lt_object(napi_env env, size_t count, const char *const keys[],
