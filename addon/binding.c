@@ -2,19 +2,18 @@
 #include "glue/glue.h"
 
 // Test runners load modules afresh for each file, but a thread has one set of probes.
-static _Thread_local struct {
+static thread_local struct {
   napi_env env;
   napi_ref exports;
 } loaded;
 
-static void forget_exports(void *data) {
-  (void)data;
+static void forget_exports(void *) {
   napi_delete_reference(loaded.env, loaded.exports);
-  loaded.exports = NULL;
+  loaded.exports = nullptr;
 }
 
 NAPI_MODULE_INIT() {
-  if (loaded.exports != NULL) {
+  if (loaded.exports != nullptr) {
     LT_CHECK(env, napi_get_reference_value(loaded.env, loaded.exports, &exports));
     return exports;
   }
@@ -24,8 +23,8 @@ NAPI_MODULE_INIT() {
       !lt_export_owners(env, exports) || !lt_export_unfinished(env, exports) ||
       !lt_export_traces(env, exports) || !lt_export_queries(env, exports) ||
       !lt_export_jobs(env, exports) || !lt_export_outputs(env, exports))
-    return NULL;
-  LT_CHECK(env, napi_add_env_cleanup_hook(env, forget_exports, NULL));
+    return nullptr;
+  LT_CHECK(env, napi_add_env_cleanup_hook(env, forget_exports, nullptr));
   LT_CHECK(env, napi_create_reference(env, exports, 1, &loaded.exports));
   loaded.env = env;
   return exports;

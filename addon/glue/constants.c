@@ -32,7 +32,7 @@ static napi_value codes(napi_env env) {
 // A character for each kind.
 static napi_value traits_of_kinds(napi_env env) {
   static const char16_t traits[] = {LT_KINDS(LT_KIND_TRAITS)};
-  napi_value text = NULL;
+  napi_value text = nullptr;
   napi_create_string_utf16(env, traits, LT_COUNT(traits), &text);
   return text;
 }

@@ -8,10 +8,9 @@
 
 // FIRST has the relation, with how to record it in the next byte. SECOND and THIRD have the object
 // and the other, and FOURTH the sites of a name and, above that, of a function.
-static napi_value note_fact(napi_env env, napi_callback_info info) {
-  (void)env, (void)info;
+static napi_value note_fact(napi_env, napi_callback_info) {
   lt_tracer *tracer = lt_this_tracer;
-  if (!lt_tracer_follows_tasks(tracer)) return NULL;
+  if (!lt_tracer_follows_tasks(tracer)) return nullptr;
   const lt_journal *journal = &tracer->journal;
   uint64_t first = lt_journal_slot(journal, LT_SLOT_FIRST);
   uint64_t sites = lt_journal_slot(journal, LT_SLOT_FOURTH);
@@ -24,13 +23,12 @@ static napi_value note_fact(napi_env env, napi_callback_info info) {
   };
   lt_scopes_fact(tracer, fact, (unsigned)(first >> 8));
   lt_unfinished_hear(tracer, &fact);
-  return NULL;
+  return nullptr;
 }
 
-static napi_value take_chunk(napi_env env, napi_callback_info info) {
-  (void)env, (void)info;
+static napi_value take_chunk(napi_env, napi_callback_info) {
   if (lt_tracer_follows_tasks(lt_this_tracer)) lt_scopes_take_chunk(lt_this_tracer);
-  return NULL;
+  return nullptr;
 }
 
 // siteOfName(text): a site that has only a name, for an event.
@@ -53,19 +51,18 @@ static bool is_in_events(const lt_site *site) {
 static napi_value site_of_listener(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 1);
   lt_tracer *tracer = lt_this_tracer;
-  if (!lt_tracer_follows_tasks(tracer)) return NULL;
+  if (!lt_tracer_follows_tasks(tracer)) return nullptr;
   uint16_t id = lt_names_function(tracer, lt_heap_object(argv[0]));
   lt_origin origin = lt_sites_origin(&tracer->journal.sites, id);
   if (origin != LT_ORIGIN_NODE) return lt_number(env, id);
-  return is_in_events(tracer->journal.sites.by_id[id]) ? lt_number(env, -id) : NULL;
+  return is_in_events(tracer->journal.sites.by_id[id]) ? lt_number(env, -id) : nullptr;
 }
 
 // sourceOfCaller(): the text of the user's script that is running, and the line and column in it.
-static napi_value source_of_caller(napi_env env, napi_callback_info info) {
-  (void)info;
+static napi_value source_of_caller(napi_env env, napi_callback_info) {
   napi_value position;
   LT_CHECK(env, napi_create_array(env, &position));
-  if (lt_headroom_is_low(lt_this_tracer, LT_FRAME())) return NULL;
+  if (lt_headroom_is_low(lt_this_tracer, LT_FRAME())) return nullptr;
   lt_frames f;
   bool is_found = false;
   lt_frames_open(&f, lt_this_tracer, LT_SEARCHED_FRAMES);
@@ -77,7 +74,7 @@ static napi_value source_of_caller(napi_env env, napi_callback_info info) {
                napi_set_element(env, position, 2, lt_number(env, at.column)) == napi_ok;
   }
   lt_frames_close(&f);
-  return is_found ? position : NULL;
+  return is_found ? position : nullptr;
 }
 
 // learnBuiltin(index)
@@ -91,7 +88,7 @@ static napi_value learn_builtin(napi_env env, napi_callback_info info) {
 static napi_value adopt_running(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 1);
   lt_waiting_adopt_running(lt_this_tracer, (lt_kind)lt_to_number(env, argv[0]));
-  return NULL;
+  return nullptr;
 }
 
 bool lt_export_facts(napi_env env, napi_value exports) {

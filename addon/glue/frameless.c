@@ -16,7 +16,7 @@ typedef struct {
 // Does the work of a stand-in that was made with `function`.
 typedef napi_value stand_in_body(napi_env env, napi_value function, const call *c);
 
-// Returns NULL if the function throws.
+// Returns nullptr if the function throws.
 static napi_value forward(napi_value function, const call *c) {
   napi_value context = v8.current_context(v8.current_isolate());
   return v8.call(function, context, c->receiver, (int)c->count, c->argv);
@@ -31,8 +31,8 @@ static napi_value enter(napi_env env, napi_callback_info info, stand_in_body *bo
   if (c.count <= FEW_ARGUMENTS) return body(env, function, &c);
 
   napi_value *many = malloc(c.count * sizeof(napi_value));
-  if (many == NULL) return lt_throw(env, "ENOMEM", "not enough memory");
-  napi_get_cb_info(env, info, &c.count, many, NULL, NULL);
+  if (many == nullptr) return lt_throw(env, "ENOMEM", "not enough memory");
+  napi_get_cb_info(env, info, &c.count, many, nullptr, nullptr);
   c.argv = many;
   napi_value result = body(env, function, &c);
   free(many);
@@ -45,13 +45,12 @@ static void count_nesting(lt_journal *journal, int change) {
 
 static napi_value observe_and_call(napi_value observer, const call *c) {
   napi_value target = forward(observer, c);
-  return target ? forward(target, c) : NULL;
+  return target ? forward(target, c) : nullptr;
 }
 
-static napi_value call_through_observer(napi_env env, napi_value observer, const call *c) {
-  (void)env;
+static napi_value call_through_observer(napi_env, napi_value observer, const call *c) {
   lt_tracer *tracer = lt_this_tracer;
-  if (tracer == NULL) return observe_and_call(observer, c);
+  if (tracer == nullptr) return observe_and_call(observer, c);
   unsigned scopes = lt_scopes_depth(tracer);
   count_nesting(&tracer->journal, 1);
   napi_value result = observe_and_call(observer, c);
@@ -63,7 +62,7 @@ static napi_value call_through_observer(napi_env env, napi_value observer, const
 // Its result tells Node whether the process goes on. With a full stack, no JavaScript can decide.
 static napi_value call_error_handler(napi_env env, napi_value handler, const call *c) {
   lt_tracer *tracer = lt_this_tracer;
-  if (tracer == NULL || !tracer->is_recording) return forward(handler, c);
+  if (tracer == nullptr || !tracer->is_recording) return forward(handler, c);
   if (lt_headroom_is_hook_overflow(tracer, c->argv[0])) return lt_boolean(env, true);
   lt_calls_uncaught(tracer);
   tracer->has_uncaught_error = true;
@@ -73,7 +72,7 @@ static napi_value call_error_handler(napi_env env, napi_value handler, const cal
   tracer->has_uncaught_error = !lt_to_boolean(env, is_handled);
   // A handler that throws has ended the process too, and no more can be asked while that is
   // pending.
-  if (is_handled == NULL) tracer->uncaught = NULL;
+  if (is_handled == nullptr) tracer->uncaught = nullptr;
   if (tracer->has_uncaught_error) lt_ending_fail(tracer);
   tracer->uncaught = outer;
   return is_handled;
@@ -87,8 +86,7 @@ static napi_value on_uncaught_error(napi_env env, napi_callback_info info) {
   return enter(env, info, call_error_handler);
 }
 
-static void release(napi_env env, void *reference, void *hint) {
-  (void)hint;
+static void release(napi_env env, void *reference, void *) {
   napi_delete_reference(env, reference);
 }
 
@@ -97,8 +95,8 @@ static napi_value make_stand_in(napi_env env, napi_callback_info info, napi_call
   napi_ref reference;
   napi_value stand_in;
   LT_CHECK(env, napi_create_reference(env, argv[0], 1, &reference));
-  LT_CHECK(env, napi_create_function(env, NULL, 0, callback, reference, &stand_in));
-  LT_CHECK(env, napi_add_finalizer(env, stand_in, reference, release, NULL, NULL));
+  LT_CHECK(env, napi_create_function(env, nullptr, 0, callback, reference, &stand_in));
+  LT_CHECK(env, napi_add_finalizer(env, stand_in, reference, release, nullptr, nullptr));
   return stand_in;
 }
 

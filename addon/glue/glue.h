@@ -3,7 +3,6 @@
 #define LT_GLUE_H
 
 #include <node_api.h>
-#include <stdbool.h>
 
 #include "../record/sites.h"
 
@@ -17,10 +16,10 @@
 
 #define LT_ARGUMENTS(argv, count)                                                                  \
   napi_value argv[count];                                                                          \
-  LT_CHECK(env, napi_get_cb_info(env, info, &(size_t){count}, argv, NULL, NULL))
+  LT_CHECK(env, napi_get_cb_info(env, info, &(size_t){count}, argv, nullptr, nullptr))
 
 #define LT_FUNCTION(name, callback)                                                                \
-  { name, NULL, callback, NULL, NULL, NULL, napi_enumerable, NULL }
+  {name, nullptr, callback, nullptr, nullptr, nullptr, napi_enumerable, nullptr}
 
 // How lib/hooks/promises.js and the addon pack a site with its flags into one number.
 enum {
@@ -30,12 +29,12 @@ enum {
   LT_SITE_BEGINS_ADOPTION = 1 << 26
 };
 
-// These throw and return NULL.
+// These throw and return nullptr.
 napi_value lt_throw_last_error(napi_env env);
 napi_value lt_throw(napi_env env, const char *code, const char *message);
 napi_value lt_throw_errno(napi_env env, int error);
 
-// These return NULL on failure, which makes the next N-API call that is given the value fail.
+// These return nullptr on failure, which makes the next N-API call that is given the value fail.
 napi_value lt_number(napi_env env, double number);
 napi_value lt_boolean(napi_env env, bool truth);
 napi_value lt_string(napi_env env, const char *text, size_t length);
@@ -48,7 +47,7 @@ napi_value lt_site_object(napi_env env, const lt_site *site);
 double lt_to_number(napi_env env, napi_value value);
 bool lt_to_boolean(napi_env env, napi_value value);
 
-// The memory of a typed array, or NULL.
+// The memory of a typed array, or nullptr.
 void *lt_to_memory(napi_env env, napi_value array, size_t *length);
 
 bool lt_export_constants(napi_env env, napi_value exports);

@@ -5,43 +5,41 @@
 #include "../probes/scopes.h"
 #include "glue.h"
 
-static lt_tracer *tracer_of_tasks(void) {
+static lt_tracer *tracer_of_tasks() {
   lt_tracer *tracer = lt_this_tracer;
-  return lt_tracer_follows_tasks(tracer) ? tracer : NULL;
+  return lt_tracer_follows_tasks(tracer) ? tracer : nullptr;
 }
 
 static uint64_t slot(const lt_tracer *tracer, int index) {
   return lt_journal_slot(&tracer->journal, index);
 }
 
-#define HOOK(name) LT_HOT static napi_value name(napi_env env, napi_callback_info info)
-#define UNUSED_ARGUMENTS (void)env, (void)info
+#define HOOK(name)                                                                                 \
+  LT_HOT static napi_value name([[maybe_unused]] napi_env env,                                     \
+                                [[maybe_unused]] napi_callback_info info)
 
 HOOK(begin_ticks) {
-  UNUSED_ARGUMENTS;
   lt_tracer *tracer = lt_this_tracer;
   if (tracer->is_recording) lt_ticks_begin_drain(tracer);
-  return NULL;
+  return nullptr;
 }
 
 HOOK(settle) {
-  UNUSED_ARGUMENTS;
   if (lt_this_tracer->is_recording) lt_calls_settle(lt_this_tracer);
-  return NULL;
+  return nullptr;
 }
 
 HOOK(queue_tick) {
-  UNUSED_ARGUMENTS;
   lt_tracer *tracer = tracer_of_tasks();
-  if (tracer != NULL) lt_ticks_queue(tracer);
-  return NULL;
+  if (tracer != nullptr) lt_ticks_queue(tracer);
+  return nullptr;
 }
 
 HOOK(run_tick) {
   LT_ARGUMENTS(argv, 1);
   lt_tracer *tracer = tracer_of_tasks();
-  if (tracer != NULL) lt_ticks_run(tracer, argv[0]);
-  return NULL;
+  if (tracer != nullptr) lt_ticks_run(tracer, argv[0]);
+  return nullptr;
 }
 
 static void put_act(lt_tracer *tracer, lt_act act) {
@@ -63,9 +61,8 @@ static uint32_t top_flag(const lt_tracer *tracer, const lt_caller *caller) {
 // Leaves the packed site in FIRST, the act, and in PROMISE the number of one that is settled by
 // hand.
 HOOK(make_promise) {
-  UNUSED_ARGUMENTS;
   lt_tracer *tracer = tracer_of_tasks();
-  if (tracer == NULL) return NULL;
+  if (tracer == nullptr) return nullptr;
   lt_caller caller = lt_names_caller(tracer);
   lt_act act;
   lt_journal_set_slot(&tracer->journal, LT_SLOT_PROMISE,
@@ -74,26 +71,24 @@ HOOK(make_promise) {
   lt_journal_set_slot(&tracer->journal, LT_SLOT_ASKED_AT, lt_scopes_asked_at(tracer, &caller));
   lt_journal_set_slot(&tracer->journal, LT_SLOT_PATH, lt_path_of(&caller));
   put_act(tracer, act);
-  return NULL;
+  return nullptr;
 }
 
 // The promise and the act are in the slots.
 HOOK(settle_at_once) {
-  UNUSED_ARGUMENTS;
   lt_tracer *tracer = tracer_of_tasks();
-  if (tracer == NULL) return NULL;
+  if (tracer == nullptr) return nullptr;
   lt_journal_fact(&tracer->journal, (lt_fact){.relation = LT_RELATION_SETTLED,
                                               .object = slot(tracer, LT_SLOT_PROMISE),
                                               .act = act_in_slots(tracer)});
-  return NULL;
+  return nullptr;
 }
 
 // Leaves the packed site in FIRST, the time in SECOND, the caller's entry in THIRD, and the act.
 HOOK(subscribe) {
-  UNUSED_ARGUMENTS;
   lt_tracer *tracer = tracer_of_tasks();
-  if (tracer == NULL) return NULL;
-  lt_work work = {0};
+  if (tracer == nullptr) return nullptr;
+  lt_work work = {};
   lt_caller caller = lt_scopes_credit(tracer, &work);
   lt_journal_set_slot(&tracer->journal, LT_SLOT_FIRST,
                       work.site | (uint32_t)work.flags << LT_SITE_BITS | top_flag(tracer, &caller));
@@ -103,29 +98,27 @@ HOOK(subscribe) {
   lt_journal_set_slot(&tracer->journal, LT_SLOT_PATH, lt_path_of(&caller));
   put_act(tracer, work.act);
   lt_jobs_expect(tracer, work.queued_at);
-  return NULL;
+  return nullptr;
 }
 
 HOOK(expect_job) {
-  UNUSED_ARGUMENTS;
   lt_tracer *tracer = tracer_of_tasks();
-  if (tracer != NULL) lt_jobs_expect(tracer, lt_clock_read(&tracer->journal.clock));
-  return NULL;
+  if (tracer != nullptr) lt_jobs_expect(tracer, lt_clock_read(&tracer->journal.clock));
+  return nullptr;
 }
 
 // Promise hooks also run for the private queue of a vm context.
-static lt_tracer *tracer_of_job(void) {
+static lt_tracer *tracer_of_job() {
   lt_tracer *tracer = tracer_of_tasks();
-  if (tracer == NULL || !LT_LOAD(tracer->microtasks.is_draining)) return NULL;
-  return slot(tracer, LT_SLOT_UNSURE) && lt_microtasks_run_unseen(tracer) ? NULL : tracer;
+  if (tracer == nullptr || !LT_LOAD(tracer->microtasks.is_draining)) return nullptr;
+  return slot(tracer, LT_SLOT_UNSURE) && lt_microtasks_run_unseen(tracer) ? nullptr : tracer;
 }
 
 // Leaves the job's kind in SECOND. For one that begins an adoption, leaves a flag in FIRST and the
 // job's cause in THIRD.
 HOOK(run_reaction) {
-  UNUSED_ARGUMENTS;
   lt_tracer *tracer = tracer_of_job();
-  if (tracer == NULL) return NULL;
+  if (tracer == nullptr) return nullptr;
   uint32_t packed = (uint32_t)slot(tracer, LT_SLOT_FIRST);
   lt_work subscription = {
       .site = (uint16_t)packed,
@@ -146,10 +139,9 @@ HOOK(run_reaction) {
 }
 
 HOOK(end_reaction) {
-  UNUSED_ARGUMENTS;
   lt_tracer *tracer = tracer_of_job();
-  if (tracer != NULL) lt_jobs_peek(tracer, lt_jobs_position(tracer) + 1);
-  return NULL;
+  if (tracer != nullptr) lt_jobs_peek(tracer, lt_jobs_position(tracer) + 1);
+  return nullptr;
 }
 
 static lt_work work_in_slots(const lt_tracer *tracer) {
@@ -163,68 +155,65 @@ static lt_work work_in_slots(const lt_tracer *tracer) {
 HOOK(schedule) {
   LT_ARGUMENTS(argv, 1);
   lt_tracer *tracer = tracer_of_tasks();
-  if (tracer == NULL) return NULL;
+  if (tracer == nullptr) return nullptr;
   lt_work work = work_in_slots(tracer);
   work.function = lt_names_function(tracer, lt_heap_object(argv[0]));
   lt_sort sort = work.kind == LT_KIND_INTERVAL ? LT_SORT_INTERVAL : LT_SORT_TIMEOUT;
   lt_waiting_queue(tracer, &work, work.kind == LT_KIND_IMMEDIATE ? LT_SORT_IMMEDIATE : sort, 0);
-  return NULL;
+  return nullptr;
 }
 
 HOOK(run_scheduled) {
   LT_ARGUMENTS(argv, 1);
   lt_tracer *tracer = tracer_of_tasks();
-  if (tracer == NULL) return NULL;
+  if (tracer == nullptr) return nullptr;
   lt_work work = work_in_slots(tracer);
   lt_waiting_run_scheduled(tracer, &work, argv[0]);
-  return NULL;
+  return nullptr;
 }
 
 HOOK(cancel) {
-  UNUSED_ARGUMENTS;
   lt_tracer *tracer = tracer_of_tasks();
-  if (tracer != NULL) lt_waiting_cancel(tracer, slot(tracer, LT_SLOT_FIRST));
-  return NULL;
+  if (tracer != nullptr) lt_waiting_cancel(tracer, slot(tracer, LT_SLOT_FIRST));
+  return nullptr;
 }
 
 // The slots have the async id; the kind, with the sort in the next byte; the id of what triggered
 // it; and for a socket that is reused, its id until now.
 HOOK(begin_io) {
-  UNUSED_ARGUMENTS;
   lt_tracer *tracer = tracer_of_tasks();
-  if (tracer == NULL) return NULL;
+  if (tracer == nullptr) return nullptr;
   lt_work work = {.ticket = slot(tracer, LT_SLOT_FIRST),
                   .kind = (uint8_t)slot(tracer, LT_SLOT_SECOND)};
   lt_sort sort = (lt_sort)(slot(tracer, LT_SLOT_SECOND) >> 8);
   uint64_t old_ticket = slot(tracer, LT_SLOT_FOURTH);
   lt_waiting_queue(tracer, &work, sort, slot(tracer, LT_SLOT_THIRD));
   lt_census_expect(tracer, work.ticket, old_ticket);
-  return NULL;
+  return nullptr;
 }
 
 // nameRequest(handler), with the request's async id in the slots.
 HOOK(name_request) {
   LT_ARGUMENTS(argv, 1);
   lt_tracer *tracer = tracer_of_tasks();
-  if (tracer == NULL) return NULL;
+  if (tracer == nullptr) return nullptr;
   uint64_t ticket = slot(tracer, LT_SLOT_FIRST);
   uint16_t function = lt_names_completion(tracer, argv[0]);
   lt_work *work = lt_work_table_find(&tracer->waiting.table, ticket);
-  if (work == NULL || function == 0) return NULL;
+  if (work == nullptr || function == 0) return nullptr;
   work->function = function;
   lt_unfinished_describe(tracer, work, LT_SORT_NONE, 0, 0);
-  return NULL;
+  return nullptr;
 }
 
 HOOK(site_of_function) {
   LT_ARGUMENTS(argv, 1);
   lt_tracer *tracer = tracer_of_tasks();
   uint16_t id = tracer ? lt_names_function(tracer, lt_heap_object(argv[0])) : 0;
-  return id != 0 ? lt_site_object(env, tracer->journal.sites.by_id[id]) : NULL;
+  return id != 0 ? lt_site_object(env, tracer->journal.sites.by_id[id]) : nullptr;
 }
 
 HOOK(is_in_async_hook) {
-  (void)info;
   return lt_boolean(env, lt_names_is_in_async_hook(lt_this_tracer));
 }
 
@@ -239,7 +228,7 @@ HOOK(hash_stack) {
 HOOK(note) {
   LT_ARGUMENTS(argv, 5);
   lt_tracer *tracer = tracer_of_tasks();
-  if (tracer == NULL) return NULL;
+  if (tracer == nullptr) return nullptr;
   char text[LT_MAX_SITE_NAME];
   lt_mark here = {.text = text, .length = lt_names_text(env, argv[1], text, sizeof text)};
   lt_work earlier = {.cause = (uint64_t)lt_to_number(env, argv[2]),
@@ -249,14 +238,14 @@ HOOK(note) {
   here.site = lt_names_caller(tracer).site;
   lt_journal_read_clock(&tracer->journal);
   lt_journal_note(&tracer->journal, (lt_note)lt_to_number(env, argv[0]), &here, &earlier);
-  return NULL;
+  return nullptr;
 }
 
 // noteRequest(note, text, idOfItsStart, status). Returns the id of the running callback or task.
 HOOK(note_request) {
   LT_ARGUMENTS(argv, 4);
   lt_tracer *tracer = tracer_of_tasks();
-  if (tracer == NULL) return NULL;
+  if (tracer == nullptr) return nullptr;
   char text[LT_MAX_SITE_FILE];
   lt_mark here = {.text = text, .flags = LT_FLAG_CONSOLE};
   here.length = lt_names_text(env, argv[1], text, sizeof text);

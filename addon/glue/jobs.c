@@ -10,8 +10,8 @@
 static napi_value find_jobs(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 1);
   const lt_trace *trace = lt_to_trace(env, argv[0]);
-  if (trace == NULL) return NULL;
-  lt_jobs found = {0};
+  if (trace == nullptr) return nullptr;
+  lt_jobs found = {};
   lt_jobs_find(&found, trace);
   static const char *const keys[] = {"fields", "records", "stretches"};
   void *copy;
@@ -21,7 +21,7 @@ static napi_value find_jobs(napi_env env, napi_callback_info info) {
       lt_buffer(env, found.stretches, found.stretch_count * sizeof *found.stretches, &copy),
   };
   lt_jobs_free(&found);
-  napi_value result = found.failed ? NULL : lt_object(env, LT_COUNT(keys), keys, values);
+  napi_value result = found.failed ? nullptr : lt_object(env, LT_COUNT(keys), keys, values);
   return result ? result : lt_throw_errno(env, ENOMEM);
 }
 
@@ -30,26 +30,26 @@ static napi_value find_jobs(napi_env env, napi_callback_info info) {
 static napi_value use_jobs(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 3);
   lt_trace *trace = (lt_trace *)lt_to_trace(env, argv[0]);
-  if (trace == NULL) return NULL;
+  if (trace == nullptr) return nullptr;
   size_t numbers = 0;
   LT_CHECK(env, napi_set_named_property(env, argv[0], "stretches", argv[1]));
   trace->stretches = lt_to_memory(env, argv[1], &numbers);
   trace->stretch_count = numbers / 2;
   uint32_t job = (uint32_t)lt_to_number(env, argv[2]);
-  if (job == 0) return NULL;
+  if (job == 0) return nullptr;
 
   uint64_t *keys;
   size_t count;
-  void *copy = NULL;
+  void *copy = nullptr;
   bool is_whole = lt_jobs_spans_around(trace, job, &keys, &count);
-  napi_value holder = is_whole ? lt_buffer(env, keys, count * sizeof *keys, &copy) : NULL;
+  napi_value holder = is_whole ? lt_buffer(env, keys, count * sizeof *keys, &copy) : nullptr;
   free(keys);
-  if (holder == NULL) return lt_throw_errno(env, ENOMEM);
+  if (holder == nullptr) return lt_throw_errno(env, ENOMEM);
   LT_CHECK(env, napi_set_named_property(env, argv[0], "around", holder));
   trace->around = copy;
   trace->around_count = count;
   trace->followed = job;
-  return NULL;
+  return nullptr;
 }
 
 bool lt_export_jobs(napi_env env, napi_value exports) {

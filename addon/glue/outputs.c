@@ -16,7 +16,7 @@ static napi_value milliseconds(napi_env env, uint64_t nanoseconds) {
 
 static napi_value buffer_of(napi_env env, const void *bytes, size_t size) {
   napi_value buffer;
-  return napi_create_buffer_copy(env, size, bytes, NULL, &buffer) == napi_ok ? buffer : NULL;
+  return napi_create_buffer_copy(env, size, bytes, nullptr, &buffer) == napi_ok ? buffer : nullptr;
 }
 
 static napi_value timing_object(napi_env env, const lt_timing *timing) {
@@ -33,7 +33,7 @@ static napi_value timing_object(napi_env env, const lt_timing *timing) {
 static napi_value summarize(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 1);
   const lt_trace *trace = lt_to_trace(env, argv[0]);
-  if (trace == NULL) return NULL;
+  if (trace == nullptr) return nullptr;
   lt_summary summary;
   if (!lt_summarize(&summary, trace)) return lt_throw_errno(env, ENOMEM);
 
@@ -67,7 +67,7 @@ static bool call_writer(void *context, const char *text, size_t length, double p
     size = length < writer->piece_size ? length : writer->piece_size;
     memcpy(writer->piece, text, size);
     napi_value argv[] = {lt_number(env, (double)size), lt_number(env, progress)};
-    is_written = napi_call_function(env, writer->write, writer->write, 2, argv, NULL) == napi_ok;
+    is_written = napi_call_function(env, writer->write, writer->write, 2, argv, nullptr) == napi_ok;
   }
   napi_close_handle_scope(env, scope);
   return is_written;
@@ -77,7 +77,7 @@ static bool call_writer(void *context, const char *text, size_t length, double p
 static napi_value export_perfetto(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 7);
   const lt_trace *trace = lt_to_trace(env, argv[0]);
-  if (trace == NULL) return NULL;
+  if (trace == nullptr) return nullptr;
   js_writer writer = {.env = env, .write = argv[6]};
   writer.piece = lt_to_memory(env, argv[5], &writer.piece_size);
   lt_perfetto_options options = {.write = call_writer, .context = &writer};
@@ -87,25 +87,26 @@ static napi_value export_perfetto(napi_env env, napi_callback_info info) {
   LT_CHECK(env, napi_get_value_int64(env, argv[3], &offset));
   options.offset = (uint64_t)offset;
   options.folder = lt_to_memory(env, argv[4], &options.folder_length);
-  return lt_perfetto(trace, &options) ? NULL : lt_throw_errno(env, ENOMEM);
+  return lt_perfetto(trace, &options) ? nullptr : lt_throw_errno(env, ENOMEM);
 }
 
 // exportJsonLines(trace, extra, piece, write)
 static napi_value export_json_lines(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 4);
   const lt_trace *trace = lt_to_trace(env, argv[0]);
-  if (trace == NULL) return NULL;
+  if (trace == nullptr) return nullptr;
   js_writer writer = {.env = env, .write = argv[3]};
   writer.piece = lt_to_memory(env, argv[2], &writer.piece_size);
   size_t length = 0;
   const char *extra = lt_to_memory(env, argv[1], &length);
-  return lt_jsonl(trace, extra, length, call_writer, &writer) ? NULL : lt_throw_errno(env, ENOMEM);
+  return lt_jsonl(trace, extra, length, call_writer, &writer) ? nullptr
+                                                              : lt_throw_errno(env, ENOMEM);
 }
 
 static napi_value overview(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 1);
   const lt_trace *trace = lt_to_trace(env, argv[0]);
-  if (trace == NULL) return NULL;
+  if (trace == nullptr) return nullptr;
   size_t size = LT_OVERVIEW_SLOTS * sizeof(lt_load);
   void *slots;
   napi_value buffer, array;
@@ -163,16 +164,16 @@ static napi_value lanes_object(napi_env env, const lt_trace *trace, const lt_lan
 static napi_value window_size(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 1);
   const lt_trace *trace = lt_to_trace(env, argv[0]);
-  return trace ? lt_number(env, (double)lt_window_size(trace)) : NULL;
+  return trace ? lt_number(env, (double)lt_window_size(trace)) : nullptr;
 }
 
 // packLanes(trace, maxSize)
 static napi_value pack_lanes(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 2);
   const lt_trace *trace = lt_to_trace(env, argv[0]);
-  if (trace == NULL) return NULL;
+  if (trace == nullptr) return nullptr;
   lt_lanes *lanes = lt_lanes_pack(trace, (size_t)lt_to_number(env, argv[1]));
-  if (lanes == NULL) return lt_throw_errno(env, ENOMEM);
+  if (lanes == nullptr) return lt_throw_errno(env, ENOMEM);
   napi_value object = lanes_object(env, trace, lanes);
   lt_lanes_free(lanes);
   return object;
@@ -193,7 +194,7 @@ static napi_value write_all(napi_env env, napi_callback_info info) {
     else if (errno != EINTR)
       return lt_throw_errno(env, errno);
   }
-  return NULL;
+  return nullptr;
 }
 
 bool lt_export_outputs(napi_env env, napi_value exports) {

@@ -26,7 +26,7 @@ static napi_value apply_as(napi_env env, napi_callback_info info) {
   uint32_t count;
   LT_CHECK(env, napi_get_array_length(env, argv[3], &count));
   napi_value *arguments = calloc((size_t)count + 1, sizeof(napi_value));
-  if (arguments == NULL) return lt_throw_errno(env, ENOMEM);
+  if (arguments == nullptr) return lt_throw_errno(env, ENOMEM);
   for (uint32_t i = 0; i < count; i++) napi_get_element(env, argv[3], i, &arguments[i]);
 
   lt_tracer *tracer = lt_this_tracer;
@@ -56,15 +56,14 @@ static napi_value work_object(napi_env env, const lt_work *work) {
 static napi_value end_owner(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 1);
   uint32_t owner = (uint32_t)lt_to_number(env, argv[0]);
-  return lt_strays_end_owner(&lt_this_tracer->journal.strays, owner) ? NULL
+  return lt_strays_end_owner(&lt_this_tracer->journal.strays, owner) ? nullptr
                                                                      : lt_throw_errno(env, ENOMEM);
 }
 
 // takeStrays(): those that have run since the last call, if any.
-static napi_value take_strays(napi_env env, napi_callback_info info) {
-  (void)info;
+static napi_value take_strays(napi_env env, napi_callback_info) {
   lt_work_table *seen = &lt_this_tracer->journal.strays.seen;
-  if (seen->count == 0) return NULL;
+  if (seen->count == 0) return nullptr;
   napi_value list;
   LT_CHECK(env, napi_create_array(env, &list));
   uint32_t count = 0;
@@ -85,7 +84,7 @@ static napi_value is_waiting(napi_env env, napi_callback_info info) {
   const lt_tracer *tracer = lt_this_tracer;
   const lt_work *work =
       lt_work_table_find(&tracer->waiting.table, (uint64_t)lt_to_number(env, argv[0]));
-  return lt_boolean(env, work != NULL && holds_loop(tracer, work));
+  return lt_boolean(env, work != nullptr && holds_loop(tracer, work));
 }
 
 // waitingFor(owner, withLoose): one by one, what the tally counts for it, or with -1 for anyone.
@@ -112,19 +111,19 @@ static napi_value on_work_done(napi_env env, napi_callback_info info) {
   lt_waiting *waiting = &lt_this_tracer->waiting;
   napi_valuetype type;
   LT_CHECK(env, napi_typeof(env, argv[0], &type));
-  if (waiting->listener != NULL) napi_delete_reference(env, waiting->listener);
-  waiting->listener = NULL;
+  if (waiting->listener != nullptr) napi_delete_reference(env, waiting->listener);
+  waiting->listener = nullptr;
   uv_timer_stop(&waiting->notifier);
   if (type == napi_function)
     LT_CHECK(env, napi_create_reference(env, argv[0], 1, &waiting->listener));
-  return NULL;
+  return nullptr;
 }
 
 static napi_value live_site(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 1);
   const lt_sites *sites = &lt_this_tracer->journal.sites;
   uint32_t id = (uint32_t)lt_to_number(env, argv[0]);
-  return id > 0 && id <= sites->count ? lt_site_object(env, sites->by_id[id]) : NULL;
+  return id > 0 && id <= sites->count ? lt_site_object(env, sites->by_id[id]) : nullptr;
 }
 
 bool lt_export_owners(napi_env env, napi_value exports) {

@@ -26,7 +26,7 @@ static napi_value end_of_ring(napi_env env, napi_callback_info info) {
   char path[4096];
   lt_end end;
   lt_names_text(env, argv[0], path, sizeof path);
-  if (!lt_end_of_ring_file(path, &end)) return NULL;
+  if (!lt_end_of_ring_file(path, &end)) return nullptr;
   static const char *const keys[] = {"time", "wasAbrupt"};
   const napi_value values[] = {lt_number(env, end.time), lt_boolean(env, end.was_abrupt)};
   return lt_object(env, LT_COUNT(keys), keys, values);
@@ -38,7 +38,7 @@ static napi_value note_signal(napi_env env, napi_callback_info info) {
   char path[4096];
   lt_names_text(env, argv[0], path, sizeof path);
   lt_note_signal_in_ring_file(path, (uint8_t)lt_to_number(env, argv[1]));
-  return NULL;
+  return nullptr;
 }
 
 // tryLock(fd) is false while another process has the file locked. Closing it gives up the lock.
@@ -47,10 +47,9 @@ static napi_value try_lock(napi_env env, napi_callback_info info) {
   return lt_boolean(env, lt_platform_try_lock((int)lt_to_number(env, argv[0])));
 }
 
-static napi_value renew_guard(napi_env env, napi_callback_info info) {
-  (void)env, (void)info;
+static napi_value renew_guard(napi_env, napi_callback_info) {
   lt_guard_renew();
-  return NULL;
+  return nullptr;
 }
 
 static napi_value redirect_notices(napi_env env, napi_callback_info info) {
@@ -58,7 +57,7 @@ static napi_value redirect_notices(napi_env env, napi_callback_info info) {
   char path[4096];
   lt_names_text(env, argv[0], path, sizeof path);
   lt_notice_redirect(path);
-  return NULL;
+  return nullptr;
 }
 
 // firstInProcess(topic, text): the first text that any thread gave on a topic. An empty one only
@@ -69,8 +68,8 @@ static napi_value first_in_process(napi_env env, napi_callback_info info) {
   char *_Atomic *topic = &texts[(size_t)lt_to_number(env, argv[0]) % TOPICS];
   char text[LONGEST_TEXT];
   if (lt_names_text(env, argv[1], text, sizeof text) > 0) {
-    char *none = NULL, *own = strdup(text);
-    if (own == NULL) return lt_throw_errno(env, ENOMEM);
+    char *none = nullptr, *own = strdup(text);
+    if (own == nullptr) return lt_throw_errno(env, ENOMEM);
     if (!atomic_compare_exchange_strong(topic, &none, own)) free(own);
   }
   const char *first = atomic_load(topic);

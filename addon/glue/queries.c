@@ -11,8 +11,8 @@ enum { MAX_PINS = 64 };
 static napi_value rows_of_chunk(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 3);
   const lt_trace *trace = lt_to_trace(env, argv[0]);
-  if (trace == NULL) return NULL;
-  lt_rows rows = {0};
+  if (trace == nullptr) return nullptr;
+  lt_rows rows = {};
   lt_rows_of_chunk(&rows, trace, (uint32_t)lt_to_number(env, argv[1]),
                    (uint32_t)lt_to_number(env, argv[2]));
   return lt_take_rows(env, &rows);
@@ -22,17 +22,17 @@ static napi_value chunk_of(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 2);
   const lt_trace *trace = lt_to_trace(env, argv[0]);
   return trace ? lt_number(env, lt_trace_chunk_of(trace, (uint64_t)lt_to_number(env, argv[1])))
-               : NULL;
+               : nullptr;
 }
 
 // lastMark(trace, labelBytes)
 static napi_value last_mark(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 2);
   const lt_trace *trace = lt_to_trace(env, argv[0]);
-  if (trace == NULL) return NULL;
+  if (trace == nullptr) return nullptr;
   size_t length = 0;
   const char *label = lt_to_memory(env, argv[1], &length);
-  lt_rows rows = {0};
+  lt_rows rows = {};
   lt_rows_of_last_mark(&rows, trace, label ? label : "", length);
   return lt_take_rows(env, &rows);
 }
@@ -41,7 +41,7 @@ static napi_value last_mark(napi_env env, napi_callback_info info) {
 static napi_value fold(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 5);
   const lt_trace *trace = lt_to_trace(env, argv[0]);
-  if (trace == NULL) return NULL;
+  if (trace == nullptr) return nullptr;
   uint64_t pins[MAX_PINS];
   double limit = lt_to_number(env, argv[1]);
   lt_fold_options options = {
@@ -53,7 +53,7 @@ static napi_value fold(napi_env env, napi_callback_info info) {
   const double *times = lt_to_memory(env, argv[4], &options.pin_count);
   if (options.pin_count > MAX_PINS) options.pin_count = MAX_PINS;
   for (size_t i = 0; i < options.pin_count; i++) pins[i] = lt_to_time(trace, times[i]);
-  lt_rows rows = {0};
+  lt_rows rows = {};
   lt_fold(&rows, trace, &options);
   return lt_take_rows(env, &rows);
 }
@@ -62,8 +62,8 @@ static napi_value rows_from(napi_env env, napi_callback_info info,
                             void (*find)(lt_rows *, const lt_trace *)) {
   LT_ARGUMENTS(argv, 1);
   const lt_trace *trace = lt_to_trace(env, argv[0]);
-  if (trace == NULL) return NULL;
-  lt_rows rows = {0};
+  if (trace == nullptr) return nullptr;
+  lt_rows rows = {};
   find(&rows, trace);
   return lt_take_rows(env, &rows);
 }
@@ -79,8 +79,8 @@ static napi_value pool_waits(napi_env env, napi_callback_info info) {
 static napi_value diff(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 2);
   const lt_trace *traces[2] = {lt_to_trace(env, argv[0]), lt_to_trace(env, argv[1])};
-  if (traces[0] == NULL || traces[1] == NULL) return NULL;
-  lt_rows rows[2] = {{0}, {0}};
+  if (traces[0] == nullptr || traces[1] == nullptr) return nullptr;
+  lt_rows rows[2] = {{}, {}};
   lt_diff(rows, traces);
   static const char *const keys[] = {"a", "b"};
   const napi_value values[] = {lt_take_rows(env, &rows[0]), lt_take_rows(env, &rows[1])};

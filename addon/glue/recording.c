@@ -11,7 +11,7 @@ static const char UNSUPPORTED[] = "ERR_LOOPTRACE_UNSUPPORTED";
 // Throws and returns false if a function is missing.
 static bool load_v8(napi_env env) {
   const char *missing = lt_v8_load();
-  if (missing == NULL) return true;
+  if (missing == nullptr) return true;
   char message[256];
   (void)snprintf(message, sizeof message, "it does not export the V8 function %s", missing);
   lt_throw(env, UNSUPPORTED, message);
@@ -19,10 +19,9 @@ static bool load_v8(napi_env env) {
 }
 
 // For a throwaway process: on a V8 that differs, this may well crash.
-static napi_value try_microtask_queue(napi_env env, napi_callback_info info) {
-  (void)info;
+static napi_value try_microtask_queue(napi_env env, napi_callback_info) {
   lt_platform_forgo_core_file();
-  if (!load_v8(env) || lt_v8_queue_is_as_expected(v8.current_isolate())) return NULL;
+  if (!load_v8(env) || lt_v8_queue_is_as_expected(v8.current_isolate())) return nullptr;
   return lt_throw(env, UNSUPPORTED,
                   "its V8 lays out the microtask queue in a way that is not known");
 }
@@ -41,12 +40,12 @@ static napi_value try_stack_limit(napi_env env, napi_callback_info info) {
 // prepare(twin, twin, sibling, boundSibling)
 static napi_value prepare(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 4);
-  if (!load_v8(env)) return NULL;
+  if (!load_v8(env)) return nullptr;
   lt_tracer *tracer = lt_this_tracer ? lt_this_tracer : lt_tracer_new(env);
-  if (tracer == NULL) return lt_throw_errno(env, ENOMEM);
+  if (tracer == nullptr) return lt_throw_errno(env, ENOMEM);
   if (!lt_heap_learn_functions(&tracer->heap, env, argv, argv[2], argv[3]))
     return lt_throw(env, UNSUPPORTED, "its V8 lays out functions in a way that is not known");
-  return NULL;
+  return nullptr;
 }
 
 static napi_value closure_of(napi_env env, napi_callback_info info) {
@@ -55,13 +54,13 @@ static napi_value closure_of(napi_env env, napi_callback_info info) {
 }
 
 static napi_value property(napi_env env, napi_value object, const char *key) {
-  napi_value value = NULL;
+  napi_value value = nullptr;
   napi_get_named_property(env, object, key, &value);
   return value;
 }
 
 static void *memory_at(napi_env env, napi_value object, const char *key) {
-  return lt_to_memory(env, property(env, object, key), NULL);
+  return lt_to_memory(env, property(env, object, key), nullptr);
 }
 
 // connect(links): see Links in lib/runtime/addon.d.ts.
@@ -92,20 +91,20 @@ static napi_value connect_to_node(napi_env env, napi_callback_info info) {
   if (!lt_names_init(tracer, property(env, links, "locate"), property(env, links, "ownFolder"),
                      property(env, links, "projectFolder")))
     return lt_throw_errno(env, ENOMEM);
-  return NULL;
+  return nullptr;
 }
 
 // openRing(size, detail, path | null, about, timeOrigin, stall, wantsConsole)
 static napi_value open_ring(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 7);
-  char path[4096], about[sizeof((lt_header *)NULL)->about];
+  char path[4096], about[sizeof((lt_header *)nullptr)->about];
   size_t path_length = lt_names_text(env, argv[2], path, sizeof path);
   if (path_length + 4 >= sizeof path) return lt_throw_errno(env, ENAMETOOLONG);
   lt_names_text(env, argv[3], about, sizeof about);
   lt_ring_options options = {
       .size = (size_t)lt_to_number(env, argv[0]),
       .detail = (lt_detail)lt_to_number(env, argv[1]),
-      .path = path_length > 0 ? path : NULL,
+      .path = path_length > 0 ? path : nullptr,
       .about = about,
       .time_origin = (uint64_t)lt_to_number(env, argv[4]),
   };
@@ -157,13 +156,13 @@ static napi_value copy_ring(napi_env env, napi_callback_info info) {
 static napi_value close_ring(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 1);
   lt_tracer_remove_ring(lt_this_tracer, to_ring(env, argv[0]), LT_ENDING_STOPPED);
-  return NULL;
+  return nullptr;
 }
 
 static napi_value set_detail(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 1);
   lt_tracer_set_detail(lt_this_tracer, (lt_detail)lt_to_number(env, argv[0]));
-  return NULL;
+  return nullptr;
 }
 
 LT_HOT static napi_value mark_with(napi_env env, napi_callback_info info, uint8_t flags) {
@@ -173,7 +172,7 @@ LT_HOT static napi_value mark_with(napi_env env, napi_callback_info info, uint8_
   char label[LT_MAX_LABEL + 5];
   lt_mark mark = {.text = label, .flags = flags};
   LT_CHECK(env, napi_get_value_string_utf8(env, argv[0], label, sizeof label, &mark.length));
-  if (!tracer->is_recording) return NULL;
+  if (!tracer->is_recording) return nullptr;
   if (mark.length > LT_MAX_LABEL) {
     mark.flags |= LT_FLAG_CUT;
     for (mark.length = LT_MAX_LABEL; (label[mark.length] & 0xc0) == 0x80;) mark.length--;
@@ -183,7 +182,7 @@ LT_HOT static napi_value mark_with(napi_env env, napi_callback_info info, uint8_
   if (tracer->detail == LT_DETAIL_STACKS) lt_scopes_locate_mark(tracer, &mark);
   lt_journal_read_clock(&tracer->journal);
   lt_journal_mark(&tracer->journal, &mark);
-  return NULL;
+  return nullptr;
 }
 
 static napi_value mark(napi_env env, napi_callback_info info) {
@@ -194,8 +193,7 @@ static napi_value mark_console_line(napi_env env, napi_callback_info info) {
   return mark_with(env, info, LT_FLAG_CONSOLE);
 }
 
-static napi_value is_in_unseen_microtask(napi_env env, napi_callback_info info) {
-  (void)info;
+static napi_value is_in_unseen_microtask(napi_env env, napi_callback_info) {
   return lt_boolean(env, lt_microtasks_run_unseen(lt_this_tracer));
 }
 

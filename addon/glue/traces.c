@@ -11,17 +11,17 @@
 
 // A handle is an ArrayBuffer that holds the trace. A finalizer would not run until the loop turns.
 const lt_trace *lt_to_trace(napi_env env, napi_value handle) {
-  void *trace = NULL;
-  if (napi_get_arraybuffer_info(env, handle, &trace, NULL) != napi_ok) lt_throw_last_error(env);
+  void *trace = nullptr;
+  if (napi_get_arraybuffer_info(env, handle, &trace, nullptr) != napi_ok) lt_throw_last_error(env);
   return trace;
 }
 
 napi_value lt_take_rows(napi_env env, lt_rows *rows) {
   size_t size = rows->count * sizeof(lt_row);
   void *memory;
-  napi_value array = NULL;
-  napi_value buffer = rows->failed ? NULL : lt_buffer(env, rows->items, size, &memory);
-  if (buffer != NULL)
+  napi_value array = nullptr;
+  napi_value buffer = rows->failed ? nullptr : lt_buffer(env, rows->items, size, &memory);
+  if (buffer != nullptr)
     napi_create_typedarray(env, napi_float64_array, size / sizeof(double), buffer, 0, &array);
   lt_rows_free(rows);
   return array ? array : lt_throw_errno(env, ENOMEM);
@@ -55,7 +55,7 @@ static napi_value read_file(napi_env env, napi_callback_info info) {
   size_t size = 0;
   uint8_t *image = lt_to_memory(env, argv[1], &size);
   int error = lt_file_read((int)lt_to_number(env, argv[0]), image, size);
-  return error ? lt_throw_errno(env, error) : NULL;
+  return error ? lt_throw_errno(env, error) : nullptr;
 }
 
 // openTrace(bytes, from, to, firstIteration, lastIteration)
@@ -126,16 +126,16 @@ napi_value lt_entries_of(napi_env env, const lt_board *board) {
   LT_CHECK(env, napi_create_array(env, &list));
   lt_site sites[LT_ENTRY_SITES];
   uint32_t count = 0;
-  for (const lt_entry *entry = NULL; board && (entry = lt_board_next(board, entry, sites));)
+  for (const lt_entry *entry = nullptr; board && (entry = lt_board_next(board, entry, sites));)
     if (LT_LOAD(entry->count) > 0)
       LT_CHECK(env, napi_set_element(env, list, count++, entry_object(env, entry, sites)));
   return list;
 }
 
 static napi_value ending_of(napi_env env, const lt_board *board) {
-  napi_value none = NULL;
+  napi_value none = nullptr;
   napi_get_undefined(env, &none);
-  if (board == NULL) return none;
+  if (board == nullptr) return none;
   const lt_ending *ending = &board->ending;
   lt_site site = lt_board_exit_site(board);
   static const char *const keys[] = {"how",   "signal",  "code",    "site",
@@ -155,13 +155,13 @@ static napi_value ending_of(napi_env env, const lt_board *board) {
 static napi_value read_board(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 1);
   const lt_trace *trace = lt_to_trace(env, argv[0]);
-  return trace ? lt_entries_of(env, trace->board) : NULL;
+  return trace ? lt_entries_of(env, trace->board) : nullptr;
 }
 
 static napi_value describe_trace(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 1);
   const lt_trace *trace = lt_to_trace(env, argv[0]);
-  if (trace == NULL) return NULL;
+  if (trace == nullptr) return nullptr;
   const char *about = trace->header->about;
   uint64_t start, end;
   lt_trace_extent(trace, &start, &end);
@@ -195,20 +195,20 @@ static napi_value hide_owners(napi_env env, napi_callback_info info) {
   lt_trace *trace = (lt_trace *)lt_to_trace(env, argv[0]);
   size_t count = 0;
   const uint8_t *flags = lt_to_memory(env, argv[1], &count);
-  if (trace == NULL || count == 0) return NULL;
-  void *copy = NULL;
+  if (trace == nullptr || count == 0) return nullptr;
+  void *copy = nullptr;
   napi_value holder = lt_buffer(env, flags, count, &copy);
-  if (holder == NULL) return lt_throw_last_error(env);
+  if (holder == nullptr) return lt_throw_last_error(env);
   LT_CHECK(env, napi_set_named_property(env, argv[0], "hiddenOwners", holder));
   trace->hidden_owners = copy;
   trace->owner_count = count;
-  return NULL;
+  return nullptr;
 }
 
 static napi_value site_of(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 2);
   const lt_trace *trace = lt_to_trace(env, argv[0]);
-  if (trace == NULL) return NULL;
+  if (trace == nullptr) return nullptr;
   lt_site site = lt_trace_site(trace, (uint16_t)lt_to_number(env, argv[1]));
   return lt_site_object(env, &site);
 }

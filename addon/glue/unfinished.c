@@ -13,8 +13,7 @@ static uint64_t slot(const lt_tracer *tracer, int index) {
 // FIRST has the sort, with the state in the next byte; SECOND the site and, above it, that of the
 // promise; PATH their paths likewise; THIRD the promise's number; FOURTH the owner. Leaves the
 // group in FIRST.
-static napi_value begin_wait(napi_env env, napi_callback_info info) {
-  (void)env, (void)info;
+static napi_value begin_wait(napi_env, napi_callback_info) {
   lt_tracer *tracer = lt_this_tracer;
   lt_group_key key = {
       .sort = (uint8_t)slot(tracer, LT_SLOT_FIRST),
@@ -32,15 +31,14 @@ static napi_value begin_wait(napi_env env, napi_callback_info info) {
   lt_journal_set_slot(&tracer->journal, LT_SLOT_FIRST,
                       lt_tracer_follows_tasks(tracer) ? lt_tally_add(&tracer->journal.tally, key, 0)
                                                       : 0);
-  return NULL;
+  return nullptr;
 }
 
 // With the group in FIRST.
-static napi_value end_wait(napi_env env, napi_callback_info info) {
-  (void)env, (void)info;
+static napi_value end_wait(napi_env, napi_callback_info) {
   lt_tracer *tracer = lt_this_tracer;
   lt_tally_remove(&tracer->journal.tally, (uint32_t)slot(tracer, LT_SLOT_FIRST));
-  return NULL;
+  return nullptr;
 }
 
 static lt_work *work_of(napi_env env, napi_value async_id) {
@@ -51,35 +49,35 @@ static lt_work *work_of(napi_env env, napi_value async_id) {
 static napi_value describe_handle(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 4);
   lt_work *work = work_of(env, argv[0]);
-  if (work != NULL)
+  if (work != nullptr)
     lt_unfinished_describe(lt_this_tracer, work, (lt_sort)lt_to_number(env, argv[1]),
                            (uint16_t)lt_to_number(env, argv[2]),
                            (uint32_t)lt_to_number(env, argv[3]));
-  return NULL;
+  return nullptr;
 }
 
 // beginReading(asyncId)
 static napi_value begin_reading(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 1);
   lt_work *work = work_of(env, argv[0]);
-  if (work != NULL) lt_unfinished_set_state(lt_this_tracer, work, LT_STATE_IDLE, 0);
-  return NULL;
+  if (work != nullptr) lt_unfinished_set_state(lt_this_tracer, work, LT_STATE_IDLE, 0);
+  return nullptr;
 }
 
 // noteDeadline(asyncId)
 static napi_value note_deadline(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 1);
   lt_work *work = work_of(env, argv[0]);
-  if (work != NULL)
+  if (work != nullptr)
     lt_unfinished_set_state(lt_this_tracer, work, LT_STATE_DEADLINE, LT_STATE_DEADLINE);
-  return NULL;
+  return nullptr;
 }
 
 // queueChunk(asyncId)
 static napi_value queue_chunk(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 1);
   lt_waiting_queue_chunk(lt_this_tracer, (uint64_t)lt_to_number(env, argv[0]));
-  return NULL;
+  return nullptr;
 }
 
 // takeCensus(runningTimers)
@@ -87,31 +85,28 @@ static napi_value take_census(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 1);
   lt_tracer *tracer = lt_this_tracer;
   if (tracer->is_recording) lt_census_take(tracer, (unsigned)lt_to_number(env, argv[0]));
-  return NULL;
+  return nullptr;
 }
 
 // liveEntries(): as `readBoard` would give them of a snapshot.
-static napi_value live_entries(napi_env env, napi_callback_info info) {
-  (void)info;
+static napi_value live_entries(napi_env env, napi_callback_info) {
   lt_board_view view = {&lt_this_tracer->journal.tally, LT_ENDING_RUNNING, LT_EVERY_OWNER};
   size_t size = lt_board_copy_size(&view);
   lt_board *board = malloc(size);
-  if (board == NULL) return lt_throw_errno(env, ENOMEM);
+  if (board == nullptr) return lt_throw_errno(env, ENOMEM);
   lt_board_copy(board, &view);
   napi_value entries = lt_entries_of(env, board);
   free(board);
   return entries;
 }
 
-static napi_value count_microtasks(napi_env env, napi_callback_info info) {
-  (void)info;
+static napi_value count_microtasks(napi_env env, napi_callback_info) {
   return lt_number(env, (double)lt_microtasks_run(lt_this_tracer));
 }
 
-static napi_value note_exit(napi_env env, napi_callback_info info) {
-  (void)env, (void)info;
+static napi_value note_exit(napi_env, napi_callback_info) {
   if (lt_this_tracer->is_recording) lt_ending_exit(lt_this_tracer);
-  return NULL;
+  return nullptr;
 }
 
 bool lt_export_unfinished(napi_env env, napi_value exports) {

@@ -7,13 +7,14 @@ napi_value lt_throw(napi_env env, const char *code, const char *message) {
   bool is_pending = false;
   napi_is_exception_pending(env, &is_pending);
   if (!is_pending) napi_throw_error(env, code, message);
-  return NULL;
+  return nullptr;
 }
 
 LT_APART napi_value lt_throw_last_error(napi_env env) {
-  const napi_extended_error_info *error = NULL;
+  const napi_extended_error_info *error = nullptr;
   napi_get_last_error_info(env, &error);
-  return lt_throw(env, NULL, error && error->error_message ? error->error_message : "N-API failed");
+  return lt_throw(env, nullptr,
+                  error && error->error_message ? error->error_message : "N-API failed");
 }
 
 napi_value lt_throw_errno(napi_env env, int error) {
@@ -25,22 +26,22 @@ napi_value lt_throw_errno(napi_env env, int error) {
 
 napi_value lt_number(napi_env env, double number) {
   napi_value value;
-  return napi_create_double(env, number, &value) == napi_ok ? value : NULL;
+  return napi_create_double(env, number, &value) == napi_ok ? value : nullptr;
 }
 
 napi_value lt_boolean(napi_env env, bool truth) {
   napi_value value;
-  return napi_get_boolean(env, truth, &value) == napi_ok ? value : NULL;
+  return napi_get_boolean(env, truth, &value) == napi_ok ? value : nullptr;
 }
 
 napi_value lt_string(napi_env env, const char *text, size_t length) {
   napi_value value;
-  return napi_create_string_utf8(env, text, length, &value) == napi_ok ? value : NULL;
+  return napi_create_string_utf8(env, text, length, &value) == napi_ok ? value : nullptr;
 }
 
 napi_value lt_buffer(napi_env env, const void *bytes, size_t size, void **copy) {
   napi_value buffer;
-  if (napi_create_arraybuffer(env, size, copy, &buffer) != napi_ok) return NULL;
+  if (napi_create_arraybuffer(env, size, copy, &buffer) != napi_ok) return nullptr;
   if (size > 0) memcpy(*copy, bytes, size);
   return buffer;
 }
@@ -48,9 +49,9 @@ napi_value lt_buffer(napi_env env, const void *bytes, size_t size, void **copy) 
 napi_value lt_object(napi_env env, size_t count, const char *const keys[],
                      const napi_value values[]) {
   napi_value object;
-  if (napi_create_object(env, &object) != napi_ok) return NULL;
+  if (napi_create_object(env, &object) != napi_ok) return nullptr;
   for (size_t i = 0; i < count; i++)
-    if (napi_set_named_property(env, object, keys[i], values[i]) != napi_ok) return NULL;
+    if (napi_set_named_property(env, object, keys[i], values[i]) != napi_ok) return nullptr;
   return object;
 }
 
@@ -80,7 +81,7 @@ bool lt_to_boolean(napi_env env, napi_value value) {
 }
 
 void *lt_to_memory(napi_env env, napi_value array, size_t *length) {
-  void *memory = NULL;
-  napi_get_typedarray_info(env, array, NULL, length, &memory, NULL, NULL);
+  void *memory = nullptr;
+  napi_get_typedarray_info(env, array, nullptr, length, &memory, nullptr, nullptr);
   return memory;
 }

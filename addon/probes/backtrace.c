@@ -17,8 +17,8 @@ static bool visit(void *data, uintptr_t entry, uintptr_t address) {
   return s->call == 0 && !s->is_outside;
 }
 
-static search search_stack(void) {
-  search s = {0};
+static search search_stack() {
+  search s = {};
   lt_native_stack_walk(visit, &s);
   return s;
 }
@@ -32,7 +32,7 @@ static uintptr_t calls[CALL_COUNT];
 
 static void learn(void *handle) {
   *(uintptr_t *)((uv_handle_t *)handle)->data = search_stack().call;
-  uv_close(handle, NULL);
+  uv_close(handle, nullptr);
 }
 
 static void on_timer(uv_timer_t *handle) {
@@ -57,7 +57,7 @@ static void on_check(uv_check_t *handle) {
   learn(handle);
 }
 
-static void learn_calls(void) {
+static void learn_calls() {
   union uv_any_handle handles[CALL_COUNT];
   uv_loop_t loop = {.data = &handles[TIMERS]};
   if (uv_loop_init(&loop) != 0) return;

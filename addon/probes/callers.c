@@ -57,13 +57,13 @@ static napi_value name_with_caller(lt_frames *f, napi_value frame) {
   return name;
 }
 
-// Stops at the user's frame. Returns that, or else the first of a dependency's, or NULL.
+// Stops at the user's frame. Returns that, or else the first of a dependency's, or nullptr.
 static napi_value search(lt_frames *f, bool *is_top) {
-  napi_value best = NULL;
+  napi_value best = nullptr;
   *is_top = true;
   while (lt_frames_next(f)) {
     if (f->origin == LT_ORIGIN_USER) return f->frame;
-    if (f->origin == LT_ORIGIN_DEPENDENCY && best == NULL) best = f->frame;
+    if (f->origin == LT_ORIGIN_DEPENDENCY && best == nullptr) best = f->frame;
     // With other promise hooks on, Node calls ours from a loop of its own.
     *is_top &= strcmp(f->file, "node:internal/promise_hooks") == 0;
   }
@@ -113,7 +113,7 @@ static void set_relay(lt_caller *caller, lt_via via, const lt_frames *f, napi_va
 static uint64_t package_of(const char *file) {
   static const char folder[] = "node_modules/";
   const char *name = file;
-  for (const char *at = file; (at = strstr(at, folder)) != NULL;) name = at += sizeof folder - 1;
+  for (const char *at = file; (at = strstr(at, folder)) != nullptr;) name = at += sizeof folder - 1;
   return lt_hash_bytes(0, name, strcspn(name, "/"));
 }
 
@@ -121,15 +121,15 @@ static uint64_t package_of(const char *file) {
 // other through it, but whatever else the user's code has a dependency call back is no handler.
 static uint16_t read_handler(lt_frames *f, napi_value entry) {
   uint64_t framework = package_of(f->file);
-  napi_value outer = NULL;
+  napi_value outer = nullptr;
   while (lt_frames_next(f)) {
     if (f->origin == LT_ORIGIN_USER) outer = f->frame;
-    if (f->origin != LT_ORIGIN_DEPENDENCY || outer == NULL) continue;
+    if (f->origin != LT_ORIGIN_DEPENDENCY || outer == nullptr) continue;
     if (package_of(f->file) != framework) entry = outer;
     framework = package_of(f->file);
-    outer = NULL;
+    outer = nullptr;
   }
-  if (outer != NULL) return 0;
+  if (outer != nullptr) return 0;
   return lt_names_intern(f->tracer, v8.frame_function(entry), v8.frame_script(entry),
                          v8.frame_location(entry));
 }
@@ -179,11 +179,11 @@ static uint16_t read_fs_call(lt_frames *f) {
   if (!lt_frames_next(f) || strcmp(f->file, hooks) != 0 || !lt_frames_next(f)) return 0;
   if (strcmp(f->file, "node:fs") != 0 && strncmp(f->file, internal, sizeof internal - 1) != 0)
     return 0;
-  return lt_names_intern(f->tracer, v8.frame_function(f->frame), NULL, (v8_location){-1, -1});
+  return lt_names_intern(f->tracer, v8.frame_function(f->frame), nullptr, (v8_location){-1, -1});
 }
 
 static uint16_t site_of(lt_frames *f, napi_value frame, bool is_top) {
-  if (frame == NULL) return 0;
+  if (frame == nullptr) return 0;
   // The line of an `await` is the same whoever called its function, and it is counted as one.
   napi_value name = is_top ? v8.frame_function(frame) : name_with_caller(f, frame);
   return lt_names_intern(f->tracer, name, v8.frame_script(frame), v8.frame_location(frame));
@@ -202,7 +202,7 @@ uint16_t lt_names_line(lt_tracer *tracer) {
 
 LT_RARELY static lt_caller find_caller(lt_tracer *tracer, const sample *s) {
   lt_frames f;
-  lt_caller caller = {0};
+  lt_caller caller = {};
   read_builtins(tracer->names, s, &caller);
   lt_frames_open(&f, tracer, LT_SEARCHED_FRAMES);
   if (read_via(&f, &caller)) read_relay(&f, &caller);
@@ -226,7 +226,7 @@ LT_RARELY static lt_caller find_caller(lt_tracer *tracer, const sample *s) {
 }
 
 lt_caller lt_names_caller(lt_tracer *tracer) {
-  if (tracer->detail != LT_DETAIL_STACKS) return (lt_caller){0};
+  if (tracer->detail != LT_DETAIL_STACKS) return (lt_caller){};
   lt_names *names = tracer->names;
   uint32_t epoch = names->epoch;
   sample s;

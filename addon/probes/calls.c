@@ -59,8 +59,7 @@ static void begin_scoped_call(lt_tracer *tracer) {
     lt_waiting_run_io(tracer, async_id);
 }
 
-LT_HOT static void on_call_entered(v8_isolate *isolate) {
-  (void)isolate;
+LT_HOT static void on_call_entered(v8_isolate *) {
   lt_tracer *tracer = lt_this_tracer;
   lt_calls *calls = &tracer->calls;
   uintptr_t frame = LT_FRAME();
@@ -89,8 +88,7 @@ LT_HOT static void on_call_entered(v8_isolate *isolate) {
     lt_journal_begin_turn(&tracer->journal);
 }
 
-LT_HOT static void on_call_completed(v8_isolate *isolate) {
-  (void)isolate;
+LT_HOT static void on_call_completed(v8_isolate *) {
   lt_tracer *tracer = lt_this_tracer;
   lt_journal *journal = &tracer->journal;
   if (LT_LOAD(tracer->microtasks.is_draining) || !LT_LOAD(tracer->calls.is_open)) return;

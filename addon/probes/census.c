@@ -21,7 +21,7 @@ static uv_handle_t *handle_at(const list_link *link) {
 }
 
 static lt_sort sort_of_stream(const uv_stream_t *stream) {
-  if (stream->connection_cb != NULL) return LT_SORT_SERVER;
+  if (stream->connection_cb != nullptr) return LT_SORT_SERVER;
   if (stream->type == UV_NAMED_PIPE && ((const uv_pipe_t *)stream)->ipc) return LT_SORT_CHANNEL;
   uv_os_fd_t fd;
   if (uv_fileno((const uv_handle_t *)stream, &fd) == 0 && fd == 0) return LT_SORT_STDIN;
@@ -70,16 +70,16 @@ static lt_work *work_of(const lt_tracer *tracer, uint64_t ticket) {
 
 static void unlist(lt_tracer *tracer, uint64_t ticket) {
   lt_work *work = work_of(tracer, ticket);
-  if (work != NULL) lt_unfinished_unlist(tracer, work);
+  if (work != nullptr) lt_unfinished_unlist(tracer, work);
 }
 
 static void pair(lt_tracer *tracer, uint64_t address, uint64_t ticket) {
   lt_work_table *tickets = &tracer->census.tickets;
   lt_work *work = work_of(tracer, ticket);
-  if (work == NULL) return;
+  if (work == nullptr) return;
   work->handle = address;
   const lt_work *earlier = lt_work_table_find(tickets, address);
-  if (earlier != NULL) unlist(tracer, earlier->cause);
+  if (earlier != nullptr) unlist(tracer, earlier->cause);
   if (!lt_work_table_put(tickets, &(lt_work){.ticket = address, .cause = ticket}))
     unlist(tracer, ticket);
 }
@@ -126,7 +126,7 @@ void lt_census_expect(lt_tracer *tracer, uint64_t ticket, uint64_t old_ticket) {
     return;
   }
   const lt_work *old = work_of(tracer, old_ticket);
-  if (old == NULL || old->handle == 0 || old->group == 0) {
+  if (old == nullptr || old->handle == 0 || old->group == 0) {
     lt_unfinished_unlist(tracer, work);
     return;
   }
@@ -140,7 +140,7 @@ void lt_census_expect(lt_tracer *tracer, uint64_t ticket, uint64_t old_ticket) {
 // Returns whether the tally has the handle.
 static bool review(lt_tracer *tracer, const uv_handle_t *handle, lt_work *pairing) {
   lt_work *work = work_of(tracer, pairing->cause);
-  if (work == NULL || work->group == 0 || uv_is_closing(handle)) return false;
+  if (work == nullptr || work->group == 0 || uv_is_closing(handle)) return false;
   pairing->last_used = tracer->census.number;
   if (lt_tally_key(&tracer->journal.tally, work->group).sort != LT_SORT_STDIN &&
       sort_of(handle) == LT_SORT_STDIN)
@@ -178,7 +178,7 @@ static void set_behind(lt_tracer *tracer, bool is_behind) {
 
 LT_APART static void walk(lt_tracer *tracer) {
   lt_census *census = &tracer->census;
-  uint32_t unseen[LT_SORT_COUNT] = {0};
+  uint32_t unseen[LT_SORT_COUNT] = {};
   size_t reviewed = 0;
   census->number++;
   census->walked = 0;
@@ -189,7 +189,7 @@ LT_APART static void walk(lt_tracer *tracer) {
     const uv_handle_t *handle = handle_at(link);
     if (handle->data == tracer) continue;
     lt_work *pairing = lt_work_table_find(&census->tickets, (uintptr_t)handle);
-    if (pairing != NULL && review(tracer, handle, pairing))
+    if (pairing != nullptr && review(tracer, handle, pairing))
       reviewed++;
     else if (uv_has_ref(handle) && uv_is_active(handle))
       unseen[sort_of(handle)]++;
@@ -276,6 +276,6 @@ void lt_census_take(lt_tracer *tracer, unsigned running_timers) {
 
 void lt_census_forget(lt_tracer *tracer) {
   lt_work_table_free(&tracer->census.tickets);
-  tracer->census = (lt_census){0};
+  tracer->census = (lt_census){};
   lt_tally_clear(&tracer->journal.tally);
 }

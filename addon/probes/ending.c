@@ -5,9 +5,9 @@
 #include "names.h"
 #include "probes.h"
 
-_Static_assert(sizeof((lt_ending *)NULL)->site >=
-                   3 * LT_MAX_VARINT + LT_MAX_SITE_NAME + LT_MAX_SITE_FILE,
-               "an ending has room for any site");
+static_assert(sizeof((lt_ending *)nullptr)->site >=
+                  3 * LT_MAX_VARINT + LT_MAX_SITE_NAME + LT_MAX_SITE_FILE,
+              "an ending has room for any site");
 
 static void post(lt_tracer *tracer, lt_how how) {
   lt_ending *ending = &tracer->journal.tally.ending;
@@ -25,7 +25,7 @@ static void describe_error(lt_tracer *tracer, bool is_fatal) {
   napi_env env = tracer->env;
   napi_value links, describe, text, arguments[2] = {tracer->uncaught};
   lt_ending *ending = &tracer->journal.tally.ending;
-  if (tracer->uncaught == NULL || napi_get_boolean(env, is_fatal, &arguments[1]) != napi_ok ||
+  if (tracer->uncaught == nullptr || napi_get_boolean(env, is_fatal, &arguments[1]) != napi_ok ||
       napi_get_reference_value(env, tracer->links, &links) != napi_ok ||
       napi_get_named_property(env, links, "describeError", &describe) != napi_ok)
     return;
@@ -47,7 +47,7 @@ void lt_ending_exit(lt_tracer *tracer) {
   if (site != 0)
     lt_put_site_fields(tracer->journal.tally.ending.site, tracer->journal.sites.by_id[site]);
   // In a worker, it is by `process.exit` that Node ends the thread for an error.
-  bool is_fatal = tracer->uncaught != NULL && site == 0;
+  bool is_fatal = tracer->uncaught != nullptr && site == 0;
   describe_error(tracer, is_fatal);
   post(tracer, is_fatal ? LT_ENDING_ERROR : LT_ENDING_EXIT);
 }

@@ -18,5 +18,5 @@ bool lt_frames_next(lt_frames *f) {
 }
 
 void lt_frames_close(lt_frames *f) {
-  if (f->scope != NULL) napi_close_handle_scope(f->tracer->env, f->scope);
+  if (f->scope != nullptr) napi_close_handle_scope(f->tracer->env, f->scope);
 }

@@ -61,7 +61,7 @@ static lt_cached_site *slot_for(lt_names *names, v8_object code) {
 LT_RARELY static lt_cached_site describe(lt_tracer *tracer, v8_object *function) {
   napi_env env = tracer->env;
   napi_handle_scope scope;
-  lt_cached_site entry = {0};
+  lt_cached_site entry = {};
   if (lt_headroom_is_low(tracer, LT_FRAME()) || napi_open_handle_scope(env, &scope) != napi_ok)
     return entry;
   napi_value handle = lt_heap_handle(env, *function);
@@ -86,7 +86,7 @@ LT_RARELY static lt_cached_site describe(lt_tracer *tracer, v8_object *function)
 static inline lt_cached_site look_up(lt_tracer *tracer, v8_object *function) {
   *function = lt_heap_unbind(&tracer->heap, *function);
   v8_object code = lt_heap_code_of(&tracer->heap, *function);
-  if (code == 0) return (lt_cached_site){0};
+  if (code == 0) return (lt_cached_site){};
   const lt_cached_site *slot = slot_for(tracer->names, code);
   return slot->key == code && slot->epoch == tracer->names->epoch ? *slot
                                                                   : describe(tracer, function);

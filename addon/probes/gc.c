@@ -4,14 +4,12 @@
 
 enum { PAUSES = V8_GC_SCAVENGE | V8_GC_MINOR | V8_GC_MAJOR };
 
-static void on_pause(v8_isolate *isolate, int type, int flags, void *data) {
-  (void)isolate, (void)type, (void)flags;
+static void on_pause(v8_isolate *, int, int, void *data) {
   lt_tracer *tracer = data;
   tracer->gc_start = lt_clock_read(&tracer->journal.clock);
 }
 
-static void on_pause_end(v8_isolate *isolate, int type, int flags, void *data) {
-  (void)isolate, (void)flags;
+static void on_pause_end(v8_isolate *, int type, int, void *data) {
   lt_tracer *tracer = data;
   lt_journal *journal = &tracer->journal;
   uint64_t start = tracer->gc_start > journal->now ? tracer->gc_start : journal->now;

@@ -45,7 +45,7 @@ LT_RARELY void lt_headroom_resume_if_unwound(lt_tracer *tracer) {
 
 bool lt_headroom_is_hook_overflow(lt_tracer *tracer, napi_value error) {
   if (!lt_tracer_follows_tasks(tracer) || !lt_headroom_is_low(tracer, LT_FRAME())) return false;
-  napi_value message = NULL;
+  napi_value message = nullptr;
   napi_valuetype type;
   char text[64];
   if (napi_typeof(tracer->env, error, &type) == napi_ok && type == napi_object)

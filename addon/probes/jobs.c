@@ -9,13 +9,13 @@ void lt_jobs_start(lt_tracer *tracer) {
   // Nobody saw who queued what is there already.
   lt_jobs_attribute(tracer);
   lt_work *earlier = lt_work_queue_seek(&microtasks->queued, 0);
-  if (earlier != NULL) *earlier = (lt_work){.ticket = earlier->ticket};
+  if (earlier != nullptr) *earlier = (lt_work){.ticket = earlier->ticket};
 }
 
 LT_APART void lt_jobs_attribute_slowly(lt_tracer *tracer, uint64_t last_position) {
   lt_microtasks *microtasks = &tracer->microtasks;
   lt_work *entry = lt_work_queue_add(&microtasks->queued);
-  if (entry == NULL) return;
+  if (entry == nullptr) return;
   *entry = (lt_work){.ticket = last_position,
                      .cause = lt_journal_slot(&tracer->journal, LT_SLOT_CURRENT),
                      .owner = (uint32_t)lt_journal_slot(&tracer->journal, LT_SLOT_OWNER),
@@ -32,7 +32,7 @@ void lt_jobs_expect(lt_tracer *tracer, uint64_t now) {
 
 static lt_work queued_at_position(lt_tracer *tracer, uint64_t position) {
   const lt_work *entry = lt_work_queue_seek(&tracer->microtasks.queued, position);
-  lt_work work = entry ? *entry : (lt_work){0};
+  lt_work work = entry ? *entry : (lt_work){};
   if (work.kind == LT_KIND_UNKNOWN) work.kind = LT_KIND_MICROTASK;
   return work;
 }
@@ -61,8 +61,8 @@ void lt_jobs_run_unannounced(lt_tracer *tracer) {
 static void hold_target(lt_tracer *tracer, v8_object promise) {
   napi_handle_scope scope;
   napi_ref *target = &tracer->microtasks.next_target;
-  if (*target != NULL) napi_delete_reference(tracer->env, *target);
-  *target = NULL;
+  if (*target != nullptr) napi_delete_reference(tracer->env, *target);
+  *target = nullptr;
   if (promise == 0 || napi_open_handle_scope(tracer->env, &scope) != napi_ok) return;
   napi_create_reference(tracer->env, lt_heap_handle(tracer->env, promise), 1, target);
   napi_close_handle_scope(tracer->env, scope);
@@ -70,8 +70,8 @@ static void hold_target(lt_tracer *tracer, v8_object promise) {
 
 napi_value lt_jobs_take_target(lt_tracer *tracer) {
   lt_microtasks *microtasks = &tracer->microtasks;
-  napi_value promise = NULL;
-  if (microtasks->next_target == NULL) return NULL;
+  napi_value promise = nullptr;
+  if (microtasks->next_target == nullptr) return nullptr;
   if (microtasks->peeked == microtasks->running)
     napi_get_reference_value(tracer->env, microtasks->next_target, &promise);
   hold_target(tracer, 0);
@@ -134,27 +134,26 @@ bool lt_jobs_run_reaction(lt_tracer *tracer, const lt_work *subscription, bool i
 
 // No hook runs around a `queueMicrotask` callback, so a native job goes before and after it. They
 // change no order, and drains do not count them.
-static lt_tracer *count_marker(void) {
+static lt_tracer *count_marker() {
   lt_tracer *tracer = lt_this_tracer;
-  if (tracer == NULL) return NULL;
+  if (tracer == nullptr) return nullptr;
   lt_microtasks_count_marker(tracer);
-  return lt_tracer_follows_tasks(tracer) && LT_LOAD(tracer->microtasks.is_draining) ? tracer : NULL;
+  return lt_tracer_follows_tasks(tracer) && LT_LOAD(tracer->microtasks.is_draining) ? tracer
+                                                                                    : nullptr;
 }
 
-static void before_callback(void *data) {
-  (void)data;
+static void before_callback(void *) {
   lt_tracer *tracer = count_marker();
-  if (tracer == NULL) return;
+  if (tracer == nullptr) return;
   lt_jobs_attribute(tracer);
   lt_work work = queued_at_position(tracer, lt_jobs_position(tracer));
   // Another copy of looptrace may have put its own marker between this one and the callback.
   begin(tracer, lt_jobs_position(tracer) + 1 + work.foreign_markers, &work);
 }
 
-static void after_callback(void *data) {
-  (void)data;
+static void after_callback(void *) {
   lt_tracer *tracer = count_marker();
-  if (tracer != NULL) lt_jobs_peek(tracer, lt_jobs_position(tracer) + 1);
+  if (tracer != nullptr) lt_jobs_peek(tracer, lt_jobs_position(tracer) + 1);
 }
 
 void lt_jobs_enqueue(lt_tracer *tracer, const v8_queue_methods *methods, napi_value function) {
@@ -166,13 +165,13 @@ void lt_jobs_enqueue(lt_tracer *tracer, const v8_queue_methods *methods, napi_va
   lt_jobs_attribute(tracer);
 
   intptr_t size = queue->size;
-  methods->enqueue_callback(queue, tracer->isolate, before_callback, NULL);
+  methods->enqueue_callback(queue, tracer->isolate, before_callback, nullptr);
   methods->enqueue_function(queue, tracer->isolate, function);
-  methods->enqueue_callback(queue, tracer->isolate, after_callback, NULL);
+  methods->enqueue_callback(queue, tracer->isolate, after_callback, nullptr);
   work.foreign_markers = (uint32_t)(queue->size - size - 3) / 2;
   work.ticket = lt_jobs_last_position(microtasks);
   lt_work *entry = lt_work_queue_add(&microtasks->queued);
-  if (entry == NULL) return;
+  if (entry == nullptr) return;
   *entry = work;
   microtasks->attributed = work.ticket;
 }

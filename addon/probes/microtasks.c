@@ -7,14 +7,14 @@
 #include "probes.h"
 
 // It must outlive the tracer: a second copy of looptrace may have been layered on top of it.
-static _Thread_local struct {
+static thread_local struct {
   void *type_information[2]; // C++ keeps these just before the methods
   v8_queue_methods methods;
-  const v8_queue_methods *original; // NULL unless installed
+  const v8_queue_methods *original; // nullptr unless installed
 } table;
 
 // The watchdog's thread reads `finished` while V8 writes it. A slightly stale value is harmless.
-__attribute__((no_sanitize("thread"))) uint64_t lt_microtasks_run(const lt_tracer *tracer) {
+[[gnu::no_sanitize("thread")]] uint64_t lt_microtasks_run(const lt_tracer *tracer) {
   return (uint64_t)(tracer->microtasks.queue->finished - (intptr_t)*tracer->microtasks.markers);
 }
 
@@ -40,8 +40,7 @@ static bool has_ticks_waiting(const lt_tracer *tracer) {
          lt_journal_slot(&tracer->journal, LT_SLOT_TICKS_RUN);
 }
 
-static void on_initial_drain_end(v8_isolate *isolate, void *data) {
-  (void)isolate;
+static void on_initial_drain_end(v8_isolate *, void *data) {
   lt_tracer *tracer = data;
   if (!tracer->is_recording || !tracer->microtasks.is_initial_drain) return;
   tracer->microtasks.is_initial_drain = false;
@@ -74,8 +73,8 @@ LT_RARELY static void end_nested_ticks(lt_tracer *tracer) {
 LT_HOT static void perform_checkpoint(v8_queue *queue, v8_isolate *isolate) {
   lt_tracer *tracer = lt_this_tracer;
   void (*perform)(v8_queue *, v8_isolate *) = table.original->perform_checkpoint;
-  if (tracer == NULL || !tracer->is_recording || LT_LOAD(tracer->microtasks.is_draining)) {
-    if (tracer != NULL && tracer->is_recording) end_nested_ticks(tracer);
+  if (tracer == nullptr || !tracer->is_recording || LT_LOAD(tracer->microtasks.is_draining)) {
+    if (tracer != nullptr && tracer->is_recording) end_nested_ticks(tracer);
     perform(queue, isolate);
     return;
   }
@@ -101,7 +100,7 @@ LT_HOT static void perform_checkpoint(v8_queue *queue, v8_isolate *isolate) {
   // A tick may have asked for this checkpoint. Ticks that run inside its microtasks form a
   // separate drain.
   bool is_in_tick = has_jobs && tracer->ticks.is_draining;
-  lt_suspended_ticks outer = is_in_tick ? lt_ticks_suspend(tracer) : (lt_suspended_ticks){0};
+  lt_suspended_ticks outer = is_in_tick ? lt_ticks_suspend(tracer) : (lt_suspended_ticks){};
   perform(queue, isolate);
   // A microtask may have stopped the recording, or even started another.
   if (tracer->generation != generation) return;
@@ -116,7 +115,7 @@ LT_HOT static void perform_checkpoint(v8_queue *queue, v8_isolate *isolate) {
 
 static void enqueue_function(v8_queue *queue, v8_isolate *isolate, napi_value function) {
   lt_tracer *tracer = lt_this_tracer;
-  if (tracer != NULL && lt_tracer_follows_tasks(tracer))
+  if (tracer != nullptr && lt_tracer_follows_tasks(tracer))
     lt_jobs_enqueue(tracer, table.original, function);
   else
     table.original->enqueue_function(queue, isolate, function);
@@ -126,14 +125,14 @@ bool lt_microtasks_run_unseen(const lt_tracer *tracer) {
   // Such a drain comes only after a nested call, like the one that runs a script.
   if (!lt_journal_slot(&tracer->journal, LT_SLOT_UNSURE)) return false;
   napi_value context = v8.entered_context(tracer->isolate);
-  const v8_queue *queue = context ? v8.queue_of_context(context) : NULL;
-  if (queue == NULL || !queue->methods->is_running(queue)) return false;
+  const v8_queue *queue = context ? v8.queue_of_context(context) : nullptr;
+  if (queue == nullptr || !queue->methods->is_running(queue)) return false;
   return queue != tracer->microtasks.queue || !LT_LOAD(tracer->microtasks.is_draining);
 }
 
 // The copy includes the type information before the methods, which is outside what V8 declares.
-__attribute__((no_sanitize("address"))) static void install(v8_queue *queue) {
-  if (table.original != NULL) return;
+[[gnu::no_sanitize("address")]] static void install(v8_queue *queue) {
+  if (table.original != nullptr) return;
   table.original = queue->methods;
   void *const volatile *source = (void *const *)queue->methods - 2;
   void *words[2 + sizeof table.methods / sizeof(void *)];
@@ -170,5 +169,5 @@ void lt_microtasks_stop(lt_tracer *tracer) {
   v8_queue *queue = tracer->microtasks.queue;
   if (queue->methods != &table.methods) return;
   queue->methods = table.original;
-  table.original = NULL;
+  table.original = nullptr;
 }

@@ -8,16 +8,16 @@
 bool lt_names_init(lt_tracer *tracer, napi_value locate, napi_value own_folder,
                    napi_value project_folder) {
   lt_names *names = tracer->names = calloc(1, sizeof *names);
-  if (names == NULL) return false;
+  if (names == nullptr) return false;
   lt_names_text(tracer->env, own_folder, names->own_folder, sizeof names->own_folder);
   lt_names_text(tracer->env, project_folder, names->project_folder, sizeof names->project_folder);
   return napi_create_reference(tracer->env, locate, 1, &names->locate) == napi_ok;
 }
 
 void lt_names_free(lt_tracer *tracer) {
-  if (tracer->names != NULL) napi_delete_reference(tracer->env, tracer->names->locate);
+  if (tracer->names != nullptr) napi_delete_reference(tracer->env, tracer->names->locate);
   free(tracer->names);
-  tracer->names = NULL;
+  tracer->names = nullptr;
 }
 
 void lt_names_forget_addresses(lt_tracer *tracer) {
@@ -26,14 +26,14 @@ void lt_names_forget_addresses(lt_tracer *tracer) {
 
 size_t lt_names_text(napi_env env, napi_value value, char *text, size_t size) {
   size_t length = 0;
-  if (value == NULL || napi_get_value_string_utf8(env, value, text, size, &length) != napi_ok)
+  if (value == nullptr || napi_get_value_string_utf8(env, value, text, size, &length) != napi_ok)
     text[0] = '\0';
   return length;
 }
 
 static const char *after(const char *text, const char *prefix) {
   size_t length = strlen(prefix);
-  return strncmp(text, prefix, length) == 0 ? text + length : NULL;
+  return strncmp(text, prefix, length) == 0 ? text + length : nullptr;
 }
 
 lt_origin lt_names_origin(const lt_names *names, const char *file) {

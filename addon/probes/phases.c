@@ -110,7 +110,7 @@ static void arm_idle(lt_tracer *tracer) {
 static bool has_due_timer(const uv_loop_t *loop) {
   const char *link = loop->timer_heap.min;
   size_t offset = offsetof(uv_timer_t, timer_cb) + sizeof(uv_timer_cb);
-  return link != NULL && ((const uv_timer_t *)(link - offset))->timeout <= loop->time;
+  return link != nullptr && ((const uv_timer_t *)(link - offset))->timeout <= loop->time;
 }
 
 // Rises whenever a callback runs or the loop's clock moves.

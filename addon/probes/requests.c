@@ -12,7 +12,7 @@ static uint32_t pool_size(const lt_tracer *tracer, bool has_work) {
   // The main thread may be changing the environment, so a worker reads it no more often than libuv.
   if (is_fixed || (size != 0 && tracer->thread_id != 0 && !has_work)) return size;
   const char *text = getenv("UV_THREADPOOL_SIZE"); // NOLINT(concurrency-mt-unsafe): see above
-  uint32_t asked = text ? (uint32_t)strtol(text, NULL, 10) : DEFAULT_POOL_SIZE;
+  uint32_t asked = text ? (uint32_t)strtol(text, nullptr, 10) : DEFAULT_POOL_SIZE;
   size = asked == 0 ? 1 : asked > LARGEST_POOL_SIZE ? LARGEST_POOL_SIZE : asked;
   if (has_work) is_fixed = true;
   return size;
@@ -28,7 +28,7 @@ LT_APART void lt_requests_decide(lt_tracer *tracer) {
     return;
   }
   lt_work *work = lt_work_table_find(&tracer->waiting.table, ticket);
-  if (work == NULL) return;
+  if (work == nullptr) return;
   // A request that libuv refused still calls back, with the error.
   if (work->kind == LT_KIND_CRYPTO)
     lt_waiting_cancel(tracer, ticket);

@@ -57,16 +57,16 @@ static uint32_t relay_scope(lt_tracer *tracer, lt_open_scope *base, uint32_t rel
 }
 
 static lt_executor *executor_at(lt_tracer *tracer, unsigned depth) {
-  if (depth >= LT_MAX_EXECUTORS) return NULL;
+  if (depth >= LT_MAX_EXECUTORS) return nullptr;
   lt_executor *executor = &tracer->scopes.executors[depth];
-  return executor->step == current_step(tracer) ? executor : NULL;
+  return executor->step == current_step(tracer) ? executor : nullptr;
 }
 
 // Whatever an executor hands on may hold its resolvers.
 static void count_holder(lt_tracer *tracer, unsigned executors) {
   for (unsigned depth = 0; depth < executors; depth++) {
     lt_executor *executor = executor_at(tracer, depth);
-    if (executor != NULL && ++executor->holders == 2)
+    if (executor != nullptr && ++executor->holders == 2)
       lt_journal_fact(&tracer->journal,
                       (lt_fact){.relation = LT_RELATION_SHARED, .object = executor->promise});
   }
@@ -94,7 +94,7 @@ static void name_callback(lt_tracer *tracer, uint16_t function, bool is_handler)
 }
 
 static lt_act locate(lt_tracer *tracer, const lt_caller *caller, bool may_repeat) {
-  if (tracer->detail != LT_DETAIL_STACKS) return (lt_act){0};
+  if (tracer->detail != LT_DETAIL_STACKS) return (lt_act){};
   if (caller->handler != 0) name_callback(tracer, caller->handler, true);
   lt_open_scope *base = base_of(tracer);
   if (may_repeat && base->is_batch) split_if_repeated(tracer, base, caller->path);
@@ -106,37 +106,37 @@ static lt_act locate(lt_tracer *tracer, const lt_caller *caller, bool may_repeat
     act.scope = relay_scope(tracer, base, 1, LT_VIA_NODE);
   }
   const lt_executor *executor =
-      caller->executors ? executor_at(tracer, caller->executors - 1U) : NULL;
-  if (executor != NULL) act.executor = executor->promise;
+      caller->executors ? executor_at(tracer, caller->executors - 1U) : nullptr;
+  if (executor != nullptr) act.executor = executor->promise;
   return act;
 }
 
 static lt_executor *executor_of(lt_tracer *tracer, uint32_t promise) {
   for (unsigned depth = 0; promise != 0 && depth < LT_MAX_EXECUTORS; depth++)
     if (tracer->scopes.executors[depth].promise == promise) return &tracer->scopes.executors[depth];
-  return NULL;
+  return nullptr;
 }
 
 lt_executor lt_scopes_maker_of(lt_tracer *tracer, uint32_t promise, uint16_t site) {
   // `events.once` gives a promise that follows the one with the executor.
   for (unsigned depth = 0; promise == 0 && site != 0 && depth < LT_MAX_EXECUTORS; depth++) {
     const lt_executor *executor = executor_at(tracer, depth);
-    if (executor != NULL && executor->site == site) promise = executor->promise;
+    if (executor != nullptr && executor->site == site) promise = executor->promise;
   }
   const lt_executor *executor = executor_of(tracer, promise);
-  return executor ? *executor : (lt_executor){0};
+  return executor ? *executor : (lt_executor){};
 }
 
 static bool is_named(const lt_tracer *tracer, uint16_t id, const char *name) {
-  const lt_site *site = id ? tracer->journal.sites.by_id[id] : NULL;
-  return site != NULL && site->file_length == 0 && site->name_length == strlen(name) &&
+  const lt_site *site = id ? tracer->journal.sites.by_id[id] : nullptr;
+  return site != nullptr && site->file_length == 0 && site->name_length == strlen(name) &&
          memcmp(site->name, name, site->name_length) == 0;
 }
 
 // The event that has `resolve` for its listener, or else the only one that is not 'error'.
 static void note_event(lt_tracer *tracer, const lt_fact *subscription) {
   lt_executor *executor = executor_of(tracer, subscription->act.executor);
-  if (executor == NULL) return;
+  if (executor == nullptr) return;
   uint8_t rank =
       is_named(tracer, subscription->site, "error") ? LT_EVENT_FAILS : LT_EVENT_MAY_RESOLVE;
   // Node's listeners here are those of `events.once`.

@@ -16,12 +16,12 @@ bool lt_names_has_caller(lt_tracer *tracer) {
   return has_caller;
 }
 
-// Which of two functions of Node's comes first on the stack, or NULL if neither is there.
+// Which of two functions of Node's comes first on the stack, or nullptr if neither is there.
 static const char *innermost_of(lt_tracer *tracer, const char *one, const char *other) {
   lt_frames f;
-  const char *found = NULL;
+  const char *found = nullptr;
   lt_frames_open(&f, tracer, SHRT_MAX);
-  while (found == NULL && lt_frames_next(&f)) {
+  while (found == nullptr && lt_frames_next(&f)) {
     if (f.origin != LT_ORIGIN_NODE) continue;
     char name[32];
     lt_names_text(tracer->env, v8.frame_function(f.frame), name, sizeof name);
@@ -39,7 +39,7 @@ bool lt_names_is_in_tick(lt_tracer *tracer) {
 }
 
 bool lt_names_is_in_async_hook(lt_tracer *tracer) {
-  return innermost_of(tracer, "emitInitNative", "emitHook") != NULL;
+  return innermost_of(tracer, "emitInitNative", "emitHook") != nullptr;
 }
 
 bool lt_names_is_in_module_loader(lt_tracer *tracer) {

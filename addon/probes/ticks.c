@@ -77,7 +77,7 @@ void lt_ticks_queue(lt_tracer *tracer) {
   lt_scopes_credit(tracer, &tick);
   tick.ticket = lt_journal_slot(&tracer->journal, LT_SLOT_TICKS_QUEUED);
   lt_work *entry = lt_work_queue_add(&tracer->ticks.queued);
-  if (entry != NULL) *entry = tick;
+  if (entry != nullptr) *entry = tick;
 }
 
 void lt_ticks_run(lt_tracer *tracer, napi_value function) {

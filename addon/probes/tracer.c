@@ -4,7 +4,7 @@
 #include "names.h"
 #include "probes.h"
 
-_Thread_local lt_tracer *lt_this_tracer;
+thread_local lt_tracer *lt_this_tracer;
 
 static void set_recording(lt_tracer *tracer, bool is_recording) {
   tracer->is_recording = is_recording;
@@ -51,7 +51,7 @@ void lt_tracer_set_detail(lt_tracer *tracer, lt_detail detail) {
 
 static uint32_t shortest_stall(const lt_tracer *tracer) {
   uint32_t shortest = 0;
-  for (const lt_ring *ring = tracer->journal.rings; ring != NULL; ring = ring->next)
+  for (const lt_ring *ring = tracer->journal.rings; ring != nullptr; ring = ring->next)
     if (ring->stall_ms != 0 && (shortest == 0 || ring->stall_ms < shortest))
       shortest = ring->stall_ms;
   return shortest;
@@ -88,7 +88,7 @@ void lt_tracer_remove_ring(lt_tracer *tracer, lt_ring *ring, lt_how how) {
     lt_watchdog_stop(tracer, false);
   else
     lt_watchdog_watch(tracer, stall_ms);
-  if (tracer->journal.rings == NULL) stop_probes(tracer);
+  if (tracer->journal.rings == nullptr) stop_probes(tracer);
 }
 
 void lt_tracer_note_progress(lt_tracer *tracer, uint64_t now) {
@@ -98,7 +98,7 @@ void lt_tracer_note_progress(lt_tracer *tracer, uint64_t now) {
                                         : lt_microtasks_run(tracer) + 1;
   uint64_t start = LT_LOAD(tracer->progress.drain_start);
   uint64_t before = LT_LOAD(tracer->progress.run_before_drain);
-  for (lt_ring *ring = tracer->journal.rings; ring != NULL; ring = ring->next) {
+  for (lt_ring *ring = tracer->journal.rings; ring != nullptr; ring = ring->next) {
     LT_STORE(ring->header->last_seen, now);
     LT_STORE(ring->header->open_drain_count,
              queue != LT_QUEUE_NONE && run > before ? run - before : 0);
@@ -115,7 +115,7 @@ static void on_handle_closed(uv_handle_t *handle) {
   free(tracer);
 }
 
-// Node does not free the references of a thread that ends. Deleting NULL does nothing.
+// Node does not free the references of a thread that ends. Deleting nullptr does nothing.
 static void delete_references(lt_tracer *tracer) {
   napi_delete_reference(tracer->env, tracer->links);
   napi_delete_reference(tracer->env, tracer->microtasks.next_target);
@@ -125,17 +125,16 @@ static void delete_references(lt_tracer *tracer) {
 }
 
 // A closing handle would keep the loop awake, so the handles stay, stopped, until this point.
-static void on_environment_cleanup(napi_async_cleanup_hook_handle handle, void *data) {
-  (void)handle;
+static void on_environment_cleanup(napi_async_cleanup_hook_handle, void *data) {
   lt_tracer *tracer = data;
   lt_ending_conclude(tracer);
   // With no ending yet, it is a worker that was terminated.
-  while (tracer->journal.rings != NULL)
+  while (tracer->journal.rings != nullptr)
     lt_tracer_remove_ring(tracer, tracer->journal.rings, LT_ENDING_NONE);
   lt_microtasks_stop(tracer);
   lt_names_free(tracer);
   delete_references(tracer);
-  lt_this_tracer = NULL;
+  lt_this_tracer = nullptr;
   tracer->open_handles++;
   uv_close((uv_handle_t *)&tracer->waiting.notifier, on_handle_closed);
   tracer->open_handles += lt_phases_close(tracer, on_handle_closed);
@@ -145,17 +144,17 @@ static pid_t own_process;
 
 // After `process.exit` or a fatal error, Node cleans up its workers but not the main thread. V8 is
 // half gone by now, so the probes stay.
-static void on_process_exit(void) {
+static void on_process_exit() {
   lt_tracer *tracer = lt_this_tracer;
   // A child of fork() has neither the rings nor the watchdog.
-  if (tracer == NULL || getpid() != own_process) return;
+  if (tracer == nullptr || getpid() != own_process) return;
   lt_watchdog_stop(tracer, true);
   lt_ending_conclude(tracer);
-  while (tracer->journal.rings != NULL)
+  while (tracer->journal.rings != nullptr)
     close_ring(tracer, tracer->journal.rings, LT_ENDING_EXIT, tracer->has_uncaught_error);
 }
 
-static void watch_for_exit(void) {
+static void watch_for_exit() {
   own_process = getpid();
   (void)atexit(on_process_exit);
 }
@@ -164,12 +163,12 @@ lt_tracer *lt_tracer_new(napi_env env) {
   static uv_once_t once = UV_ONCE_INIT;
   uv_once(&once, watch_for_exit);
   lt_tracer *tracer = calloc(1, sizeof *tracer);
-  if (tracer == NULL) return NULL;
+  if (tracer == nullptr) return nullptr;
   if (napi_get_uv_event_loop(env, &tracer->loop) != napi_ok ||
       napi_add_async_cleanup_hook(env, on_environment_cleanup, tracer, &tracer->cleanup) !=
           napi_ok) {
     free(tracer);
-    return NULL;
+    return nullptr;
   }
   tracer->env = env;
   tracer->journal.tally.sites = &tracer->journal.sites;

@@ -197,7 +197,7 @@ typedef struct {
 } lt_tracer;
 
 // V8's call and checkpoint hooks carry no data, so the thread has to find its tracer.
-extern _Thread_local lt_tracer *lt_this_tracer;
+extern thread_local lt_tracer *lt_this_tracer;
 
 lt_tracer *lt_tracer_new(napi_env env);
 

@@ -85,7 +85,7 @@ void lt_unfinished_hear(lt_tracer *tracer, const lt_fact *fact) {
       fact->relation == LT_RELATION_UNREFERENCED &&
       lt_sites_origin(&tracer->journal.sites, lt_names_caller(tracer).site) == LT_ORIGIN_USER;
   lt_work *work = lt_work_table_find(&tracer->waiting.table, fact->object);
-  if (work == NULL) return;
+  if (work == nullptr) return;
   if (fact->relation == LT_RELATION_CLOSED)
     lt_unfinished_unlist(tracer, work);
   else if (fact->relation == LT_RELATION_REFERENCED)

@@ -9,16 +9,16 @@ static void notify(uv_timer_t *handle) {
   napi_env env = tracer->env;
   napi_handle_scope scope;
   napi_value listener, receiver;
-  if (tracer->waiting.listener == NULL || napi_open_handle_scope(env, &scope) != napi_ok) return;
+  if (tracer->waiting.listener == nullptr || napi_open_handle_scope(env, &scope) != napi_ok) return;
   if (napi_get_reference_value(env, tracer->waiting.listener, &listener) == napi_ok &&
       napi_get_global(env, &receiver) == napi_ok)
-    napi_make_callback(env, NULL, receiver, listener, 0, NULL, NULL);
+    napi_make_callback(env, nullptr, receiver, listener, 0, nullptr, nullptr);
   napi_close_handle_scope(env, scope);
 }
 
 // Only `record` listens. Its own immediates have no owner, and must not wake it again.
 static void tell_listener(lt_waiting *waiting, const lt_work *work) {
-  if (waiting->listener != NULL && (work->owner != 0 || lt_kind_is(work->kind, LT_IS_IO)))
+  if (waiting->listener != nullptr && (work->owner != 0 || lt_kind_is(work->kind, LT_IS_IO)))
     uv_timer_start(&waiting->notifier, notify, 0, 0);
 }
 
@@ -73,7 +73,7 @@ static void announce(lt_journal *journal, const lt_work *work) {
 
 void lt_waiting_queue_chunk(lt_tracer *tracer, uint64_t ticket) {
   lt_work *work = lt_work_table_find(&tracer->waiting.table, ticket);
-  if (work == NULL || work->group != 0) return;
+  if (work == nullptr || work->group != 0) return;
   lt_calls_settle(tracer);
   lt_requests_begin(tracer, work, LT_SORT_ZLIB);
   lt_unfinished_list(tracer, work, LT_SORT_ZLIB, 0);
@@ -99,7 +99,7 @@ static uint16_t credit(lt_tracer *tracer, lt_work *work, lt_sort sort) {
 static bool keep(lt_tracer *tracer, lt_work *work, lt_sort sort, uint16_t label) {
   lt_waiting *waiting = &tracer->waiting;
   lt_work *earlier = lt_work_table_find(&waiting->table, work->ticket);
-  if (earlier != NULL) {
+  if (earlier != nullptr) {
     work->group = earlier->group;
     *earlier = *work;
     lt_unfinished_list(tracer, earlier, sort, label);
@@ -128,7 +128,7 @@ static void credit_repeat(lt_work *work, const lt_span *run) {
 // Node made it with no JavaScript running, as it does an accepted socket. Returns its true sort.
 static lt_sort credit_parent(lt_work *work, const lt_work *parent, lt_sort sort) {
   work->flags |= LT_FLAG_INHERITED;
-  if (parent == NULL) return sort;
+  if (parent == nullptr) return sort;
   work->site = parent->site;
   work->asked_at = parent->asked_at;
   work->owner = parent->owner;
@@ -160,7 +160,7 @@ void lt_waiting_queue(lt_tracer *tracer, lt_work *work, lt_sort sort, uint64_t t
 
 void lt_waiting_cancel(lt_tracer *tracer, uint64_t ticket) {
   lt_work *work = lt_work_table_find(&tracer->waiting.table, ticket);
-  if (work == NULL) return;
+  if (work == nullptr) return;
   if (is_worth_announcing(tracer, work)) lt_journal_cancelled(&tracer->journal, ticket);
   forget(tracer, work);
 }
@@ -175,7 +175,7 @@ void lt_waiting_run_scheduled(lt_tracer *tracer, const lt_work *seen, napi_value
   lt_work work = *seen;
   lt_waiting_end_interval(tracer);
   lt_work *queued = lt_work_table_find(&tracer->waiting.table, seen->ticket);
-  if (queued != NULL) {
+  if (queued != nullptr) {
     work = *queued;
     work.flags = (work.flags & ~LT_FLAG_UNREFERENCED) | seen->flags;
     // An interval is unfinished even while it runs.
@@ -201,10 +201,10 @@ LT_APART void lt_waiting_run_io(lt_tracer *tracer, uint64_t ticket) {
   lt_waiting *waiting = &tracer->waiting;
   lt_journal *journal = &tracer->journal;
   bool is_closing = journal->phase == LT_PHASE_CLOSE;
-  lt_work *known = ticket ? lt_work_table_find(&waiting->table, ticket) : NULL;
-  if (known != NULL && !lt_kind_is(known->kind, LT_IS_IO)) return;
+  lt_work *known = ticket ? lt_work_table_find(&waiting->table, ticket) : nullptr;
+  if (known != nullptr && !lt_kind_is(known->kind, LT_IS_IO)) return;
 
-  if (known != NULL && lt_kind_is(known->kind, LT_IS_HANDLE) && !is_closing) {
+  if (known != nullptr && lt_kind_is(known->kind, LT_IS_HANDLE) && !is_closing) {
     known->last_used = journal->last_id;
     // A zlib stream calls back when its chunk is done, and a worker when it has exited.
     lt_sort sort = lt_tally_key(&journal->tally, known->group).sort;
@@ -218,12 +218,12 @@ LT_APART void lt_waiting_run_io(lt_tracer *tracer, uint64_t ticket) {
 
   // One completion can take several calls, when other async hooks are on.
   lt_work *finished = &waiting->last_request;
-  if (known != NULL) {
+  if (known != nullptr) {
     *finished = *known;
     forget(tracer, known);
   } else if (ticket == 0 || finished->ticket != ticket) {
     if (!is_closing) return;
-    *finished = (lt_work){0};
+    *finished = (lt_work){};
   }
   if (is_closing) {
     finished->kind = LT_KIND_CLOSE;

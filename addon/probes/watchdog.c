@@ -79,7 +79,7 @@ void lt_watchdog_note_drain(lt_tracer *tracer, uint64_t run_before) {
 }
 
 static task_counts tasks_run_in(const lt_tracer *tracer, uint64_t turn) {
-  if (LT_LOAD(tracer->progress.turn) != turn) return (task_counts){0};
+  if (LT_LOAD(tracer->progress.turn) != turn) return (task_counts){};
   uint64_t ticks = lt_journal_slot(&tracer->journal, LT_SLOT_TICKS_RUN);
   return (task_counts){ticks - LT_LOAD(tracer->progress.ticks_before),
                        lt_microtasks_run(tracer) - LT_LOAD(tracer->progress.microtasks_before)};
@@ -90,7 +90,7 @@ static bool is_due(const lt_watchdog *dog, const lt_ring *ring) {
 }
 
 static void store(const lt_watchdog *dog) {
-  for (lt_ring *ring = dog->tracer->journal.rings; ring != NULL; ring = ring->next) {
+  for (lt_ring *ring = dog->tracer->journal.rings; ring != nullptr; ring = ring->next) {
     if (!is_due(dog, ring)) continue;
     ring->report_count += ring->reported_turn != dog->turn.start;
     ring->reported_turn = dog->turn.start;
@@ -99,11 +99,10 @@ static void store(const lt_watchdog *dog) {
 }
 
 // Runs on the loop's thread, perhaps long after it was asked for.
-static void on_interrupt(v8_isolate *isolate, void *data) {
-  (void)isolate, (void)data;
+static void on_interrupt(v8_isolate *, void *) {
   lt_tracer *tracer = lt_this_tracer;
-  lt_watchdog *dog = tracer ? tracer->watchdog : NULL;
-  if (dog == NULL) return;
+  lt_watchdog *dog = tracer ? tracer->watchdog : nullptr;
+  if (dog == nullptr) return;
   char stack[LT_STALL_STACK_SIZE] = "";
   bool has_programs_frame = lt_names_print_stack(tracer, stack, sizeof stack);
 
@@ -126,7 +125,7 @@ static void on_interrupt(v8_isolate *isolate, void *data) {
 static void ask_for_stack(lt_watchdog *dog) {
   if (dog->is_interrupting) return;
   dog->is_interrupting = true;
-  v8.request_interrupt(dog->tracer->isolate, on_interrupt, NULL);
+  v8.request_interrupt(dog->tracer->isolate, on_interrupt, nullptr);
 }
 
 // A thread that is blocked in a system call gives no stack until that returns, so the wait is
@@ -179,7 +178,7 @@ static void report(lt_watchdog *dog) {
 
 // Each recorder has its own threshold.
 static bool owes_report(const lt_watchdog *dog) {
-  for (const lt_ring *ring = dog->tracer->journal.rings; ring != NULL; ring = ring->next)
+  for (const lt_ring *ring = dog->tracer->journal.rings; ring != nullptr; ring = ring->next)
     if (is_due(dog, ring) && ring->reported_turn != dog->turn.start) return true;
   return false;
 }
@@ -209,7 +208,7 @@ static void print_if_allowed(lt_watchdog *dog, uint64_t now, bool goes_on) {
 }
 
 static bool is_paused_in_debugger(const lt_watchdog *dog) {
-  return v8.wait_for_debugger != NULL &&
+  return v8.wait_for_debugger != nullptr &&
          lt_platform_thread_waits_in(dog->loop_thread, v8.wait_for_debugger, DEBUGGER_WAIT_SIZE);
 }
 
@@ -218,7 +217,7 @@ static bool is_paused_in_debugger(const lt_watchdog *dog) {
 static void withdraw_start_up(lt_watchdog *dog) {
   watched_turn *turn = &dog->turn;
   if (!turn->awaits_printing || !lt_start_up_may_finish(&turn->start_up, threshold(dog))) return;
-  for (lt_ring *ring = dog->tracer->journal.rings; ring != NULL; ring = ring->next) {
+  for (lt_ring *ring = dog->tracer->journal.rings; ring != nullptr; ring = ring->next) {
     if (ring->reported_turn != turn->start) continue;
     lt_stall_withdraw(ring->header, ring->report_count--);
     ring->reported_turn = 0;
@@ -293,7 +292,7 @@ static void watch(void *data) {
 
 int lt_watchdog_watch(lt_tracer *tracer, uint32_t stall_ms) {
   lt_watchdog *dog = tracer->watchdog;
-  if (dog != NULL) {
+  if (dog != nullptr) {
     uv_mutex_lock(&dog->lock);
     dog->stall_ms = stall_ms;
     uv_cond_signal(&dog->wake);
@@ -302,7 +301,7 @@ int lt_watchdog_watch(lt_tracer *tracer, uint32_t stall_ms) {
   }
 
   dog = calloc(1, sizeof *dog);
-  if (dog == NULL) return UV_ENOMEM;
+  if (dog == nullptr) return UV_ENOMEM;
   dog->tracer = tracer;
   dog->stall_ms = stall_ms;
   dog->loop_thread = lt_platform_thread_id();
@@ -327,7 +326,7 @@ free_dog:
 // Interrupting an isolate that is gone would crash, so the thread is joined.
 void lt_watchdog_stop(lt_tracer *tracer, bool is_exiting) {
   lt_watchdog *dog = tracer->watchdog;
-  if (dog == NULL) return;
+  if (dog == nullptr) return;
   uv_mutex_lock(&dog->lock);
   dog->is_stopping = true;
   uv_cond_signal(&dog->wake);
@@ -339,19 +338,19 @@ void lt_watchdog_stop(lt_tracer *tracer, bool is_exiting) {
   uv_cond_destroy(&dog->wake);
   uv_mutex_destroy(&dog->lock);
   free(dog);
-  tracer->watchdog = NULL;
+  tracer->watchdog = nullptr;
 }
 
 void lt_watchdog_review(lt_tracer *tracer) {
   lt_watchdog *dog = tracer->watchdog;
-  if (dog != NULL && !is_stuck_in(tracer, dog->turn.start))
+  if (dog != nullptr && !is_stuck_in(tracer, dog->turn.start))
     conclude_start_up(dog, lt_platform_time());
 }
 
 void lt_watchdog_lock(lt_tracer *tracer) {
-  if (tracer->watchdog != NULL) uv_mutex_lock(&tracer->watchdog->lock);
+  if (tracer->watchdog != nullptr) uv_mutex_lock(&tracer->watchdog->lock);
 }
 
 void lt_watchdog_unlock(lt_tracer *tracer) {
-  if (tracer->watchdog != NULL) uv_mutex_unlock(&tracer->watchdog->lock);
+  if (tracer->watchdog != nullptr) uv_mutex_unlock(&tracer->watchdog->lock);
 }

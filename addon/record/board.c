@@ -138,7 +138,7 @@ size_t lt_board_copy_size(const lt_board_view *view) {
   size_t size = 0;
   for (uint32_t number = 1; number < tally->capacity; number++)
     if (is_in_view(&tally->groups[number], view->owner))
-      size += put_entry(NULL, 0, tally, &tally->groups[number]);
+      size += put_entry(nullptr, 0, tally, &tally->groups[number]);
   return sizeof(lt_board) + (size < LT_MAX_BOARD_ENTRIES_SIZE ? size : LT_MAX_BOARD_ENTRIES_SIZE);
 }
 

@@ -3,7 +3,6 @@
 #ifndef LT_CLOCK_H
 #define LT_CLOCK_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #include "inlining.h"

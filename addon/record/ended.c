@@ -17,15 +17,15 @@
 static double last_seen(const lt_header *header) {
   static const char key[] = "\"timeOrigin\":";
   const char *origin = strstr(header->about, key);
-  if (origin == NULL) return 0;
+  if (origin == nullptr) return 0;
   int64_t age = (int64_t)(LT_LOAD(header->last_seen) - header->time_origin);
-  return (double)strtoull(origin + sizeof key - 1, NULL, 10) + (double)age / 1e6;
+  return (double)strtoull(origin + sizeof key - 1, nullptr, 10) + (double)age / 1e6;
 }
 
 bool lt_end_of_ring_file(const char *path, lt_end *end) {
   int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
   if (fd == -1) return false;
-  lt_header header = {0};
+  lt_header header = {};
   struct stat status;
   // One byte short, so that `about` ends in a zero.
   bool is_read = flock(fd, LOCK_SH | LOCK_NB) == 0 && fstat(fd, &status) == 0 &&
@@ -44,7 +44,7 @@ bool lt_end_of_ring_file(const char *path, lt_end *end) {
 void lt_note_signal_in_ring_file(const char *path, uint8_t signal) {
   int fd = open(path, O_RDWR | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
   if (fd == -1) return;
-  lt_header header = {0};
+  lt_header header = {};
   lt_board board;
   // A board that was closed has its ending, and a checksum.
   if (read(fd, &header, offsetof(lt_header, about)) > 0 && header.has_board &&

@@ -2,7 +2,6 @@
 #ifndef LT_ENDED_H
 #define LT_ENDED_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct {

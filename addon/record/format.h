@@ -135,9 +135,9 @@ static inline uint64_t lt_board_offset(const lt_header *header) {
   return LT_HEADER_SIZE + (uint64_t)header->chunk_count * header->chunk_size;
 }
 
-_Static_assert(sizeof(lt_board) == 2056, "the board's layout is part of the format");
-_Static_assert(sizeof(lt_header) == LT_HEADER_SIZE, "the header's size is part of the format");
-_Static_assert(sizeof(lt_chunk) == 96, "the chunk's layout is part of the format");
+static_assert(sizeof(lt_board) == 2056, "the board's layout is part of the format");
+static_assert(sizeof(lt_header) == LT_HEADER_SIZE, "the header's size is part of the format");
+static_assert(sizeof(lt_chunk) == 96, "the chunk's layout is part of the format");
 
 // A record's first byte holds its operation and the time since the record before it.
 typedef enum {

@@ -16,7 +16,7 @@ enum { SHOWN_PATH = 400 };
 // The handler may run on any thread and can take no lock, so guards are reused and never freed.
 struct lt_guard {
   _Atomic bool is_taken, has_tripped;
-  void *_Atomic bytes; // NULL unless it guards a mapping
+  void *_Atomic bytes; // nullptr unless it guards a mapping
   _Atomic size_t size;
   lt_guard *next;
   char notice[SHOWN_PATH + 128];
@@ -30,7 +30,7 @@ void lt_guard_trip(lt_guard *guard) {
   // If this fails the fault comes again, and there is nothing left to try.
   if (mmap(guard->bytes, guard->size, PROT_READ | PROT_WRITE,
            MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0) == MAP_FAILED)
-    guard->bytes = NULL;
+    guard->bytes = nullptr;
   lt_notice_print(guard->notice);
 }
 
@@ -40,7 +40,7 @@ bool lt_guard_has_tripped(const lt_guard *guard) {
 
 static void pass_on(int number, siginfo_t *info, void *context) {
   if (previous.sa_handler == SIG_DFL || previous.sa_handler == SIG_IGN) {
-    sigaction(number, &previous, NULL);
+    sigaction(number, &previous, nullptr);
     (void)raise(number);
   } else if (previous.sa_flags & SA_SIGINFO) {
     previous.sa_sigaction(number, info, context);
@@ -52,29 +52,29 @@ static void pass_on(int number, siginfo_t *info, void *context) {
 static void on_bus_error(int number, siginfo_t *info, void *context) {
   int saved_errno = errno;
   lt_guard *guard = guards;
-  for (; guard != NULL; guard = guard->next) {
+  for (; guard != nullptr; guard = guard->next) {
     void *bytes = guard->bytes;
-    if (bytes != NULL && (uintptr_t)info->si_addr - (uintptr_t)bytes < guard->size) break;
+    if (bytes != nullptr && (uintptr_t)info->si_addr - (uintptr_t)bytes < guard->size) break;
   }
-  if (guard != NULL)
+  if (guard != nullptr)
     lt_guard_trip(guard);
   else
     pass_on(number, info, context);
   errno = saved_errno;
 }
 
-void lt_guard_renew(void) {
+void lt_guard_renew() {
   struct sigaction replaced, action = {.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
   action.sa_sigaction = on_bus_error;
   sigaction(SIGBUS, &action, &replaced);
   if (replaced.sa_sigaction != on_bus_error) previous = replaced;
 }
 
-static lt_guard *take_guard(void) {
-  for (lt_guard *guard = guards; guard != NULL; guard = guard->next)
+static lt_guard *take_guard() {
+  for (lt_guard *guard = guards; guard != nullptr; guard = guard->next)
     if (!atomic_exchange(&guard->is_taken, true)) return guard;
   lt_guard *guard = calloc(1, sizeof *guard);
-  if (guard == NULL) return NULL;
+  if (guard == nullptr) return nullptr;
   guard->is_taken = true;
   while (!atomic_compare_exchange_weak(&guards, &guard->next, guard)) continue;
   return guard;
@@ -84,7 +84,7 @@ lt_guard *lt_guard_start(void *bytes, size_t size, const char *path) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, lt_guard_renew);
   lt_guard *guard = take_guard();
-  if (guard == NULL) return NULL;
+  if (guard == nullptr) return nullptr;
   int length = snprintf(guard->notice, sizeof guard->notice,
                         "looptrace: stopped recording to %.*s: it was truncated or overwritten, or "
                         "its disk is full\n",
@@ -97,6 +97,6 @@ lt_guard *lt_guard_start(void *bytes, size_t size, const char *path) {
 }
 
 void lt_guard_stop(lt_guard *guard) {
-  guard->bytes = NULL;
+  guard->bytes = nullptr;
   guard->is_taken = false;
 }

@@ -3,18 +3,17 @@
 #ifndef LT_GUARD_H
 #define LT_GUARD_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 typedef struct lt_guard lt_guard;
 
-// Returns NULL if memory runs out.
+// Returns nullptr if memory runs out.
 lt_guard *lt_guard_start(void *bytes, size_t size, const char *path);
 // Call it before unmapping.
 void lt_guard_stop(lt_guard *guard);
 
 // Takes SIGBUS back from a handler that was installed since, which still gets all other faults.
-void lt_guard_renew(void);
+void lt_guard_renew();
 
 // Gives up the file as a fault would, and says so once.
 void lt_guard_trip(lt_guard *guard);

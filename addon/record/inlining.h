@@ -2,8 +2,8 @@
 #ifndef LT_INLINING_H
 #define LT_INLINING_H
 
-#define LT_HOT __attribute__((flatten))
-#define LT_APART __attribute__((noinline))
-#define LT_RARELY __attribute__((noinline, cold))
+#define LT_HOT [[gnu::flatten]]
+#define LT_APART [[gnu::noinline]]
+#define LT_RARELY [[gnu::noinline, gnu::cold]]
 
 #endif

@@ -6,7 +6,7 @@
 enum { SPELLED_OUT_STEPS = 8 };
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name to declare.
-#define EACH_RING(ring) for (lt_ring *ring = journal->rings; ring != NULL; ring = ring->next)
+#define EACH_RING(ring) for (lt_ring *ring = journal->rings; ring != nullptr; ring = ring->next)
 
 static inline void write_op(lt_journal *journal, lt_op op, unsigned events) {
   EACH_RING (ring)
@@ -19,7 +19,7 @@ static inline void write_op_after_callback(lt_journal *journal, lt_op op) {
   EACH_RING (ring) {
     if (ring->cursor == ring->after_callback_end && ring->time == journal->now >> LT_TIME_SHIFT) {
       *ring->callback_end = (uint8_t)(op << 4 | (*ring->callback_end & LT_LONG_STEP));
-      ring->after_callback_end = NULL;
+      ring->after_callback_end = nullptr;
       ring->events++;
     } else {
       lt_writer_commit(ring, lt_writer_begin(journal, ring, op, LT_SMALL_RECORD), 1);
@@ -64,7 +64,7 @@ static inline lt_span *push(lt_journal *journal, lt_type type) {
 static inline void push_callback(lt_journal *journal) {
   lt_span *span = push(journal, LT_TYPE_CALLBACK);
   span->id = journal->last_callback_id = ++journal->last_id;
-  span->work = (lt_work){0};
+  span->work = (lt_work){};
   publish_runner(journal, span->id, 0);
 }
 
@@ -89,7 +89,7 @@ static inline void pop_drain(lt_journal *journal, uint64_t count) {
 }
 
 static inline void end_gap(lt_journal *journal) {
-  journal->gap = (lt_gap){0};
+  journal->gap = (lt_gap){};
   journal->gap_marks = 0;
 }
 
@@ -128,14 +128,14 @@ void lt_journal_add_ring(lt_journal *journal, lt_ring *ring) {
   ring->next = journal->rings;
   journal->rings = ring;
   lt_writer_begin_chunk(journal, ring);
-  if (ring->board.board != NULL) lt_tally_add_board(&journal->tally, &ring->board);
+  if (ring->board.board != nullptr) lt_tally_add_board(&journal->tally, &ring->board);
 }
 
 void lt_journal_remove_ring(lt_journal *journal, lt_ring *ring) {
   lt_ring **link = &journal->rings;
   while (*link != ring) link = &(*link)->next;
   *link = ring->next;
-  if (ring->board.board != NULL) lt_tally_remove_board(&journal->tally, &ring->board);
+  if (ring->board.board != nullptr) lt_tally_remove_board(&journal->tally, &ring->board);
 }
 
 void lt_journal_phase(lt_journal *journal, lt_phase phase, uint64_t iteration) {

@@ -19,7 +19,7 @@ void lt_native_stack_walk(lt_frame_visitor *visit, void *data) {
     uintptr_t address = f->return_address & ADDRESS_BITS;
     Dl_info symbol;
     if (dladdr((void *)address, &symbol) == 0) return;
-    if (symbol.dli_saddr != NULL && !visit(data, (uintptr_t)symbol.dli_saddr, address)) return;
+    if (symbol.dli_saddr != nullptr && !visit(data, (uintptr_t)symbol.dli_saddr, address)) return;
   }
 }
 

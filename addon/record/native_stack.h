@@ -2,7 +2,6 @@
 #ifndef LT_NATIVE_STACK_H
 #define LT_NATIVE_STACK_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 // Returns whether to go on. `entry` is where the function begins, or 0 if that is not known, and

@@ -10,7 +10,7 @@
 static char *_Atomic redirection;
 
 void lt_notice_redirect(const char *path) {
-  char *none = NULL, *copy = strdup(path);
+  char *none = nullptr, *copy = strdup(path);
   if (!atomic_compare_exchange_strong(&redirection, &none, copy)) free(copy);
 }
 
@@ -23,7 +23,7 @@ static bool write_if_room(int fd, const char *text) {
 
 bool lt_notice_print(const char *text) {
   const char *path = atomic_load(&redirection);
-  if (path == NULL) return write_if_room(STDERR_FILENO, text);
+  if (path == nullptr) return write_if_room(STDERR_FILENO, text);
   int fd = open(path, O_WRONLY | O_APPEND | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
   if (fd == -1) return false;
   bool is_written = write_if_room(fd, text);

@@ -3,8 +3,6 @@
 #ifndef LT_NOTICE_H
 #define LT_NOTICE_H
 
-#include <stdbool.h>
-
 // For the whole process. Only the first call counts.
 void lt_notice_redirect(const char *path);
 

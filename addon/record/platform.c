@@ -21,7 +21,7 @@
 #include <cpuid.h>
 #endif
 
-uint64_t lt_platform_time(void) {
+uint64_t lt_platform_time() {
   struct timespec now;
 #ifdef __APPLE__
   clock_gettime(CLOCK_MONOTONIC_RAW, &now);
@@ -31,7 +31,7 @@ uint64_t lt_platform_time(void) {
   return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
 }
 
-bool lt_platform_has_steady_cycles(void) {
+bool lt_platform_has_steady_cycles() {
 #ifdef __x86_64__
   const unsigned power_management_leaf = 0x80000007;
   const unsigned invariant_counter = 1U << 8;
@@ -43,7 +43,7 @@ bool lt_platform_has_steady_cycles(void) {
 }
 
 static int map(lt_mapping *mapping, size_t size, int flags, int fd) {
-  void *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, flags, fd, 0);
+  void *bytes = mmap(nullptr, size, PROT_READ | PROT_WRITE, flags, fd, 0);
   if (bytes == MAP_FAILED) return errno;
 #ifdef MADV_DONTFORK
   // Otherwise every spawn would copy the ring's page tables and fault on each page afterwards.
@@ -90,13 +90,13 @@ static int write_start(int fd, const void *start, size_t size) {
 }
 
 static void unmap(lt_mapping *mapping) {
-  if (mapping->guard != NULL) lt_guard_stop(mapping->guard);
+  if (mapping->guard != nullptr) lt_guard_stop(mapping->guard);
   munmap(mapping->bytes, mapping->size);
 }
 
 // Only the holder of a draft renames it, so no other recorder can take the name in between.
 static int publish(const char *draft, const char *path) {
-  if (lstat(path, &(struct stat){0}) == 0) return EEXIST;
+  if (lstat(path, &(struct stat){}) == 0) return EEXIST;
   if (rename(draft, path) == 0) return 0;
   // Another process took the draft for a dead one's before it was locked. Any new name will do.
   return errno == ENOENT ? EEXIST : errno;
@@ -115,7 +115,7 @@ int lt_platform_map_new_file(lt_mapping *mapping, size_t size, const char *path,
   if (error == 0) error = map(mapping, size, MAP_SHARED, fd);
   if (error == 0) {
     mapping->guard = lt_guard_start(mapping->bytes, size, path);
-    error = mapping->guard == NULL ? ENOMEM : publish(draft, path);
+    error = mapping->guard == nullptr ? ENOMEM : publish(draft, path);
     if (error != 0) unmap(mapping);
   }
   if (error != 0) {
@@ -126,7 +126,7 @@ int lt_platform_map_new_file(lt_mapping *mapping, size_t size, const char *path,
 }
 
 void lt_platform_unmap(lt_mapping *mapping, size_t kept) {
-  bool is_ours = mapping->guard != NULL && !lt_guard_has_tripped(mapping->guard);
+  bool is_ours = mapping->guard != nullptr && !lt_guard_has_tripped(mapping->guard);
   unmap(mapping);
   // A file that stays at its full size reads just as well.
   if (is_ours) (void)!ftruncate(mapping->fd, (off_t)kept);
@@ -145,8 +145,8 @@ bool lt_platform_file_is_live(const char *path) {
   return live;
 }
 
-void lt_platform_forgo_core_file(void) {
-  setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+void lt_platform_forgo_core_file() {
+  setrlimit(RLIMIT_CORE, &(struct rlimit){});
 }
 
 void *lt_platform_symbol(const char *name) {
@@ -155,7 +155,7 @@ void *lt_platform_symbol(const char *name) {
 
 #ifdef __linux__
 
-uintptr_t lt_platform_stack_end(void) {
+uintptr_t lt_platform_stack_end() {
   pthread_attr_t attributes;
   void *end;
   size_t size;
@@ -169,7 +169,7 @@ uintptr_t lt_platform_stack_end(void) {
   return !grows ? (uintptr_t)end : limit.rlim_cur < top ? top - limit.rlim_cur : 0;
 }
 
-long lt_platform_thread_id(void) {
+long lt_platform_thread_id() {
   return syscall(SYS_gettid);
 }
 
@@ -183,10 +183,10 @@ static uintptr_t stack_pointer_if_blocked(long thread_id) {
   close(fd);
   text[length > 0 ? length : 0] = '\0';
   char *last = strrchr(text, ' ');
-  if (last == NULL) return 0;
+  if (last == nullptr) return 0;
   *last = '\0';
   last = strrchr(text, ' ');
-  return last == NULL ? 0 : strtoull(last, NULL, 16);
+  return last == nullptr ? 0 : strtoull(last, nullptr, 16);
 }
 
 bool lt_platform_thread_is_blocked(long thread_id) {
@@ -194,33 +194,31 @@ bool lt_platform_thread_is_blocked(long thread_id) {
 }
 
 // The other thread's stack is not ours to own, so the sanitizers are told to look away.
-__attribute__((no_sanitize("address", "thread"))) bool
+[[gnu::no_sanitize("address", "thread")]] bool
 lt_platform_thread_waits_in(long thread_id, const void *function, size_t function_size) {
   enum { INNERMOST_WORDS = 64 };
   const uintptr_t *stack = (const uintptr_t *)stack_pointer_if_blocked(thread_id);
-  for (int i = 0; stack != NULL && i < INNERMOST_WORDS; i++)
+  for (int i = 0; stack != nullptr && i < INNERMOST_WORDS; i++)
     if (stack[i] - (uintptr_t)function < function_size) return true;
   return false;
 }
 
 #else
 
-uintptr_t lt_platform_stack_end(void) {
+uintptr_t lt_platform_stack_end() {
   pthread_t thread = pthread_self();
   return (uintptr_t)pthread_get_stackaddr_np(thread) - pthread_get_stacksize_np(thread);
 }
 
-long lt_platform_thread_id(void) {
+long lt_platform_thread_id() {
   return 0;
 }
 
-bool lt_platform_thread_is_blocked(long thread_id) {
-  (void)thread_id;
+bool lt_platform_thread_is_blocked(long) {
   return false;
 }
 
-bool lt_platform_thread_waits_in(long thread_id, const void *function, size_t function_size) {
-  (void)thread_id, (void)function, (void)function_size;
+bool lt_platform_thread_waits_in(long, const void *, size_t) {
   return false;
 }
 

@@ -3,18 +3,17 @@
 #ifndef LT_PLATFORM_H
 #define LT_PLATFORM_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #include "guard.h"
 
 // Nanoseconds on the clock that libuv uses, shared by all processes of a machine.
-uint64_t lt_platform_time(void);
+uint64_t lt_platform_time();
 
-bool lt_platform_has_steady_cycles(void);
+bool lt_platform_has_steady_cycles();
 
-static inline uint64_t lt_platform_cycles(void) {
+static inline uint64_t lt_platform_cycles() {
 #ifdef __x86_64__
   return __builtin_ia32_rdtsc();
 #else
@@ -26,7 +25,7 @@ typedef struct {
   void *bytes;
   size_t size;
   int fd;          // -1 for memory
-  lt_guard *guard; // NULL for memory
+  lt_guard *guard; // nullptr for memory
 } lt_mapping;
 
 int lt_platform_map_memory(lt_mapping *mapping, size_t size);
@@ -46,15 +45,15 @@ bool lt_platform_is_locked(int fd);
 // False only if another process has the lock, and not where the file system has no locks.
 bool lt_platform_try_lock(int fd);
 
-void lt_platform_forgo_core_file(void);
+void lt_platform_forgo_core_file();
 
-// The address of a symbol that the running program exports, or NULL.
+// The address of a symbol that the running program exports, or nullptr.
 void *lt_platform_symbol(const char *name);
 
 // The lowest address that this thread's stack can reach.
-uintptr_t lt_platform_stack_end(void);
+uintptr_t lt_platform_stack_end();
 
-long lt_platform_thread_id(void);
+long lt_platform_thread_id();
 
 // Whether another thread is blocked, at all or in a call made by `function`, as far as the system
 // tells.

@@ -61,7 +61,7 @@ static int map_with_header(lt_ring *ring, const lt_ring_options *options) {
   memcpy(ring->first_header, &header, filled);
 
   size_t size = lt_board_offset(&header);
-  if (options->path == NULL) {
+  if (options->path == nullptr) {
     int error = lt_platform_map_memory(&ring->mapping, size);
     if (error == 0) memcpy(ring->mapping.bytes, &header, filled);
     return error;
@@ -76,7 +76,7 @@ static int map_with_header(lt_ring *ring, const lt_ring_options *options) {
 // A file that was truncated and then filled again raises no fault, but it is no longer this ring.
 static void leave_file_if_replaced(const lt_ring *ring) {
   size_t fixed = offsetof(lt_header, about_checksum);
-  if (ring->mapping.guard != NULL &&
+  if (ring->mapping.guard != nullptr &&
       memcmp(&ring->header->about_checksum, ring->first_header + fixed, sizeof(uint64_t)) != 0)
     lt_guard_trip(ring->mapping.guard);
 }
@@ -95,13 +95,13 @@ int lt_ring_open(lt_ring **result, const lt_ring_options *options) {
   if (chunk_count < LT_MIN_CHUNKS || chunk_count > LT_MAX_CHUNKS) return EINVAL;
 
   lt_ring *ring = calloc(1, sizeof *ring);
-  if (ring == NULL) return ENOMEM;
+  if (ring == nullptr) return ENOMEM;
   ring->detail = options->detail;
   ring->chunk_size = chunk_size;
   ring->chunk_count = (uint32_t)chunk_count;
   ring->slots_by_age = calloc(chunk_count, sizeof(uint32_t));
 
-  bool has_memory = ring->slots_by_age != NULL;
+  bool has_memory = ring->slots_by_age != nullptr;
   int error = has_memory ? map_with_header(ring, options) : ENOMEM;
   if (error != 0) {
     free_ring(ring);
@@ -132,8 +132,8 @@ static size_t close_up(lt_ring *ring, const lt_board_view *view) {
 
 void lt_ring_close(lt_ring *ring, const lt_board_view *view, bool has_crashed) {
   leave_file_if_replaced(ring);
-  if (ring->chunk != NULL) seal(ring, ring->chunk);
-  size_t kept = ring->board.board != NULL ? close_up(ring, view) : 0;
+  if (ring->chunk != nullptr) seal(ring, ring->chunk);
+  size_t kept = ring->board.board != nullptr ? close_up(ring, view) : 0;
   if (!has_crashed) end_header(ring->header);
   lt_platform_unmap(&ring->mapping, kept);
   free_ring(ring);
@@ -169,7 +169,7 @@ static uint32_t take_slot(lt_ring *ring) {
 
 void lt_ring_turn(lt_ring *ring, const lt_chunk *start) {
   leave_file_if_replaced(ring);
-  if (ring->chunk != NULL) seal(ring, ring->chunk);
+  if (ring->chunk != nullptr) seal(ring, ring->chunk);
   uint32_t slot = take_slot(ring);
   lt_chunk *chunk = chunk_in(ring, slot);
 
@@ -199,7 +199,7 @@ void lt_ring_copy_image(const lt_ring *ring, uint8_t *image) {
   size_t chunk_size = ring->chunk_size;
   leave_file_if_replaced(ring);
   lt_header *header = memcpy(image, ring->header, LT_HEADER_SIZE);
-  if (ring->mapping.guard != NULL && lt_guard_has_tripped(ring->mapping.guard)) {
+  if (ring->mapping.guard != nullptr && lt_guard_has_tripped(ring->mapping.guard)) {
     // The ring has gone on in blank memory.
     memcpy(image, ring->first_header, sizeof ring->first_header);
     LT_STORE(header->newest_sequence, ring->sequence);

@@ -2,8 +2,6 @@
 #ifndef LT_RING_H
 #define LT_RING_H
 
-#include <stdbool.h>
-
 #include "board.h"
 #include "format.h"
 #include "platform.h"
@@ -46,7 +44,7 @@ typedef struct lt_ring {
 
 typedef struct {
   size_t size;
-  const char *path; // NULL for memory
+  const char *path; // nullptr for memory
   const char *about;
   uint64_t time_origin;
   lt_detail detail;

@@ -1,6 +1,5 @@
 #include "sites.h"
 
-#include <stdbool.h>
 #include <stdlib.h>
 
 #include "hash.h"
@@ -15,7 +14,7 @@ static bool is_same(const lt_site *a, const lt_site *b) {
 
 static lt_site *copy_of(lt_site site) {
   lt_site *copy = malloc(sizeof site + site.name_length + site.file_length);
-  if (copy == NULL) return NULL;
+  if (copy == nullptr) return nullptr;
   char *text = (char *)(copy + 1);
   site.name = memcpy(text, site.name, site.name_length);
   site.file = memcpy(text + site.name_length, site.file, site.file_length);
@@ -24,9 +23,9 @@ static lt_site *copy_of(lt_site site) {
 }
 
 uint16_t lt_sites_intern(lt_sites *sites, lt_site site) {
-  if (sites->by_id == NULL) sites->by_id = calloc(LT_MAX_SITES, sizeof(lt_site *));
-  if (sites->by_hash == NULL) sites->by_hash = calloc(HASH_SLOTS, sizeof(uint16_t));
-  if (sites->by_id == NULL || sites->by_hash == NULL) return 0;
+  if (sites->by_id == nullptr) sites->by_id = calloc(LT_MAX_SITES, sizeof(lt_site *));
+  if (sites->by_hash == nullptr) sites->by_hash = calloc(HASH_SLOTS, sizeof(uint16_t));
+  if (sites->by_id == nullptr || sites->by_hash == nullptr) return 0;
 
   if (site.name_length > LT_MAX_SITE_NAME) site.name_length = LT_MAX_SITE_NAME;
   if (site.file_length > LT_MAX_SITE_FILE) {
@@ -41,8 +40,8 @@ uint16_t lt_sites_intern(lt_sites *sites, lt_site site) {
   for (; sites->by_hash[slot] != 0; slot = (slot + 1) % HASH_SLOTS)
     if (is_same(sites->by_id[sites->by_hash[slot]], &site)) return sites->by_hash[slot];
 
-  lt_site *copy = sites->count < LT_MAX_SITES - 1 ? copy_of(site) : NULL;
-  if (copy == NULL) return 0;
+  lt_site *copy = sites->count < LT_MAX_SITES - 1 ? copy_of(site) : nullptr;
+  if (copy == nullptr) return 0;
   sites->by_id[++sites->count] = copy;
   return sites->by_hash[slot] = (uint16_t)sites->count;
 }
@@ -51,5 +50,5 @@ void lt_sites_free(lt_sites *sites) {
   for (uint32_t id = 1; id <= sites->count; id++) free(sites->by_id[id]);
   free(sites->by_id);
   free(sites->by_hash);
-  *sites = (lt_sites){0};
+  *sites = (lt_sites){};
 }

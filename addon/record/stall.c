@@ -63,7 +63,7 @@ bool lt_stall_print(const lt_stall *stall, uint32_t thread_id, uint64_t unprinte
     line = stall->ticks_advance || stall->microtasks_advance
                ? "no stack: every sample fell between two steps\n"
                : "no stack: the thread did not answer, as happens in native code\n";
-  for (const char *end; (end = strchr(line, '\n')) != NULL; line = end + 1)
+  for (const char *end; (end = strchr(line, '\n')) != nullptr; line = end + 1)
     length += snprintf(text + length, sizeof text - (size_t)length, "    %.*s\n", (int)(end - line),
                        line);
   if (unprinted > 0)

@@ -2,8 +2,6 @@
 #ifndef LT_STALL_H
 #define LT_STALL_H
 
-#include <stdbool.h>
-
 #include "format.h"
 
 enum { LT_STALL_SENTENCE_SIZE = 256 };

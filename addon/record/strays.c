@@ -9,7 +9,7 @@ bool lt_strays_end_owner(lt_strays *strays, uint32_t owner) {
   if (owner >= strays->owners) {
     size_t owners = 2 * (size_t)owner + 1;
     bool *has_ended = realloc(strays->has_ended, owners);
-    if (has_ended == NULL) return false;
+    if (has_ended == nullptr) return false;
     memset(has_ended + strays->owners, 0, owners - strays->owners);
     strays->has_ended = has_ended;
     strays->owners = owners;
@@ -43,7 +43,7 @@ LT_APART uint32_t lt_strays_note(lt_strays *strays, const lt_work *work, uint64_
   place |= (uint64_t)stray.asked_at << 48;
   stray.ticket = strays->running = (uint32_t)lt_hash_word(lt_hash_word(0, stray.owner), place) | 1;
   lt_work *known = lt_work_table_find(&strays->seen, stray.ticket);
-  if (known != NULL) {
+  if (known != nullptr) {
     known->runs++;
   } else {
     stray.runs = 1;
@@ -56,5 +56,5 @@ LT_APART uint32_t lt_strays_note(lt_strays *strays, const lt_work *work, uint64_
 void lt_strays_free(lt_strays *strays) {
   free(strays->has_ended);
   lt_work_table_free(&strays->seen);
-  *strays = (lt_strays){0};
+  *strays = (lt_strays){};
 }

@@ -28,10 +28,10 @@ static void link_group(lt_tally *tally, uint32_t number, uint32_t *list) {
 static void grow(lt_tally *tally) {
   uint32_t capacity = tally->capacity ? 2 * tally->capacity : FIRST_CAPACITY;
   lt_group *groups = realloc(tally->groups, capacity * sizeof *groups);
-  if (groups == NULL) return;
+  if (groups == nullptr) return;
   tally->groups = groups;
   uint32_t *buckets = realloc(tally->buckets, capacity * sizeof *buckets);
-  if (buckets == NULL) return;
+  if (buckets == nullptr) return;
   tally->buckets = buckets;
   memset(groups + tally->capacity, 0, (capacity - tally->capacity) * sizeof *groups);
   tally->capacity = capacity;

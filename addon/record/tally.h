@@ -3,8 +3,6 @@
 #ifndef LT_TALLY_H
 #define LT_TALLY_H
 
-#include <stdbool.h>
-
 #include "sites.h"
 
 // What makes things alike. It has no padding, so that it can be hashed and compared as bytes.
@@ -55,7 +53,7 @@ void lt_tally_add_board(lt_tally *tally, lt_board_writer *board);
 void lt_tally_remove_board(lt_tally *tally, const lt_board_writer *board);
 
 static inline lt_group_key lt_tally_key(const lt_tally *tally, uint32_t group) {
-  return group != 0 ? tally->groups[group].key : (lt_group_key){0};
+  return group != 0 ? tally->groups[group].key : (lt_group_key){};
 }
 
 static inline bool lt_group_holds(lt_group_key key) {

@@ -3,7 +3,6 @@
 #ifndef LT_VOCABULARY_H
 #define LT_VOCABULARY_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #include "inlining.h"

@@ -8,7 +8,7 @@ enum { MIN_CAPACITY = 64 };
 LT_APART bool lt_work_queue_grow(lt_work_queue *queue) {
   size_t capacity = queue->capacity ? queue->capacity * 2 : MIN_CAPACITY;
   lt_work *slots = realloc(queue->slots, capacity * sizeof(lt_work));
-  if (slots == NULL) return false;
+  if (slots == nullptr) return false;
   // The queue was full, so the entries that had wrapped around are those before the first.
   memcpy(slots + queue->capacity, slots, queue->first * sizeof(lt_work));
   queue->slots = slots;
@@ -18,5 +18,5 @@ LT_APART bool lt_work_queue_grow(lt_work_queue *queue) {
 
 void lt_work_queue_free(lt_work_queue *queue) {
   free(queue->slots);
-  *queue = (lt_work_queue){0};
+  *queue = (lt_work_queue){};
 }

@@ -3,7 +3,6 @@
 #ifndef LT_WORK_QUEUE_H
 #define LT_WORK_QUEUE_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 #include "vocabulary.h"
@@ -16,9 +15,9 @@ typedef struct {
 bool lt_work_queue_grow(lt_work_queue *queue);
 void lt_work_queue_free(lt_work_queue *queue);
 
-// Returns the new last entry for the caller to fill, or NULL when memory runs out.
+// Returns the new last entry for the caller to fill, or nullptr when memory runs out.
 static inline lt_work *lt_work_queue_add(lt_work_queue *queue) {
-  if (queue->count == queue->capacity && !lt_work_queue_grow(queue)) return NULL;
+  if (queue->count == queue->capacity && !lt_work_queue_grow(queue)) return nullptr;
   return &queue->slots[(queue->first + queue->count++) & (queue->capacity - 1)];
 }
 
@@ -28,7 +27,7 @@ static inline lt_work *lt_work_queue_seek(lt_work_queue *queue, uint64_t positio
     if (queue->slots[queue->first].ticket >= position) return &queue->slots[queue->first];
     queue->first = (queue->first + 1) & (queue->capacity - 1);
   }
-  return NULL;
+  return nullptr;
 }
 
 #endif

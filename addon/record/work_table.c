@@ -21,7 +21,7 @@ static lt_work *slot_for(const lt_work_table *table, uint64_t ticket) {
 
 static bool resize(lt_work_table *table, size_t capacity) {
   lt_work_table resized = {calloc(capacity, sizeof(lt_work)), capacity, table->count};
-  if (resized.slots == NULL) return false;
+  if (resized.slots == nullptr) return false;
   for (size_t i = 0; i < table->capacity; i++)
     if (table->slots[i].ticket != 0) *slot_for(&resized, table->slots[i].ticket) = table->slots[i];
   free(table->slots);
@@ -30,9 +30,9 @@ static bool resize(lt_work_table *table, size_t capacity) {
 }
 
 lt_work *lt_work_table_find(const lt_work_table *table, uint64_t ticket) {
-  if (table->count == 0) return NULL;
+  if (table->count == 0) return nullptr;
   lt_work *slot = slot_for(table, ticket);
-  return slot->ticket != 0 ? slot : NULL;
+  return slot->ticket != 0 ? slot : nullptr;
 }
 
 bool lt_work_table_put(lt_work_table *table, const lt_work *work) {
@@ -64,5 +64,5 @@ void lt_work_table_remove(lt_work_table *table, lt_work *work) {
 
 void lt_work_table_free(lt_work_table *table) {
   free(table->slots);
-  *table = (lt_work_table){0};
+  *table = (lt_work_table){};
 }

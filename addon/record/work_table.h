@@ -2,7 +2,6 @@
 #ifndef LT_WORK_TABLE_H
 #define LT_WORK_TABLE_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 #include "vocabulary.h"

@@ -7,7 +7,7 @@ LT_RARELY void lt_writer_end_repeat(lt_ring *ring) {
   *out++ = (uint8_t)ring->repeat.pattern;
   lt_writer_commit(ring, lt_put_number(out, ring->repeat.repeats), 0);
   ring->time += ring->repeat.elapsed;
-  ring->repeat = (lt_commit){0};
+  ring->repeat = (lt_commit){};
 }
 
 static void define_site(const lt_journal *journal, lt_ring *ring, uint16_t id) {
@@ -70,14 +70,14 @@ static void update_hold(const lt_journal *journal, lt_ring *ring) {
   if (journal->last_id - journal->last_callback_id > steps)
     steps = journal->last_id - journal->last_callback_id;
   bool is_chain = steps >= LONG_CHAIN && journal->gap_marks < steps / STEPS_PER_MARK;
-  bool fills_a_chunk = ring->chunk != NULL && ring->chunk->time > turn_start;
+  bool fills_a_chunk = ring->chunk != nullptr && ring->chunk->time > turn_start;
   if (!fills_a_chunk || !(is_chain || ring->stall_ms != 0)) return;
   bool confirmed = is_chain || LT_LOAD(journal->stalled_turn) == turn_start;
   ring->hold = (lt_hold){turn_start, journal->now, confirmed};
 }
 
 LT_RARELY void lt_writer_begin_chunk(lt_journal *journal, lt_ring *ring) {
-  bool is_first = ring->chunk == NULL;
+  bool is_first = ring->chunk == nullptr;
   update_hold(journal, ring);
   lt_ring_turn(ring, &(lt_chunk){.time = journal->now,
                                  .iteration = journal->iteration,
@@ -85,9 +85,9 @@ LT_RARELY void lt_writer_begin_chunk(lt_journal *journal, lt_ring *ring) {
                                  .last_callback_id = journal->last_callback_id,
                                  .gap = journal->gap});
   // A repeat that was growing stays where it is, in the commit word of the sealed chunk.
-  ring->repeat = (lt_commit){0};
+  ring->repeat = (lt_commit){};
   ring->after_task = false;
-  ring->after_callback_end = NULL;
+  ring->after_callback_end = nullptr;
   memset(ring->defined_sites, 0, journal->sites.count / 8 + 1);
   ring->time = journal->now >> LT_TIME_SHIFT;
   for (const lt_span *span = journal->spans; span <= journal->top; span++)

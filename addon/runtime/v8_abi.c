@@ -11,17 +11,17 @@ static const char *missing_symbol;
 static void find(void *field, const char *symbol, bool is_needed) {
   void *address = lt_platform_symbol(symbol);
   memcpy(field, &address, sizeof address);
-  if (address == NULL && is_needed && missing_symbol == NULL) missing_symbol = symbol;
+  if (address == nullptr && is_needed && missing_symbol == nullptr) missing_symbol = symbol;
 }
 
-static void find_all(void) {
+static void find_all() {
 #define FIND_FUNCTION(field, result, parameters, symbol) find(&v8.field, symbol, true);
 #define FIND_LANDMARK(field, symbol) find(&v8.field, symbol, false);
   LT_V8_FUNCTIONS(FIND_FUNCTION)
   LT_LANDMARKS(FIND_LANDMARK)
 }
 
-const char *lt_v8_load(void) {
+const char *lt_v8_load() {
   static uv_once_t once = UV_ONCE_INIT;
   uv_once(&once, find_all);
   return missing_symbol;
@@ -46,7 +46,7 @@ bool lt_v8_queue_is_as_expected(v8_isolate *isolate) {
   trial t = {queue, 0};
   for (int i = 0; i < JOBS; i++)
     queue->methods->enqueue_callback(queue, isolate, run_trial_job, &t);
-  bool matches = queue->size == JOBS && queue->capacity >= JOBS && queue->jobs != NULL;
+  bool matches = queue->size == JOBS && queue->capacity >= JOBS && queue->jobs != nullptr;
   if (matches) queue->methods->perform_checkpoint(queue, isolate);
   matches = matches && t.runs == JOBS && queue->size == 0 && queue->finished == JOBS;
   queue->methods->destroy_and_free(queue);

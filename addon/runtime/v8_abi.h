@@ -5,7 +5,6 @@
 #define LT_V8_ABI_H
 
 #include <node_api.h>
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -40,7 +39,7 @@ enum { V8_STACK_OVERVIEW = 0x4f };
 
 // clang-format off
 #define LT_V8_FUNCTIONS(X) \
-  X(current_isolate, v8_isolate *, (void), "_ZN2v87Isolate10GetCurrentEv") \
+  X(current_isolate, v8_isolate *, (), "_ZN2v87Isolate10GetCurrentEv") \
   X(current_context, napi_value, (v8_isolate *), "_ZN2v87Isolate17GetCurrentContextEv") \
   X(entered_context, napi_value, (v8_isolate *), "_ZN2v87Isolate28GetEnteredOrMicrotaskContextEv") \
   X(queue_of_context, v8_queue *, (napi_value), "_ZN2v87Context17GetMicrotaskQueueEv") \
@@ -91,8 +90,8 @@ typedef struct {
 
 extern lt_v8_table v8;
 
-// Fills the table, once per process. Returns the first symbol that is missing, or NULL.
-const char *lt_v8_load(void);
+// Fills the table, once per process. Returns the first symbol that is missing, or nullptr.
+const char *lt_v8_load();
 
 // The virtual methods of v8::MicrotaskQueue, in the order of the public v8-microtask-queue.h.
 typedef struct {
@@ -122,7 +121,7 @@ static inline uintptr_t lt_v8_stack_limit(const v8_isolate *isolate) {
   return ((const uintptr_t *)isolate)[STACK_GUARD_WORD];
 }
 
-// The name of a function's script, or NULL.
+// The name of a function's script, or nullptr.
 napi_value lt_v8_script_of(v8_isolate *isolate, napi_value function);
 
 #endif

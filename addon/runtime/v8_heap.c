@@ -15,7 +15,7 @@ enum {
 };
 
 napi_value lt_heap_handle(napi_env env, v8_object object) {
-  napi_value handle = NULL;
+  napi_value handle = nullptr;
   // A small integer needs no allocation, and V8 gives it a slot of its own.
   if (napi_create_int32(env, 1, &handle) == napi_ok) *(v8_object *)handle = object;
   return handle;
@@ -75,7 +75,7 @@ v8_object lt_heap_first_captured(const lt_heap *heap, v8_object closure) {
 
 napi_value lt_heap_closure_of(const lt_heap *heap, napi_env env, napi_value function) {
   napi_value values;
-  if (napi_create_array(env, &values) != napi_ok) return NULL;
+  if (napi_create_array(env, &values) != napi_ok) return nullptr;
   if (lt_heap_code_of(heap, lt_heap_object(function)) == 0) return values;
 
   napi_value context =

@@ -6,7 +6,7 @@
 
 enum { MAX_ARGUMENTS = 5, MAX_TEXT = 4096 };
 
-_Thread_local lt_engine *lt_this_engine;
+thread_local lt_engine *lt_this_engine;
 
 typedef struct {
   napi_env env;
@@ -15,7 +15,7 @@ typedef struct {
 
 static arguments arguments_of(napi_env env, napi_callback_info info) {
   arguments args = {.env = env};
-  napi_get_cb_info(env, info, &(size_t){MAX_ARGUMENTS}, args.at, NULL, NULL);
+  napi_get_cb_info(env, info, &(size_t){MAX_ARGUMENTS}, args.at, nullptr, nullptr);
   return args;
 }
 
@@ -38,33 +38,33 @@ static uint32_t id_at(const arguments *args, int index) {
 }
 
 static const char *text_at(const arguments *args, int index, char *text, size_t size) {
-  if (napi_get_value_string_utf8(args->env, args->at[index], text, size, NULL) != napi_ok)
+  if (napi_get_value_string_utf8(args->env, args->at[index], text, size, nullptr) != napi_ok)
     text[0] = '\0';
   return text;
 }
 
 static void *memory_at(const arguments *args, int index) {
-  void *memory = NULL;
-  napi_get_typedarray_info(args->env, args->at[index], NULL, NULL, &memory, NULL, NULL);
+  void *memory = nullptr;
+  napi_get_typedarray_info(args->env, args->at[index], nullptr, nullptr, &memory, nullptr, nullptr);
   return memory;
 }
 
 static double setting(const arguments *args, const char *name) {
-  napi_value value = NULL;
+  napi_value value = nullptr;
   napi_get_named_property(args->env, args->at[0], name, &value);
   return to_number(args->env, value);
 }
 
 static napi_value result(napi_env env, double number) {
-  napi_value value = NULL;
+  napi_value value = nullptr;
   napi_create_double(env, number, &value);
   return value;
 }
 
-static void on_exit_of_process(void) {
+static void on_exit_of_process() {
   lt_engine *engine = lt_this_engine;
-  if (engine == NULL) return;
-  lt_this_engine = NULL;
+  if (engine == nullptr) return;
+  lt_this_engine = nullptr;
   lt_pool_finish(engine);
   lt_log_note(engine, "end", engine->clock.now - engine->log.origin);
 }
@@ -78,8 +78,7 @@ static void on_closed(uv_handle_t *usher) {
   free(engine);
 }
 
-static void on_cleanup(napi_async_cleanup_hook_handle hook, void *data) {
-  (void)hook;
+static void on_cleanup(napi_async_cleanup_hook_handle, void *data) {
   lt_engine *engine = data;
   on_exit_of_process();
   lt_pool_deliver(engine);
@@ -91,7 +90,7 @@ static void on_cleanup(napi_async_cleanup_hook_handle hook, void *data) {
 
 static const char *obstacle;
 
-static void intercept(void) {
+static void intercept() {
   lt_sources_intercept();
   if (!lt_pool_intercept())
     obstacle = "the thread pool's queue cannot be reached";
@@ -133,27 +132,27 @@ static void configure(lt_engine *engine, const arguments *args) {
 static napi_value start(napi_env env, napi_callback_info info) {
   static uv_once_t once = UV_ONCE_INIT;
   uv_once(&once, intercept);
-  if (obstacle != NULL) return napi_throw_error(env, NULL, obstacle), NULL;
+  if (obstacle != nullptr) return napi_throw_error(env, nullptr, obstacle), nullptr;
 
   arguments args = arguments_of(env, info);
   char path[MAX_TEXT];
   lt_engine *engine = lt_allocate(1, sizeof *engine);
   engine->env = env;
-  pthread_mutex_init(&engine->pool.lock, NULL);
+  pthread_mutex_init(&engine->pool.lock, nullptr);
   configure(engine, &args);
   engine->log.file = fopen(text_at(&args, 1, path, sizeof path), "ae");
-  if (engine->log.file == NULL || napi_get_uv_event_loop(env, &engine->loop) != napi_ok ||
+  if (engine->log.file == nullptr || napi_get_uv_event_loop(env, &engine->loop) != napi_ok ||
       !lt_plan_share_total(&engine->plan, text_at(&args, 4, path, sizeof path)) ||
       !lt_poll_start(engine)) {
     free(engine);
-    return napi_throw_error(env, NULL, "the files of its run cannot be opened"), NULL;
+    return napi_throw_error(env, nullptr, "the files of its run cannot be opened"), nullptr;
   }
   napi_create_reference(env, args.at[2], 1, &engine->cells);
   napi_add_async_cleanup_hook(env, on_cleanup, engine, &engine->cleanup);
   lt_this_engine = engine;
-  if (is_clock_ours(engine)) return NULL;
-  lt_this_engine = NULL;
-  return napi_throw_error(env, NULL, "libuv reads another clock"), NULL;
+  if (is_clock_ours(engine)) return nullptr;
+  lt_this_engine = nullptr;
+  return napi_throw_error(env, nullptr, "libuv reads another clock"), nullptr;
 }
 
 // JavaScript can still run after the engine has gone.
@@ -163,7 +162,7 @@ static napi_value start(napi_env env, napi_callback_info info) {
     arguments args = arguments_of(env, info);                                                      \
     return result(env, lt_this_engine ? name##_in(lt_this_engine, &args) : 0);                     \
   }                                                                                                \
-  static double name##_in(lt_engine *engine, const arguments *args)
+  static double name##_in(lt_engine *engine, [[maybe_unused]] const arguments *args)
 
 WITH_ENGINE(decide) {
   char what[LT_MAX_WHAT], site[MAX_TEXT];
@@ -213,13 +212,11 @@ WITH_ENGINE(run) {
 }
 
 WITH_ENGINE(stopClock) {
-  (void)args;
   lt_clock_now(&engine->clock);
   return 0;
 }
 
 WITH_ENGINE(resumeClock) {
-  (void)args;
   lt_clock_resume(&engine->clock, 0);
   return 0;
 }
@@ -231,13 +228,14 @@ WITH_ENGINE(note) {
 }
 
 WITH_ENGINE(delayed) {
-  (void)args;
   return (double)*engine->plan.total / LT_MS;
 }
 
 NAPI_MODULE_INIT() {
 #define EXPORT(name)                                                                               \
-  { #name, NULL, name, NULL, NULL, NULL, napi_enumerable, NULL }
+  {                                                                                                \
+    #name, nullptr, name, nullptr, nullptr, nullptr, napi_enumerable, nullptr                      \
+  }
   const napi_property_descriptor functions[] = {
       EXPORT(start),   EXPORT(decide),    EXPORT(site),        EXPORT(item), EXPORT(expect),
       EXPORT(source),  EXPORT(timer),     EXPORT(stall),       EXPORT(run),  EXPORT(note),

@@ -21,7 +21,7 @@ static lt_ns read_real(clockid_t id) {
   return time.tv_sec * LT_SECOND + time.tv_nsec;
 }
 
-lt_ns lt_real_time(void) {
+lt_ns lt_real_time() {
   return read_real(CLOCK_MONOTONIC);
 }
 
@@ -59,8 +59,8 @@ lt_ns lt_clock_now(lt_virtual_clock *clock) {
   clock->last_real = real;
   if (clock->grain == 0 || clock->reads > SPINNING_READS) return clock->now += stretch;
   bill(clock, stretch);
-  if (clock->loop_start != NULL && *clock->loop_start >= 0) {
-    clock->loop_start = NULL;
+  if (clock->loop_start != nullptr && *clock->loop_start >= 0) {
+    clock->loop_start = nullptr;
     clock->now += LOOP_START_COST;
   }
   return clock->now;
@@ -113,14 +113,14 @@ static int on_clock_gettime(clockid_t id, struct timespec *time) {
 }
 
 static int on_gettimeofday(struct timeval *time, void *zone) {
-  if (lt_this_engine == NULL) return gettimeofday(time, zone);
+  if (lt_this_engine == nullptr) return gettimeofday(time, zone);
   lt_virtual_clock *clock = &lt_this_engine->clock;
   lt_ns now = program_reads(clock) + clock->wall_offset;
   *time = (struct timeval){now / LT_SECOND, now % LT_SECOND / LT_US};
   return 0;
 }
 
-bool lt_clock_intercept(void) {
-  return lt_redirect_import(uv_run, "clock_gettime", (void (*)(void))on_clock_gettime) &&
-         lt_redirect_import(napi_get_version, "gettimeofday", (void (*)(void))on_gettimeofday);
+bool lt_clock_intercept() {
+  return lt_redirect_import(uv_run, "clock_gettime", (void (*)())on_clock_gettime) &&
+         lt_redirect_import(napi_get_version, "gettimeofday", (void (*)())on_gettimeofday);
 }

@@ -6,7 +6,6 @@
 #include <node_api.h>
 #include <pthread.h>
 #include <semaphore.h>
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -21,7 +20,7 @@ typedef int64_t lt_ns;
 #define LT_SECOND INT64_C(1000000000)
 #define LT_NEVER INT64_MAX
 
-#define LT_CONTAINER(pointer, type, field) ((type *)((char *)(pointer)-offsetof(type, field)))
+#define LT_CONTAINER(pointer, type, field) ((type *)((char *)(pointer) - offsetof(type, field)))
 
 // In the order of DELAYS in lib/explore/decisions.js, which says what each one does.
 typedef enum { LT_START, LT_FINISH, LT_ARRIVE, LT_LATE, LT_PAUSE, LT_DELAY_KINDS } lt_delay_kind;
@@ -164,17 +163,17 @@ typedef struct {
   lt_poll poll;
 } lt_engine;
 
-// NULL on a thread that has none.
-extern _Thread_local lt_engine *lt_this_engine;
+// nullptr on a thread that has none.
+extern thread_local lt_engine *lt_this_engine;
 
 // imports.c
 // Redirects the calls of `name` that are made by the program or library that holds `inside`.
-bool lt_redirect_import(const void *inside, const char *name, void (*replacement)(void));
+bool lt_redirect_import(const void *inside, const char *name, void (*replacement)());
 
 // clock.c
-lt_ns lt_real_time(void);
+lt_ns lt_real_time();
 void lt_sleep(lt_ns duration);
-bool lt_clock_intercept(void);
+bool lt_clock_intercept();
 void lt_clock_start(lt_virtual_clock *clock, lt_ns grain, const double *loop_start);
 lt_ns lt_clock_now(lt_virtual_clock *clock);
 void lt_clock_begin_turn(lt_virtual_clock *clock);
@@ -202,7 +201,7 @@ bool lt_plan_delays(const lt_engine *engine, lt_item item, lt_delay_kind kind);
 lt_ns lt_plan_take(lt_engine *engine, lt_item item, lt_delay_kind kind);
 
 // pool.c
-bool lt_pool_intercept(void);
+bool lt_pool_intercept();
 // Starts and finishes the work whose time has come, and returns when there is more to do.
 lt_ns lt_pool_advance(lt_engine *engine);
 bool lt_pool_is_running(const lt_pool *pool);
@@ -213,7 +212,7 @@ void lt_pool_deliver(lt_engine *engine);
 void lt_pool_finish(lt_engine *engine);
 
 // sources.c
-void lt_sources_intercept(void);
+void lt_sources_intercept();
 void lt_sources_add(lt_engine *engine, napi_value handle, lt_source_kind kind, uint32_t site);
 void lt_sources_look_up(lt_engine *engine);
 // When the event may be delivered. If that is now, `item` is set.
@@ -225,7 +224,7 @@ void lt_sources_free(lt_engine *engine);
 bool lt_awaits_outside(lt_engine *engine);
 
 // poll.c
-bool lt_poll_intercept(void);
+bool lt_poll_intercept();
 bool lt_poll_start(lt_engine *engine);
 bool lt_poll_can_skip(lt_engine *engine);
 // Holds the thread up, if the plan says so.

@@ -10,7 +10,7 @@
 typedef struct {
   uintptr_t inside;
   const char *name;
-  void (*replacement)(void);
+  void (*replacement)();
   unsigned slots;
 } redirection;
 
@@ -29,7 +29,7 @@ static const void *address_of(const object *o, int tag) {
 }
 
 static bool read_object(const struct dl_phdr_info *info, uintptr_t inside, object *o) {
-  const Elf64_Dyn *dynamic = NULL;
+  const Elf64_Dyn *dynamic = nullptr;
   bool is_it = false;
   *o = (object){.base = info->dlpi_addr};
   for (const Elf64_Phdr *h = info->dlpi_phdr; h < info->dlpi_phdr + info->dlpi_phnum; h++) {
@@ -40,13 +40,13 @@ static bool read_object(const struct dl_phdr_info *info, uintptr_t inside, objec
     o->sealed = start;
     o->sealed_end = page_of(start + h->p_memsz);
   }
-  if (!is_it || dynamic == NULL) return false;
+  if (!is_it || dynamic == nullptr) return false;
   for (; dynamic->d_tag != DT_NULL; dynamic++)
     if (dynamic->d_tag < DT_NUM) o->tags[dynamic->d_tag] = dynamic->d_un.d_ptr;
   return true;
 }
 
-static bool write_slot(const object *o, uintptr_t slot, void (*replacement)(void)) {
+static bool write_slot(const object *o, uintptr_t slot, void (*replacement)()) {
   void *page = (void *)page_of(slot);
   bool is_sealed = slot >= o->sealed && slot < o->sealed_end;
   if (is_sealed && mprotect(page, 1, PROT_READ | PROT_WRITE) != 0) return false;
@@ -67,8 +67,7 @@ static void redirect_in(const object *o, int list_tag, int size_tag, redirection
   }
 }
 
-static int visit(struct dl_phdr_info *info, size_t size, void *data) {
-  (void)size;
+static int visit(struct dl_phdr_info *info, size_t, void *data) {
   redirection *r = data;
   object o;
   if (!read_object(info, r->inside, &o)) return 0;
@@ -78,7 +77,7 @@ static int visit(struct dl_phdr_info *info, size_t size, void *data) {
   return 1;
 }
 
-bool lt_redirect_import(const void *inside, const char *name, void (*replacement)(void)) {
+bool lt_redirect_import(const void *inside, const char *name, void (*replacement)()) {
   redirection r = {(uintptr_t)inside, name, replacement, 0};
   dl_iterate_phdr(visit, &r);
   return r.slots > 0;

@@ -30,10 +30,11 @@ static bool have_one_host(const address *a, const address *b) {
 
 // The port lies at the same place in both families. Returns whether the peer may be another host.
 static bool read_ports(const uv_tcp_t *tcp, lt_source *source) {
-  address own = {0}, peer = {0};
+  address own = {}, peer = {};
   if (uv_tcp_getsockname(tcp, &own.any, &(int){sizeof own}) != 0) return false;
   source->own_port = own.four.sin_port;
-  if (uv_tcp_getpeername(tcp, &peer.any, &(int){sizeof peer}) != 0) return tcp->connect_req != NULL;
+  if (uv_tcp_getpeername(tcp, &peer.any, &(int){sizeof peer}) != 0)
+    return tcp->connect_req != nullptr;
   if (!have_one_host(&own, &peer)) return true;
   source->peer_port = peer.four.sin_port;
   return false;
@@ -41,7 +42,7 @@ static bool read_ports(const uv_tcp_t *tcp, lt_source *source) {
 
 static void survey_tcp(survey *s, const uv_tcp_t *tcp) {
   lt_sources *sources = &s->engine->sources;
-  lt_source unnamed = {0}, *source = &unnamed;
+  lt_source unnamed = {}, *source = &unnamed;
   uv_os_fd_t fd;
   if (uv_fileno((const uv_handle_t *)tcp, &fd) != 0) return;
   // While a handle has not been looked up, its descriptor's record may be an earlier one's.

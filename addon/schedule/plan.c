@@ -15,7 +15,7 @@ enum { UNSKIPPED_SHARE = 4 };
 bool lt_plan_share_total(lt_plan *plan, const char *path) {
   int fd = open(path, O_RDWR | O_CLOEXEC);
   if (fd < 0) return false;
-  void *total = mmap(NULL, sizeof *plan->total, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+  void *total = mmap(nullptr, sizeof *plan->total, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
   close(fd);
   plan->total = total;
   return total != MAP_FAILED;

@@ -55,11 +55,10 @@ static void oversleep(lt_engine *engine) {
   }
 }
 
-static void on_usher(uv_poll_t *usher, int status, int events) {
-  (void)status, (void)events;
+static void on_usher(uv_poll_t *usher, int, int) {
   lt_engine *engine = usher->data;
   lt_poll *poll = &engine->poll;
-  if (engine->pool.due.first != NULL)
+  if (engine->pool.due.first != nullptr)
     lt_pool_deliver(engine);
   else if (poll->ushered < poll->batch_size)
     lt_poll_run(engine, poll->batch[poll->ushered++]);
@@ -91,17 +90,17 @@ static void add_event(lt_engine *engine, harvest *h, const struct epoll_event *e
 static void gather(lt_engine *engine, harvest *h) {
   lt_poll *poll = &engine->poll;
   struct epoll_event ready[LT_MAX_BATCH];
-  const struct epoll_event *signals = NULL;
+  const struct epoll_event *signals = nullptr;
   poll->batch_size = poll->ushered = 0;
   h->next = lt_pool_advance(engine);
   h->next = earliest(h->next, lt_pool_collect(engine));
-  if (engine->pool.due.first != NULL)
+  if (engine->pool.due.first != nullptr)
     h->events[h->count++] = (struct epoll_event){EPOLLIN, {.fd = poll->usher_fd}};
 
   int count = epoll_wait(engine->loop->backend_fd, ready, LT_MAX_BATCH, 0);
   for (const struct epoll_event *event = ready; event < ready + count; event++) {
     if (event->data.fd == poll->usher_fd) {
-      eventfd_read(poll->usher_fd, &(eventfd_t){0});
+      eventfd_read(poll->usher_fd, &(eventfd_t){});
       h->next = engine->clock.now;
     } else if (event->data.fd == engine->loop->signal_pipefd[0]) {
       signals = event;
@@ -110,7 +109,7 @@ static void gather(lt_engine *engine, harvest *h) {
     }
   }
   // libuv runs them last wherever they stand.
-  if (signals != NULL) add_event(engine, h, signals);
+  if (signals != nullptr) add_event(engine, h, signals);
 }
 
 // Returns whether something came. epoll is no help while an event that it knows of is hidden.
@@ -122,7 +121,7 @@ static bool really_wait(lt_engine *engine, lt_ns duration, bool is_hiding, const
   }
   struct pollfd epoll = {.fd = engine->loop->backend_fd, .events = POLLIN};
   struct timespec timeout = {duration / LT_SECOND, duration % LT_SECOND};
-  return ppoll(&epoll, 1, duration == LT_NEVER ? NULL : &timeout, mask) != 0;
+  return ppoll(&epoll, 1, duration == LT_NEVER ? nullptr : &timeout, mask) != 0;
 }
 
 // Nothing is left that could end the wait, so the search need not sit out its time limit.
@@ -162,7 +161,7 @@ static void pass_time(lt_engine *engine, const harvest *h, lt_ns end, const sigs
 static int on_epoll_pwait(int epoll, struct epoll_event *events, int room, int timeout,
                           const sigset_t *mask) {
   lt_engine *engine = lt_this_engine;
-  if (engine == NULL || epoll != engine->loop->backend_fd || room <= 2 * LT_MAX_BATCH + 1)
+  if (engine == nullptr || epoll != engine->loop->backend_fd || room <= 2 * LT_MAX_BATCH + 1)
     return epoll_pwait(epoll, events, room, timeout, mask);
 
   lt_clock_begin_turn(&engine->clock);
@@ -178,8 +177,8 @@ static int on_epoll_pwait(int epoll, struct epoll_event *events, int room, int t
   }
 }
 
-bool lt_poll_intercept(void) {
-  return lt_redirect_import(uv_run, "epoll_pwait", (void (*)(void))on_epoll_pwait);
+bool lt_poll_intercept() {
+  return lt_redirect_import(uv_run, "epoll_pwait", (void (*)())on_epoll_pwait);
 }
 
 bool lt_poll_start(lt_engine *engine) {

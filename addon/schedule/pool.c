@@ -33,13 +33,13 @@ struct lt_job {
 };
 
 static void push(lt_jobs *jobs, lt_job *job) {
-  job->next = NULL;
+  job->next = nullptr;
   *(jobs->first ? &jobs->last->next : &jobs->first) = job;
   jobs->last = job;
 }
 
 static lt_job *take(lt_jobs *jobs, lt_job *job) {
-  lt_job *previous = NULL;
+  lt_job *previous = nullptr;
   for (lt_job *each = jobs->first; each != job; each = each->next) previous = each;
   *(previous ? &previous->next : &jobs->first) = job->next;
   if (jobs->last == job) jobs->last = previous;
@@ -47,16 +47,16 @@ static lt_job *take(lt_jobs *jobs, lt_job *job) {
 }
 
 static void move_all(lt_jobs *from, lt_jobs *to) {
-  while (from->first != NULL) push(to, take(from, from->first));
+  while (from->first != nullptr) push(to, take(from, from->first));
 }
 
 // As in libuv, the size is read when the pool is first used.
-static unsigned slot_count(void) {
+static unsigned slot_count() {
   static _Atomic unsigned count;
   if (count != 0) return count;
   char text[16];
   bool is_set = uv_os_getenv("UV_THREADPOOL_SIZE", text, &(size_t){sizeof text}) == 0;
-  unsigned asked = is_set ? (unsigned)strtol(text, NULL, 10) : DEFAULT_SLOTS;
+  unsigned asked = is_set ? (unsigned)strtol(text, nullptr, 10) : DEFAULT_SLOTS;
   count = asked > MAX_SLOTS ? MAX_SLOTS : asked + (asked == 0);
   return count;
 }
@@ -76,7 +76,7 @@ static bool is_quick(const lt_job *job) {
 }
 
 static void rescue(const lt_jobs *jobs) {
-  for (lt_job *job = jobs->first; job != NULL; job = job->next) {
+  for (lt_job *job = jobs->first; job != nullptr; job = job->next) {
     if (job->state != WAITING || job->was_rescued || !is_quick(job)) continue;
     job->work->work(job->work);
     job->was_rescued = true;
@@ -95,7 +95,7 @@ static void *watch_over(void *data) {
     }
     pthread_mutex_unlock(&pool->lock);
   }
-  return NULL;
+  return nullptr;
 }
 
 static void expect_back_by(lt_engine *engine, lt_ns time) {
@@ -105,7 +105,7 @@ static void expect_back_by(lt_engine *engine, lt_ns time) {
                           : engine->clock.last_real + time - engine->clock.now + RESCUE_AFTER;
   if (time == LT_NEVER || pool->rescuer.is_on) return;
   sem_init(&pool->rescuer.may_stop, 0, 0);
-  pool->rescuer.is_on = pthread_create(&pool->rescuer.thread, NULL, watch_over, pool) == 0;
+  pool->rescuer.is_on = pthread_create(&pool->rescuer.thread, nullptr, watch_over, pool) == 0;
 }
 
 static void *perform(void *data) {
@@ -113,7 +113,7 @@ static void *perform(void *data) {
   job->work->work(job->work);
   sem_post(&job->has_run);
   eventfd_write(job->wake_fd, 1);
-  return NULL;
+  return nullptr;
 }
 
 static bool give_thread(lt_engine *engine, lt_job *job) {
@@ -135,7 +135,7 @@ static void note_ran(lt_engine *engine, lt_job *job, lt_ns time) {
 static void await(lt_engine *engine, lt_job *job) {
   lt_ns now = lt_clock_now(&engine->clock);
   bool has_run = wait_for(&job->has_run, job->wait_until - lt_real_time());
-  if (has_run) pthread_join(job->thread, NULL);
+  if (has_run) pthread_join(job->thread, nullptr);
   lt_clock_resume(&engine->clock, 0);
   if (has_run) note_ran(engine, job, now);
 }
@@ -161,8 +161,8 @@ static void start(lt_engine *engine, lt_job *job) {
 // libuv keeps one place in its queue for all slow work, which goes to the back each time it is
 // used.
 static void requeue_slow(lt_pool *pool) {
-  lt_jobs others = {0}, slow = {0};
-  while (pool->queued.first != NULL) {
+  lt_jobs others = {}, slow = {};
+  while (pool->queued.first != nullptr) {
     lt_job *job = take(&pool->queued, pool->queued.first);
     push(job->sort == LT_WORK_SLOW ? &slow : &others, job);
   }
@@ -172,11 +172,11 @@ static void requeue_slow(lt_pool *pool) {
 
 static void admit(lt_engine *engine) {
   lt_pool *pool = &engine->pool;
-  while (pool->queued.first != NULL && pool->busy < slot_count()) {
+  while (pool->queued.first != nullptr && pool->busy < slot_count()) {
     lt_job *job = pool->queued.first;
     while (job && job->sort == LT_WORK_SLOW && pool->slow >= (slot_count() + 1) / 2)
       job = job->next;
-    if (job == NULL) return;
+    if (job == nullptr) return;
     push(&pool->admitted, take(&pool->queued, job));
     pool->busy++;
     pool->slow += job->sort == LT_WORK_SLOW;
@@ -191,10 +191,10 @@ static lt_ns step_all(lt_engine *engine) {
   lt_pool *pool = &engine->pool;
   for (;;) {
     admit(engine);
-    lt_job *next = NULL;
-    for (lt_job *job = pool->admitted.first; job != NULL; job = job->next)
-      if (job->state != RUNNING && (next == NULL || job->at < next->at)) next = job;
-    if (next == NULL || next->at > lt_clock_now(&engine->clock)) {
+    lt_job *next = nullptr;
+    for (lt_job *job = pool->admitted.first; job != nullptr; job = job->next)
+      if (job->state != RUNNING && (next == nullptr || job->at < next->at)) next = job;
+    if (next == nullptr || next->at > lt_clock_now(&engine->clock)) {
       lt_ns time = next ? next->at : LT_NEVER;
       expect_back_by(engine, time);
       return time;
@@ -212,7 +212,7 @@ static lt_ns step_all(lt_engine *engine) {
 
 static bool await_running(lt_engine *engine) {
   bool has_news = false;
-  for (lt_job *job = engine->pool.admitted.first; job != NULL; job = job->next) {
+  for (lt_job *job = engine->pool.admitted.first; job != nullptr; job = job->next) {
     if (job->state != RUNNING) continue;
     await(engine, job);
     has_news |= job->state == RAN;
@@ -250,26 +250,26 @@ void lt_pool_submit(lt_engine *engine, struct uv__work *work, lt_work_sort sort)
 }
 
 bool lt_pool_is_running(const lt_pool *pool) {
-  for (const lt_job *job = pool->admitted.first; job != NULL; job = job->next)
+  for (const lt_job *job = pool->admitted.first; job != nullptr; job = job->next)
     if (job->state == RUNNING) return true;
   return false;
 }
 
 lt_ns lt_pool_collect(lt_engine *engine) {
   lt_pool *pool = &engine->pool;
-  while (pool->finished.first != NULL && pool->finished.first->at <= engine->clock.now)
+  while (pool->finished.first != nullptr && pool->finished.first->at <= engine->clock.now)
     push(&pool->due, take(&pool->finished, pool->finished.first));
   return pool->finished.first ? pool->finished.first->at : LT_NEVER;
 }
 
 void lt_pool_deliver(lt_engine *engine) {
   lt_jobs *due = &engine->pool.due;
-  while (due->first != NULL) {
+  while (due->first != nullptr) {
     lt_job *job = take(due, due->first);
     struct uv__work *work = job->work;
     lt_poll_run(engine, job->item);
     free(job);
-    work->work = NULL;
+    work->work = nullptr;
     work->done(work, 0);
   }
 }
@@ -278,13 +278,13 @@ void lt_pool_finish(lt_engine *engine) {
   lt_pool *pool = &engine->pool;
   if (pool->rescuer.is_on) {
     sem_post(&pool->rescuer.may_stop);
-    pthread_join(pool->rescuer.thread, NULL);
+    pthread_join(pool->rescuer.thread, nullptr);
   }
   move_all(&pool->queued, &pool->admitted);
-  for (lt_job *job = pool->admitted.first; job != NULL; job = job->next)
+  for (lt_job *job = pool->admitted.first; job != nullptr; job = job->next)
     if (job->state == WAITING && !job->was_rescued) job->work->work(job->work);
-  for (lt_job *job = pool->admitted.first; job != NULL; job = job->next)
-    if (job->state == RUNNING) pthread_join(job->thread, NULL);
+  for (lt_job *job = pool->admitted.first; job != nullptr; job = job->next)
+    if (job->state == RUNNING) pthread_join(job->thread, nullptr);
   move_all(&pool->admitted, &pool->finished);
   move_all(&pool->finished, &pool->due);
 }

@@ -25,9 +25,9 @@ static struct {
 
 static struct uv__work *take_last(queue_link *queue, const uv_loop_t *loop) {
   queue_link *last = queue->previous;
-  if (labs((char *)last - (char *)queue) < STATICS_REACH) return NULL;
+  if (labs((char *)last - (char *)queue) < STATICS_REACH) return nullptr;
   struct uv__work *work = LT_CONTAINER(last, struct uv__work, wq);
-  if (work->loop != loop) return NULL;
+  if (work->loop != loop) return nullptr;
   last->previous->next = queue;
   queue->previous = last->previous;
   // To `uv_cancel` it has begun.
@@ -37,20 +37,20 @@ static struct uv__work *take_last(queue_link *queue, const uv_loop_t *loop) {
 
 static int on_unlock(pthread_mutex_t *mutex) {
   queue_link *probed = probe.link;
-  if (probed != NULL && pthread_equal(pthread_self(), probe.thread) && probed->next != NULL) {
+  if (probed != nullptr && pthread_equal(pthread_self(), probe.thread) && probed->next != nullptr) {
     *probe.queue = probed->next;
-    probe.link = NULL;
+    probe.link = nullptr;
     pool_mutex = mutex;
   }
-  if (mutex != pool_mutex || lt_this_engine == NULL) return pthread_mutex_unlock(mutex);
+  if (mutex != pool_mutex || lt_this_engine == nullptr) return pthread_mutex_unlock(mutex);
 
   lt_engine *engine = lt_this_engine;
   struct uv__work *slow = take_last(slow_queue, engine->loop);
   struct uv__work *work = slow ? slow : take_last(ordinary_queue, engine->loop);
   int result = pthread_mutex_unlock(mutex);
-  if (slow != NULL)
+  if (slow != nullptr)
     lt_pool_submit(engine, work, LT_WORK_SLOW);
-  else if (work != NULL)
+  else if (work != nullptr)
     lt_pool_submit(engine, work, work->done == file_done ? LT_WORK_FILE : LT_WORK_CPU);
   return result;
 }
@@ -61,30 +61,28 @@ static void expect(struct uv__work *work, queue_link **queue) {
   probe.link = (queue_link *)&work->wq;
 }
 
-static void on_name(uv_getnameinfo_t *request, int status, const char *host, const char *service) {
-  (void)request, (void)status, (void)host, (void)service;
-}
+static void on_name(uv_getnameinfo_t *, int, const char *, const char *) {}
 
-bool lt_pool_intercept(void) {
+bool lt_pool_intercept() {
   uv_loop_t loop;
-  if (!lt_redirect_import(uv_run, "pthread_mutex_unlock", (void (*)(void))on_unlock) ||
+  if (!lt_redirect_import(uv_run, "pthread_mutex_unlock", (void (*)())on_unlock) ||
       uv_loop_init(&loop) != 0)
     return false;
 
-  uv_fs_t file = {0};
+  uv_fs_t file = {};
   expect(&file.work_req, &ordinary_queue);
   uv_fs_access(&loop, &file, "/", 0, uv_fs_req_cleanup);
   file_done = file.work_req.done;
 
   // The numeric flags make it ask nobody.
-  uv_getnameinfo_t name = {0};
+  uv_getnameinfo_t name = {};
   struct sockaddr_in address = {.sin_family = AF_INET};
   expect(&name.work_req, &slow_queue);
   uv_getnameinfo(&loop, &name, on_name, (struct sockaddr *)&address,
                  NI_NUMERICHOST | NI_NUMERICSERV);
-  probe.link = NULL;
+  probe.link = nullptr;
 
   uv_run(&loop, UV_RUN_DEFAULT);
   uv_loop_close(&loop);
-  return ordinary_queue != NULL && slow_queue != NULL && ordinary_queue != slow_queue;
+  return ordinary_queue != nullptr && slow_queue != nullptr && ordinary_queue != slow_queue;
 }

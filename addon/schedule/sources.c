@@ -11,7 +11,7 @@
 
 // Node makes a handle before it has a descriptor or a process.
 void lt_sources_add(lt_engine *engine, napi_value handle, lt_source_kind kind, uint32_t site) {
-  lt_unopened unopened = {kind, site, NULL};
+  lt_unopened unopened = {kind, site, nullptr};
   if (kind == LT_SOURCE_SIGNAL)
     engine->sources.signals.site = site;
   else if (kind == LT_SOURCE_WATCHER)
@@ -32,7 +32,7 @@ static bool look_up(lt_engine *engine, const lt_unopened *unopened) {
   napi_value handle, value;
   int32_t number;
   if (napi_get_reference_value(engine->env, unopened->handle, &handle) != napi_ok ||
-      handle == NULL ||
+      handle == nullptr ||
       napi_get_named_property(engine->env, handle, is_child ? "pid" : "fd", &value) != napi_ok ||
       napi_get_value_int32(engine->env, value, &number) != napi_ok)
     return true;
@@ -65,7 +65,7 @@ static lt_item name_signal(lt_engine *engine) {
   lt_sources *sources = &engine->sources;
   for (size_t i = sources->children.count; i-- > 0;) {
     lt_child child = sources->children.at[i];
-    siginfo_t exit = {0};
+    siginfo_t exit = {};
     if (waitid(P_PID, (id_t)child.pid, &exit, WEXITED | WNOHANG | WNOWAIT) != 0)
       LT_REMOVE(sources->children, i);
     else if (exit.si_pid != 0)
@@ -95,16 +95,16 @@ static lt_source *source_of(lt_engine *engine, int fd) {
   if (fd == loop->signal_pipefd[0]) return &sources->signals;
   if (fd == loop->inotify_fd) return &sources->changes;
   if ((size_t)fd >= sources->by_fd.count || (unsigned)fd >= loop->nwatchers || !loop->watchers[fd])
-    return NULL;
+    return nullptr;
   lt_source *source = &sources->by_fd.at[fd];
   if (is_held(engine, source)) return source;
-  return source->site != 0 && source->inode == inode_of(fd) ? source : NULL;
+  return source->site != 0 && source->inode == inode_of(fd) ? source : nullptr;
 }
 
 lt_ns lt_sources_release(lt_engine *engine, const struct epoll_event *event, lt_item *item) {
   lt_source *source = source_of(engine, event->data.fd);
   *item = 0;
-  if (source == NULL) return 0;
+  if (source == nullptr) return 0;
   if (source->held == 0) {
     source->held =
         source == &engine->sources.signals
@@ -121,15 +121,15 @@ lt_ns lt_sources_release(lt_engine *engine, const struct epoll_event *event, lt_
 
 // The HTTP agent of newer Nodes peeks at a socket before it uses it again.
 static ssize_t on_recv(int fd, void *buffer, size_t size, int flags) {
-  lt_engine *engine = flags & MSG_PEEK ? lt_this_engine : NULL;
-  const lt_source *source = engine ? source_of(engine, fd) : NULL;
-  if (source == NULL || !is_held(engine, source)) return recv(fd, buffer, size, flags);
+  lt_engine *engine = flags & MSG_PEEK ? lt_this_engine : nullptr;
+  const lt_source *source = engine ? source_of(engine, fd) : nullptr;
+  if (source == nullptr || !is_held(engine, source)) return recv(fd, buffer, size, flags);
   errno = EAGAIN;
   return -1;
 }
 
-void lt_sources_intercept(void) {
-  lt_redirect_import(napi_get_version, "recv", (void (*)(void))on_recv);
+void lt_sources_intercept() {
+  lt_redirect_import(napi_get_version, "recv", (void (*)())on_recv);
 }
 
 void lt_sources_free(lt_engine *engine) {

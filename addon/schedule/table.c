@@ -7,7 +7,7 @@ enum { FIRST_CAPACITY = 64 };
 
 void *lt_allocate(size_t count, size_t size) {
   void *memory = calloc(count, size);
-  if (memory == NULL) abort();
+  if (memory == nullptr) abort();
   return memory;
 }
 
@@ -16,7 +16,7 @@ void *lt_extend(void *elements, size_t size, size_t *count, size_t *capacity, si
   if (length > *capacity) {
     *capacity = 2 * length + FIRST_CAPACITY;
     elements = realloc(elements, *capacity * size);
-    if (elements == NULL) abort();
+    if (elements == nullptr) abort();
   }
   memset((char *)elements + *count * size, 0, (length - *count) * size);
   *count = length;

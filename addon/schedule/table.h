@@ -29,7 +29,7 @@ typedef struct {
   struct lt_entry {
     uint64_t key;
     int64_t value;
-  } * entries;
+  } *entries;
   size_t count, capacity;
 } lt_table;
 

@@ -2,8 +2,6 @@
 #ifndef LT_CURSOR_H
 #define LT_CURSOR_H
 
-#include <stdbool.h>
-
 #include "../record/sites.h"
 
 typedef struct {

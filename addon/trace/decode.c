@@ -462,7 +462,7 @@ void lt_decode_chunk(const lt_trace *trace, uint32_t chunk, lt_sink *sink) {
 
 bool lt_decode_is_sound(const lt_trace *trace, uint32_t chunk) {
   decoder d;
-  lt_sink nobody = {0};
+  lt_sink nobody = {};
   init(&d, trace, &nobody, chunk);
   read_chunk(&d, chunk, false);
   return !d.in.failed;

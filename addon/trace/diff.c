@@ -71,7 +71,7 @@ static void pick_step(lt_sink *sink, lt_event *event) {
   int role = index < s->at ? LT_DIFF_BEFORE : index == s->at ? LT_DIFF_HERE : LT_DIFF_AFTER;
   for (int copy = !is_near; copy <= (index == s->counterpart); copy++) {
     lt_row *row = lt_rows_add(s->rows, s->trace, event);
-    if (row == NULL) return;
+    if (row == nullptr) return;
     row->role = copy ? LT_DIFF_COUNTERPART : role;
     row->position = (double)index;
     if (index == s->at) row->agreed = (double)s->taken;

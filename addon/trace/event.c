@@ -43,7 +43,7 @@ bool lt_grow(void *items_pointer, size_t *capacity, size_t count, size_t item_si
   memcpy(&items, items_pointer, sizeof items);
   size_t larger = *capacity ? *capacity * 2 : FIRST_CAPACITY;
   items = realloc(items, larger * item_size);
-  if (items == NULL) return false;
+  if (items == nullptr) return false;
   memcpy(items_pointer, &items, sizeof items);
   *capacity = larger;
   return true;

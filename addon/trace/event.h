@@ -42,8 +42,9 @@ typedef struct {
 typedef struct lt_sink lt_sink;
 typedef void lt_sink_fn(lt_sink *sink, lt_event *event);
 
-// A consumer puts this first in its own struct. Any function may be NULL. A span is complete only
-// at `close`; a span that the trace does not see end gets LT_FLAG_OPEN or LT_FLAG_END_LOST there.
+// A consumer puts this first in its own struct. Any function may be nullptr. A span is complete
+// only at `close`; a span that the trace does not see end gets LT_FLAG_OPEN or LT_FLAG_END_LOST
+// there.
 struct lt_sink {
   lt_sink_fn *open, *close;
   lt_sink_fn *point; // an event with nothing inside: a mark, a note, a pause, an empty drain

@@ -24,7 +24,7 @@ static int read_at(int fd, void *bytes, size_t size, size_t offset) {
 static int read_chunk(int fd, uint8_t *image, size_t offset, size_t size) {
   lt_chunk *chunk = (lt_chunk *)(image + offset);
   if (size < sizeof *chunk) return read_at(fd, chunk, size, offset);
-  lt_chunk after = {0};
+  lt_chunk after = {};
   int error = read_at(fd, chunk, sizeof *chunk, offset);
   if (error == 0 && LT_LOAD(chunk->sequence) != 0)
     error = read_at(fd, chunk->records, size - sizeof *chunk, offset + sizeof *chunk);
@@ -53,7 +53,7 @@ static int read_chunks(int fd, uint8_t *image, size_t size) {
   size_t chunk_size = ((const lt_header *)image)->chunk_size;
   size_t count = lt_trace_slot_count((const lt_header *)image, size);
   slot *slots = calloc(count + 1, sizeof *slots);
-  int error = slots == NULL ? ENOMEM : 0;
+  int error = slots == nullptr ? ENOMEM : 0;
   for (size_t i = 0; i < count && error == 0; i++) {
     slots[i].offset = LT_HEADER_SIZE + i * chunk_size;
     error = read_at(fd, &slots[i].sequence, sizeof slots[i].sequence, slots[i].offset);
@@ -129,7 +129,7 @@ int lt_file_read(int fd, uint8_t *image, size_t size) {
     if (LT_LOAD(header->end_checksum) != 0 || !lt_trace_has_sound_about(header))
       return read_at(fd, image, size, 0);
 
-    lt_header by_now = {0};
+    lt_header by_now = {};
     error = read_chunks(fd, image, size);
     if (error == 0) error = read_board(fd, image, size, is_live);
     header->is_copy = is_live;

@@ -171,7 +171,7 @@ static bool try_folding(lt_rows *rows, const lt_trace *trace, const lt_fold_opti
   for (size_t i = 1; fits && !rows->failed && i < f.outline.count; i++) {
     const lt_node *node = &f.outline.nodes[i];
     lt_row *row = lt_rows_add(rows, trace, &node->event);
-    if (row == NULL) break;
+    if (row == nullptr) break;
     row->times = (double)node->times;
     row->busy = (double)node->busy / 1e6;
     row->marks = (double)node->marks;

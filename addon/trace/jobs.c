@@ -27,7 +27,7 @@ static uint32_t job_of(const finder *f, uint64_t id) {
 }
 
 static lt_job_record *record_of(const finder *f, uint32_t job) {
-  return job == 0 ? NULL : &f->found->jobs[job - 1];
+  return job == 0 ? nullptr : &f->found->jobs[job - 1];
 }
 
 static uint32_t begin(finder *f, uint64_t id, uint64_t start) {
@@ -45,8 +45,8 @@ static uint32_t begin(finder *f, uint64_t id, uint64_t start) {
 static void assign(finder *f, uint64_t id, uint32_t job) {
   lt_jobs *found = f->found;
   const lt_stretch *last =
-      found->stretch_count ? &found->stretches[found->stretch_count - 1] : NULL;
-  if (last != NULL && (last->job == job || last->first_id >= (double)id)) return;
+      found->stretch_count ? &found->stretches[found->stretch_count - 1] : nullptr;
+  if (last != nullptr && (last->job == job || last->first_id >= (double)id)) return;
   if (lt_grow((void *)&found->stretches, &found->stretch_capacity, found->stretch_count,
               sizeof *found->stretches))
     found->stretches[found->stretch_count++] = (lt_stretch){(double)id, job};
@@ -88,8 +88,9 @@ static uint32_t job_of_callback(finder *f, const lt_event *event) {
     if (is_handle) f->found->failed |= !lt_work_table_put(&f->connections, &connection);
     return owner;
   }
-  const lt_work *connection = is_handle ? lt_work_table_find(&f->connections, work->ticket) : NULL;
-  if (connection != NULL) return connection->owner;
+  const lt_work *connection =
+      is_handle ? lt_work_table_find(&f->connections, work->ticket) : nullptr;
+  if (connection != nullptr) return connection->owner;
 
   uint32_t parent = job_of(f, work->cause);
   if (parent != 0 && continues(f, work, record_of(f, parent))) return parent;
@@ -107,7 +108,7 @@ static void extend(finder *f, uint32_t job, const lt_event *event) {
   bool is_own = is_users(f, event->work.function);
   // The user's code may have run under a dependency's.
   bool may_be_own = !(event->flags & LT_FLAG_INTERNAL) && !lt_kind_is(event->work.kind, LT_IS_IO);
-  if (record == NULL || !(has_mark || is_own || may_be_own)) return;
+  if (record == nullptr || !(has_mark || is_own || may_be_own)) return;
   record->end = lt_milliseconds(f->trace, event->end);
   if (record->fn == 0 && is_own) record->fn = event->work.function;
   if (record->fn == 0 && has_mark && is_users(f, f->mark_site)) record->fn = f->mark_site;
@@ -152,7 +153,7 @@ static void on_close(lt_sink *sink, lt_event *event) {
 
 static void note_answer(finder *f, const lt_event *note) {
   lt_job_record *record = record_of(f, job_of(f, note->work.cause));
-  if (record == NULL || record->isRequest == 0) return;
+  if (record == nullptr || record->isRequest == 0) return;
   record->answeredAt = lt_milliseconds(f->trace, note->start);
   if (record->answeredAt > record->end) record->end = record->answeredAt;
   record->status = note->work.delay;
@@ -177,7 +178,7 @@ static void on_point(lt_sink *sink, lt_event *event) {
   } else if (event->type == LT_TYPE_NOTE && event->note == LT_NOTE_REQUESTED && event->id != 0) {
     f->requested = event->id;
     lt_job_record *record = record_of(f, f->request = begin(f, event->id, event->start));
-    if (record == NULL) return;
+    if (record == nullptr) return;
     record->isRequest = 1;
     record->text = (double)((const uint8_t *)event->text - f->trace->bytes);
     record->textLength = event->text_length;

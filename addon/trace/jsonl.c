@@ -114,7 +114,7 @@ static char *put_event(char *out, const lt_trace *trace, const lt_event *event) 
 bool lt_jsonl(const lt_trace *trace, const char *extra, size_t extra_length, lt_write_fn *write,
               void *context) {
   lt_output *output = malloc(sizeof *output);
-  if (output == NULL) return false;
+  if (output == nullptr) return false;
   lt_output_init(output, write, context);
   if (extra_length > LT_MAX_JSONL_EXTRA) extra_length = LT_MAX_JSONL_EXTRA;
   gatherer g = {.sink = {.open = gather, .close = complete, .point = gather}};

@@ -120,12 +120,12 @@ static void note_start(lt_sink *sink, lt_event *event) {
 
 lt_lanes *lt_lanes_pack(const lt_trace *trace, size_t max_size) {
   lt_lanes *lanes = calloc(1, sizeof *lanes);
-  if (lanes == NULL) return NULL;
+  if (lanes == nullptr) return nullptr;
   lt_trace tail = *trace;
   tail.first_chunk = first_chunk_that_fits(trace, max_size);
   if (tail.first_chunk > trace->first_chunk) lanes->since = tail.chunks[tail.first_chunk]->time;
   lanes->base = trace->header->time_origin;
-  packer p = {{.open = note_start, .close = on_close, .point = on_point}, &tail, lanes, 0, {0}};
+  packer p = {{.open = note_start, .close = on_close, .point = on_point}, &tail, lanes, 0, {}};
   lt_decode(&tail, &p.sink);
 
   for (size_t lane = 0; lane < LT_LANE_TOTAL; lane++)
@@ -133,7 +133,7 @@ lt_lanes *lt_lanes_pack(const lt_trace *trace, size_t max_size) {
       for (size_t field = 0; field < LT_FIELD_TOTAL; field++)
         if (lanes->tables[lane][level].columns[field].bytes.failed) {
           lt_lanes_free(lanes);
-          return NULL;
+          return nullptr;
         }
   return lanes;
 }

@@ -72,7 +72,7 @@ typedef struct {
 size_t lt_window_size(const lt_trace *trace);
 
 // Packs the window's last `max_size` bytes of records, without the empty drains and the empty
-// phases that took no time. Returns NULL if memory ran out.
+// phases that took no time. Returns nullptr if memory ran out.
 lt_lanes *lt_lanes_pack(const lt_trace *trace, size_t max_size);
 void lt_lanes_free(lt_lanes *lanes);
 

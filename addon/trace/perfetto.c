@@ -48,9 +48,9 @@ static uint64_t next_boundary(exporter *e, uint64_t time) {
 }
 
 static const site_text *text_of_site(exporter *e, uint16_t id) {
-  static const site_text unknown = {0};
-  if (e->sites[id] != NULL) return e->sites[id];
-  if (e->trace->sites[id] == NULL) return &unknown;
+  static const site_text unknown = {};
+  if (e->sites[id] != nullptr) return e->sites[id];
+  if (e->trace->sites[id] == nullptr) return &unknown;
 
   lt_site site = lt_trace_site(e->trace, id);
   size_t skipped = e->options->folder_length;
@@ -64,7 +64,7 @@ static const site_text *text_of_site(exporter *e, uint16_t id) {
     out = lt_json_integer(LT_PUT(":"), site.column);
   }
   site_text *copy = e->sites[id] = malloc(sizeof *copy + (size_t)(out - text));
-  if (copy == NULL) {
+  if (copy == nullptr) {
     e->failed = e->sink.is_done = true;
     return &unknown;
   }
@@ -194,7 +194,7 @@ static void on_point(lt_sink *sink, lt_event *event) {
 
 bool lt_perfetto(const lt_trace *trace, const lt_perfetto_options *options) {
   exporter *e = calloc(1, sizeof *e);
-  if (e == NULL) return false;
+  if (e == nullptr) return false;
   e->sink = (lt_sink){.open = on_open, .close = on_close, .point = on_point};
   e->trace = trace;
   e->options = options;

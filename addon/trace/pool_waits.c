@@ -67,20 +67,20 @@ static void begin(pool *p, const lt_work *work) {
     p->running[p->running_count++] = *work;
 }
 
-// The first that still waits, and its request. NULL if there is none.
+// The first that still waits, and its request. nullptr if there is none.
 static const lt_work *take_waiter(pool *p, waiter *w) {
   while (p->first < p->count) {
     *w = p->queue[p->first++];
     const lt_work *work = lt_work_table_find(&p->requests, w->ticket);
-    if (work != NULL && work->queued_at == w->queued_at) return work;
+    if (work != nullptr && work->queued_at == w->queued_at) return work;
   }
   p->first = p->count = 0;
-  return NULL;
+  return nullptr;
 }
 
 static void finish(pool *p, uint64_t ticket, uint64_t now) {
-  lt_work *request = ticket ? lt_work_table_find(&p->requests, ticket) : NULL;
-  if (request == NULL) return;
+  lt_work *request = ticket ? lt_work_table_find(&p->requests, ticket) : nullptr;
+  if (request == nullptr) return;
   lt_work_table_remove(&p->requests, request);
   uint32_t thread = 0;
   while (thread < p->running_count && p->running[thread].ticket != ticket) thread++;
@@ -88,7 +88,7 @@ static void finish(pool *p, uint64_t ticket, uint64_t now) {
 
   waiter w;
   const lt_work *next;
-  while ((next = take_waiter(p, &w)) != NULL) {
+  while ((next = take_waiter(p, &w)) != nullptr) {
     report(p, &w, next, now, 0);
     if (next->kind != LT_KIND_DNS) break;
   }
@@ -123,7 +123,7 @@ static void on_close(lt_sink *sink, lt_event *event) {
   if (event->type != LT_TYPE_CALLBACK) return;
   // A zlib stream queues its next chunk from the callback of the last.
   const lt_work *again = lt_work_table_find(&p->requests, event->work.ticket);
-  if (again == NULL || again->cause != event->id) finish(p, event->work.ticket, event->start);
+  if (again == nullptr || again->cause != event->id) finish(p, event->work.ticket, event->start);
 }
 
 static void on_point(lt_sink *sink, lt_event *event) {
@@ -141,8 +141,8 @@ static void on_point(lt_sink *sink, lt_event *event) {
 void lt_pool_waits(lt_rows *rows, const lt_trace *trace) {
   if (trace->detail == LT_DETAIL_DRAINS) return;
   pool *p = calloc(1, sizeof *p);
-  rows->failed = p == NULL;
-  if (p == NULL) return;
+  rows->failed = p == nullptr;
+  if (p == nullptr) return;
   p->sink = (lt_sink){.open = on_open, .close = on_close, .point = on_point};
   p->trace = trace;
   p->rows = rows;

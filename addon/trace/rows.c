@@ -80,18 +80,18 @@ static lt_row *reserve(lt_rows *rows) {
       lt_grow(&rows->items, &rows->capacity, rows->count, sizeof(lt_row)))
     return &rows->items[rows->count++];
   rows->failed = true;
-  return NULL;
+  return nullptr;
 }
 
 lt_row *lt_rows_add(lt_rows *rows, const lt_trace *trace, const lt_event *event) {
   lt_row *row = reserve(rows);
-  if (row != NULL) fill(row, trace, event);
+  if (row != nullptr) fill(row, trace, event);
   return row;
 }
 
 void lt_rows_free(lt_rows *rows) {
   free(rows->items);
-  *rows = (lt_rows){0};
+  *rows = (lt_rows){};
 }
 
 typedef struct {
@@ -104,7 +104,7 @@ typedef struct {
 static void on_open(lt_sink *sink, lt_event *event) {
   collector *c = (collector *)sink;
   event->cookie = c->rows->count;
-  event->is_shown = (c->types >> event->type & 1) && reserve(c->rows) != NULL;
+  event->is_shown = (c->types >> event->type & 1) && reserve(c->rows) != nullptr;
 }
 
 static void on_close(lt_sink *sink, lt_event *event) {
@@ -129,8 +129,7 @@ typedef struct {
   lt_event found;
 } mark_search;
 
-static void ignore_span(lt_sink *sink, lt_event *event) {
-  (void)sink;
+static void ignore_span(lt_sink *, lt_event *event) {
   event->is_shown = false;
 }
 
@@ -143,10 +142,10 @@ static void match_mark(lt_sink *sink, lt_event *event) {
 }
 
 void lt_rows_of_last_mark(lt_rows *rows, const lt_trace *trace, const char *label, size_t length) {
-  mark_search search = {{.open = ignore_span, .point = match_mark}, label, length, {0}};
-  for (uint32_t chunk = trace->chunk_count; chunk-- > 0 && search.found.text == NULL;)
+  mark_search search = {{.open = ignore_span, .point = match_mark}, label, length, {}};
+  for (uint32_t chunk = trace->chunk_count; chunk-- > 0 && search.found.text == nullptr;)
     lt_decode_chunk(trace, chunk, &search.sink);
-  if (search.found.text != NULL) lt_rows_add(rows, trace, &search.found);
+  if (search.found.text != nullptr) lt_rows_add(rows, trace, &search.found);
 }
 
 typedef struct {

@@ -37,7 +37,7 @@ typedef struct {
 
 double lt_milliseconds(const lt_trace *trace, uint64_t time);
 
-// Returns the new row, or NULL.
+// Returns the new row, or nullptr.
 lt_row *lt_rows_add(lt_rows *rows, const lt_trace *trace, const lt_event *event);
 void lt_rows_free(lt_rows *rows);
 

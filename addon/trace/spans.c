@@ -10,7 +10,7 @@ LT_APART static bool is_followed(const lt_trace *trace, const lt_event *event, b
   if (!is_span) return event->id != 0 && lt_trace_has_step(trace, trace->followed, event->id, 1);
   uint64_t key = lt_span_key(event);
   return trace->around_count > 0 &&
-         bsearch(&key, trace->around, trace->around_count, sizeof key, lt_compare_keys) != NULL;
+         bsearch(&key, trace->around, trace->around_count, sizeof key, lt_compare_keys) != nullptr;
 }
 
 static bool in_window(const lt_spans *spans, const lt_event *event) {
@@ -56,8 +56,8 @@ void lt_spans_split_repeat(lt_spans *spans) {
 
 lt_event *lt_spans_next(lt_spans *spans, lt_type type) {
   lt_event *event = &spans->open[spans->depth];
-  const lt_event *parent = spans->depth > 0 ? event - 1 : NULL;
-  if (parent != NULL && parent->type == LT_TYPE_TASK) lt_spans_split_repeat(spans);
+  const lt_event *parent = spans->depth > 0 ? event - 1 : nullptr;
+  if (parent != nullptr && parent->type == LT_TYPE_TASK) lt_spans_split_repeat(spans);
   // Field by field: compilers clear a whole struct with a string instruction, which is slow to
   // start.
   event->type = (uint8_t)type;
@@ -66,13 +66,13 @@ lt_event *lt_spans_next(lt_spans *spans, lt_type type) {
   event->queue = parent ? parent->queue : LT_QUEUE_NONE;
   event->flags = event->pattern = event->is_shown = 0;
   event->text_length = 0;
-  event->text = NULL;
+  event->text = nullptr;
   event->start = event->end = spans->now;
   event->iteration = spans->iteration;
   event->id = parent ? parent->id : 0;
   event->callback_id = spans->callback_id;
   event->count = event->particular = event->cookie = event->order = 0;
-  event->work = (lt_work){0};
+  event->work = (lt_work){};
   if (lt_event_is_drain(event)) {
     event->queue = type == LT_TYPE_TICKS ? LT_QUEUE_TICK : LT_QUEUE_MICROTASK;
     event->id = 0;
@@ -87,7 +87,7 @@ void lt_spans_open(lt_spans *spans, lt_event *event) {
 }
 
 void lt_spans_point(lt_spans *spans, lt_event *event) {
-  if (spans->sink->point == NULL || !in_window(spans, event)) return;
+  if (spans->sink->point == nullptr || !in_window(spans, event)) return;
   if (spans->trace->followed == 0 || is_followed(spans->trace, event, false))
     spans->sink->point(spans->sink, event);
 }
@@ -125,8 +125,8 @@ LT_RARELY void lt_spans_reveal(lt_spans *spans) {
 
 LT_APART void lt_spans_end_gap(lt_spans *spans, uint16_t flags) {
   lt_gap gap = spans->gap;
-  spans->gap = (lt_gap){0};
-  if (gap.ticks + gap.microtasks == 0 || spans->sink->gap == NULL || spans->trace->followed != 0)
+  spans->gap = (lt_gap){};
+  if (gap.ticks + gap.microtasks == 0 || spans->sink->gap == nullptr || spans->trace->followed != 0)
     return;
   const lt_window *window = &spans->trace->window;
   if (spans->gap_end < window->from || gap.start > window->to ||

@@ -68,5 +68,5 @@ uint64_t lt_starts_find(const lt_starts *starts, uint64_t id) {
 void lt_starts_free(lt_starts *starts) {
   free(starts->steps.data);
   free(starts->signposts);
-  *starts = (lt_starts){0};
+  *starts = (lt_starts){};
 }

@@ -116,9 +116,9 @@ static void add_rows(lt_rows *rows, const lt_trace *trace, const ranking *r) {
 }
 
 bool lt_summarize(lt_summary *summary, const lt_trace *trace) {
-  *summary = (lt_summary){0};
+  *summary = (lt_summary){};
   tally *t = calloc(1, sizeof *t);
-  if (t == NULL) return false;
+  if (t == nullptr) return false;
   t->sink = (lt_sink){.close = on_close, .point = on_point};
   t->trace = trace;
   t->summary = summary;

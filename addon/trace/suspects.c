@@ -49,7 +49,7 @@ typedef struct {
 
 static lt_row *add(scanner *s, const lt_event *event, unsigned depth) {
   lt_row *row = lt_rows_add(s->rows, s->trace, event);
-  if (row != NULL) row->depth = depth;
+  if (row != nullptr) row->depth = depth;
   return row;
 }
 
@@ -64,7 +64,7 @@ static void add_victim(scanner *s, holder *h, const lt_event *victim) {
   if (h->victims == VICTIMS_EACH) return;
   h->victims++;
   lt_row *row = add(s, victim, 1);
-  if (row != NULL) row->holder = (double)h->row;
+  if (row != nullptr) row->holder = (double)h->row;
 }
 
 static void blame_holders(scanner *s, const lt_event *event) {
@@ -141,8 +141,8 @@ static void on_gap(lt_sink *sink, lt_event *gap) {
 }
 
 static void forget(scanner *s, uint64_t ticket) {
-  lt_work *work = ticket ? lt_work_table_find(&s->waiting, ticket) : NULL;
-  if (work != NULL) lt_work_table_remove(&s->waiting, work);
+  lt_work *work = ticket ? lt_work_table_find(&s->waiting, ticket) : nullptr;
+  if (work != nullptr) lt_work_table_remove(&s->waiting, work);
 }
 
 static void on_close(lt_sink *sink, lt_event *event) {
@@ -153,7 +153,7 @@ static void on_close(lt_sink *sink, lt_event *event) {
   if (event->type == LT_TYPE_CALLBACK) {
     // An interval is queued again from inside its own callback.
     const lt_work *again = lt_work_table_find(&s->waiting, event->work.ticket);
-    if (again != NULL && again->cause != event->id) forget(s, event->work.ticket);
+    if (again != nullptr && again->cause != event->id) forget(s, event->work.ticket);
     if (s->holder_count > 0) blame_holders(s, event);
   }
   if (lt_event_runs_code(event) && event->count == 1 && lt_event_duration(event) >= SLOW_NS)

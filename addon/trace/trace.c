@@ -244,6 +244,6 @@ bool lt_trace_has_step(const lt_trace *trace, uint32_t job, uint64_t id, uint64_
 }
 
 lt_site lt_trace_site(const lt_trace *trace, uint16_t id) {
-  if (trace->sites[id] == NULL) return (lt_site){.name = "", .file = ""};
+  if (trace->sites[id] == nullptr) return (lt_site){.name = "", .file = ""};
   return lt_get_site(&(lt_cursor){.at = trace->sites[id], .end = trace->bytes + trace->size});
 }

@@ -2,8 +2,6 @@
 #ifndef LT_TRACE_H
 #define LT_TRACE_H
 
-#include <stdbool.h>
-
 #include "../record/format.h"
 #include "../record/sites.h"
 
@@ -26,7 +24,7 @@ typedef struct {
   uint32_t chunk_count;
   uint32_t damaged_chunks, missing_chunks;
   bool header_is_damaged;
-  const lt_board *board; // NULL if the file has none, or it is damaged
+  const lt_board *board; // nullptr if the file has none, or it is damaged
   lt_detail detail;
   uint64_t dropped;
   lt_window window;
@@ -93,7 +91,7 @@ lt_site lt_trace_site(const lt_trace *trace, uint16_t id);
 
 static inline lt_origin lt_trace_origin(const lt_trace *trace, uint16_t id) {
   const uint8_t *site = trace->sites[id];
-  return site != NULL && *site < LT_ORIGIN_COUNT ? *site : LT_ORIGIN_NONE;
+  return site != nullptr && *site < LT_ORIGIN_COUNT ? *site : LT_ORIGIN_NONE;
 }
 
 #endif

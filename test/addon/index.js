@@ -9,7 +9,7 @@ const { scratch } = require('../support/run');
 function buildForeignAddon() {
   const addon = path.join(scratch(), 'foreign.node');
   const headers = path.dirname(require.resolve('node-addon-api'));
-  const flags = ['-std=c++17', '-shared', '-fPIC', '-pthread', '-DNAPI_DISABLE_CPP_EXCEPTIONS'];
+  const flags = ['-std=c++23', '-shared', '-fPIC', '-pthread', '-DNAPI_DISABLE_CPP_EXCEPTIONS'];
   const source = path.join(__dirname, 'foreign.cc');
   execFileSync('c++', [...flags, ...INCLUDE_FLAGS, `-I${headers}`, source, '-o', addon]);
   return addon;

@@ -2,16 +2,14 @@
 #include <node_api.h>
 #include <valgrind/callgrind.h>
 
-static napi_value start(napi_env env, napi_callback_info info) {
-  (void)env, (void)info;
+static napi_value start(napi_env, napi_callback_info) {
   CALLGRIND_START_INSTRUMENTATION;
-  return NULL;
+  return nullptr;
 }
 
-static napi_value stop(napi_env env, napi_callback_info info) {
-  (void)env, (void)info;
+static napi_value stop(napi_env, napi_callback_info) {
   CALLGRIND_STOP_INSTRUMENTATION;
-  return NULL;
+  return nullptr;
 }
 
 NAPI_MODULE_INIT() {

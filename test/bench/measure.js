@@ -69,6 +69,7 @@ function buildCallgrindSwitch() {
   const addon = path.join(folder, 'callgrind.node');
   const headers = path.resolve(process.execPath, '../../include/node');
   execFileSync('cc', [
+    '-std=c23',
     '-shared',
     '-fPIC',
     `-I${headers}`,

@@ -10,7 +10,7 @@ const { ROOT, cli, scratch } = require('../support/run');
 
 test('an addon that walks frame pointers passes the self-test', () => {
   const addon = path.join(scratch(), 'looptrace.node');
-  const compile = `cc -std=c11 -O1 -shared -fPIC -fno-omit-frame-pointer -DLT_FRAME_POINTERS \
+  const compile = `cc -std=c23 -O1 -shared -fPIC -fno-omit-frame-pointer -DLT_FRAME_POINTERS \
     -D_GNU_SOURCE -DNAPI_VERSION=8 -Wl,-z,nodelete addon/*.c addon/!(schedule)/*.c "$@"`;
   execFileSync('bash', ['-O', 'extglob', '-c', compile, 'bash', ...INCLUDE_FLAGS, '-o', addon], {
     cwd: ROOT,

@@ -1,8 +1,7 @@
 // musl's answer on a file system that cannot reserve space. glibc writes every block instead.
 #include <errno.h>
 
-int posix_fallocate(int fd, long offset, long length) {
-  (void)fd, (void)offset, (void)length;
+int posix_fallocate(int, long, long) {
   return EOPNOTSUPP;
 }
 

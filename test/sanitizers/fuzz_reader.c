@@ -35,7 +35,7 @@ typedef struct {
   uint8_t limit, shows_all, owner, query;
   uint8_t unused[58];
 } plan;
-_Static_assert(sizeof(plan) == 256, "seeds.js knows this size");
+static_assert(sizeof(plan) == 256, "seeds.js knows this size");
 
 // Without this, nearly every mutation would be caught before it reached the decoder.
 static void mend_header(lt_header *header) {
@@ -83,7 +83,8 @@ static size_t unpack_board(uint8_t *file, const plan *p, const uint8_t *in, size
 static uint8_t *through_a_file(const uint8_t *file, size_t size) {
   int fd = memfd_create("trace", 0);
   uint8_t *bytes = calloc(size, 1);
-  if (bytes == NULL || write(fd, file, size) != (ssize_t)size || lt_file_read(fd, bytes, size) != 0)
+  if (bytes == nullptr || write(fd, file, size) != (ssize_t)size ||
+      lt_file_read(fd, bytes, size) != 0)
     abort();
   close(fd);
   return bytes;
@@ -91,7 +92,7 @@ static uint8_t *through_a_file(const uint8_t *file, size_t size) {
 
 // JavaScript uses these as indexes without a check.
 static void check_and_free(lt_rows *rows, const lt_trace *trace) {
-  for (const lt_row *row = rows->items; row != NULL && row < rows->items + rows->count; row++) {
+  for (const lt_row *row = rows->items; row != nullptr && row < rows->items + rows->count; row++) {
     assert(row->type < LT_TYPE_COUNT && row->kind < LT_KIND_COUNT);
     assert(row->phase < LT_PHASE_COUNT && row->queue < LT_QUEUE_COUNT);
     assert(row->text + row->textLength <= (double)trace->size);
@@ -102,24 +103,23 @@ static void check_and_free(lt_rows *rows, const lt_trace *trace) {
 }
 
 static void check_board(const lt_trace *trace) {
-  if (trace->board == NULL) return;
+  if (trace->board == nullptr) return;
   lt_site sites[LT_ENTRY_SITES];
   assert(lt_board_exit_site(trace->board).origin < LT_ORIGIN_COUNT);
-  for (const lt_entry *entry = NULL; (entry = lt_board_next(trace->board, entry, sites));) {
+  for (const lt_entry *entry = nullptr; (entry = lt_board_next(trace->board, entry, sites));) {
     assert(entry->sort < LT_SORT_COUNT);
     for (const lt_site *site = sites; site < sites + LT_ENTRY_SITES; site++)
       assert((const uint8_t *)site->file + site->file_length <= trace->bytes + trace->size);
   }
 }
 
-static bool count_output(void *context, const char *text, size_t length, double progress) {
-  (void)progress;
+static bool count_output(void *context, const char *text, size_t length, double) {
   for (size_t i = 0; i < length; i++) assert((uint8_t)text[i] >= ' ' || text[i] == '\n');
   return (*(size_t *)context += length) < ENOUGH_OUTPUT;
 }
 
 static void follow_one(lt_rows *rows, const lt_trace *trace, const lt_trace *whole, const plan *p) {
-  lt_jobs found = {0};
+  lt_jobs found = {};
   lt_jobs_find(&found, whole);
   lt_trace view = *trace;
   view.stretches = found.stretches;
@@ -130,7 +130,7 @@ static void follow_one(lt_rows *rows, const lt_trace *trace, const lt_trace *who
   view.around = keys;
   view.followed = job;
   lt_fold(rows, &view, &(lt_fold_options){.limit = SIZE_MAX, .owner = -1});
-  lt_jsonl(&view, "", 0, count_output, &(size_t){0});
+  lt_jsonl(&view, "", 0, count_output, &(size_t){});
   lt_lanes_free(lt_lanes_pack(&view, SIZE_MAX));
   free(keys);
   lt_jobs_free(&found);
@@ -152,7 +152,7 @@ enum {
 };
 
 static void run_query(const lt_trace *trace, const lt_trace *whole, const plan *p) {
-  lt_rows rows[2] = {{0}, {0}};
+  lt_rows rows[2] = {{}, {}};
   uint64_t extent[2];
   lt_trace_extent(trace, &extent[0], &extent[1]);
 
@@ -188,7 +188,7 @@ static void run_query(const lt_trace *trace, const lt_trace *whole, const plan *
     break;
   case SUMMARY: {
     static lt_load slots[LT_OVERVIEW_SLOTS];
-    lt_summary summary = {0};
+    lt_summary summary = {};
     lt_overview(slots, trace);
     lt_summarize(&summary, trace);
     rows[0] = summary.longest_callbacks;
@@ -199,10 +199,10 @@ static void run_query(const lt_trace *trace, const lt_trace *whole, const plan *
     lt_perfetto(trace, &(lt_perfetto_options){.folder = "/tmp/",
                                               .folder_length = 5,
                                               .write = count_output,
-                                              .context = &(size_t){0}});
+                                              .context = &(size_t){}});
     break;
   case JSONL:
-    lt_jsonl(trace, ",\"pid\":7", 8, count_output, &(size_t){0});
+    lt_jsonl(trace, ",\"pid\":7", 8, count_output, &(size_t){});
     break;
   default:
     lt_lanes_free(lt_lanes_pack(trace, p->limit ? (size_t)p->limit * 64 : SIZE_MAX));
@@ -222,7 +222,7 @@ static lt_window window_of(const lt_trace *trace, const plan *p) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-  static _Alignas(lt_header) uint8_t file[LT_HEADER_SIZE + MAX_CHUNKS * LT_MIN_CHUNK_SIZE];
+  static alignas(lt_header) uint8_t file[LT_HEADER_SIZE + MAX_CHUNKS * LT_MIN_CHUNK_SIZE];
   plan p;
   if (size < sizeof p) return 0;
   memcpy(&p, data, sizeof p);
@@ -233,7 +233,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 
   if (lt_trace_check_header(bytes, size) == LT_TRACE_OK) {
     lt_trace *whole = calloc(lt_trace_footprint(size), 1);
-    if (whole == NULL) abort();
+    if (whole == nullptr) abort();
     lt_trace_open(whole, bytes, size);
     char sentence[LT_STALL_SENTENCE_SIZE];
     lt_stall_describe(&whole->header->stalls[0], sentence);
