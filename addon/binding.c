@@ -18,11 +18,12 @@ NAPI_MODULE_INIT() {
     return exports;
   }
   if (!lt_export_constants(env, exports) || !lt_export_recording(env, exports) ||
-      !lt_export_process(env, exports) || !lt_export_hooks(env, exports) ||
-      !lt_export_facts(env, exports) || !lt_export_frameless(env, exports) ||
-      !lt_export_owners(env, exports) || !lt_export_unfinished(env, exports) ||
-      !lt_export_traces(env, exports) || !lt_export_queries(env, exports) ||
-      !lt_export_jobs(env, exports) || !lt_export_outputs(env, exports))
+      !lt_export_mail(env, exports) || !lt_export_process(env, exports) ||
+      !lt_export_hooks(env, exports) || !lt_export_facts(env, exports) ||
+      !lt_export_frameless(env, exports) || !lt_export_owners(env, exports) ||
+      !lt_export_unfinished(env, exports) || !lt_export_traces(env, exports) ||
+      !lt_export_queries(env, exports) || !lt_export_jobs(env, exports) ||
+      !lt_export_outputs(env, exports))
     return nullptr;
   LT_CHECK(env, napi_add_env_cleanup_hook(env, forget_exports, nullptr));
   LT_CHECK(env, napi_create_reference(env, exports, 1, &loaded.exports));

@@ -37,7 +37,9 @@ export type Kind =
   | 'signal'
   | 'message'
   | 'close'
-  | 'io';
+  | 'io'
+  | 'timer'
+  | 'looptrace';
 
 export interface Options {
   /** `'drains'` by default for `start`, `'stacks'` for `record`. */
@@ -103,6 +105,8 @@ export interface TraceEvent {
   endLost?: true;
   /** The mark is a console line. */
   console?: true;
+  /** For a collection: the bytes of the heap that were in use after it. */
+  heap?: number;
   kind?: Kind;
 
   // From `tasks` detail on.
@@ -145,6 +149,7 @@ export interface Finding {
     | 'cut-off'
     | 'forgotten-timer'
     | 'pool-wait'
+    | 'heap-exhaustion'
     | 'stall';
   message: string;
   /** When it first happened. */
@@ -160,7 +165,7 @@ export interface Finding {
   count?: number;
   /** For a missed event: its name. */
   event?: string;
-  /** For a stall: the JavaScript stack, one frame a line. */
+  /** For a stall, the JavaScript stack; for a turn that was sampled, the user's innermost frames. One a line. */
   stack?: string;
 }
 
@@ -173,8 +178,12 @@ export interface Ending {
   signal?: string;
   /** The line that called `process.exit`, or that made the uncaught error. */
   location?: SourceLocation;
-  /** The first line of an uncaught error. */
+  /** An uncaught error's class and code, as in `'Error [ENOENT]'`, and where console lines are recorded, its message. */
   error?: string;
+  /** That error's first frames, one a line. */
+  stack?: string;
+  /** Bytes, if the thread most likely died for lack of heap. */
+  heap?: { used: number; limit: number };
 }
 
 /** Like things that were unfinished when the trace ended. */
@@ -299,6 +308,8 @@ export interface TraceInfo {
   uv: string;
   /** As `performance.timeOrigin`. */
   timeOrigin: number;
+  /** The bytes that the heap may grow to, or 0 in an old file. */
+  heapLimit: number;
 }
 
 export interface Trace {
@@ -338,10 +349,25 @@ declare global {
   }
 }
 
+/** Totals since the recorder started. Times are milliseconds. */
+export interface Metrics {
+  iterations: number;
+  /** They add up to the time since then. That of poll includes `asleep`. */
+  phases: Record<Phase, number>;
+  asleep: number;
+  callbacks: number;
+  ticks: number;
+  microtasks: number;
+  /** The longest callback with its drains since the last call of `metrics`. */
+  longestTurn: number;
+}
+
 export interface Recorder {
   /** The ring's file, if `dir` was given. */
   readonly path: string | null;
   snapshot(): Trace;
+  /** It reads no ring, and what that has overwritten still counts. */
+  metrics(): Metrics;
   /** After the first call, this and `snapshot` return the same trace. */
   stop(): Trace;
   [Symbol.dispose](): void;

@@ -5,9 +5,11 @@ const { hooksFor } = require('./hooks');
 const { takeCensus } = require('./hooks/endings');
 const { reachInternals } = require('./hooks/internals');
 const keepingRegExpStatics = require('./hooks/regexp-statics');
-const { native, Code, DETAILS, ENDINGS } = require('./runtime/native');
+const { metricsOf, takeTotals } = require('./metrics');
+const { native, shared, Code, DETAILS, ENDINGS } = require('./runtime/native');
 
-const DEFAULT_SIZE = 8 * 1024 * 1024;
+const MEBIBYTE = 1024 * 1024;
+const DEFAULT_SIZE = 8 * MEBIBYTE;
 const LONGEST_PATH = 600;
 
 /**
@@ -18,19 +20,22 @@ const LONGEST_PATH = 600;
 /** @implements {PublicRecorder} */
 class Recorder {
   #ring;
-  #releaseHooks;
+  #release;
   #isRecording = true;
   /** @type {import('.').Trace | undefined} */
   #lastTrace;
+  /** The totals at its start; once it has stopped, how far they had risen. */
+  #totals;
 
   /**
    * @param {import('./runtime/addon').RingHandle} ring
    * @param {string | null} path
-   * @param {() => void} releaseHooks
+   * @param {() => void} release
    */
-  constructor(ring, path, releaseHooks) {
+  constructor(ring, path, release) {
     this.#ring = ring;
-    this.#releaseHooks = releaseHooks;
+    this.#release = release;
+    this.#totals = takeTotals(ring);
     /** @readonly */
     this.path = path;
   }
@@ -51,6 +56,13 @@ class Recorder {
     return this.#copy('running', Code.EVERY_OWNER);
   }
 
+  metrics() {
+    if (this.#isRecording) return metricsOf(takeTotals(this.#ring, this.#totals));
+    const metrics = metricsOf(this.#totals);
+    this.#totals[0] = 0;
+    return metrics;
+  }
+
   stop() {
     return this.stopFor(Code.EVERY_OWNER);
   }
@@ -66,7 +78,8 @@ class Recorder {
   discard() {
     if (!this.#isRecording) return;
     this.#isRecording = false;
-    this.#releaseHooks();
+    this.#totals = takeTotals(this.#ring, this.#totals);
+    this.#release();
     native.closeRing(this.#ring);
   }
 
@@ -87,6 +100,18 @@ function scriptOf({ process, threadId, modules }) {
   return hasNone ? '' : String(process.argv[1] ?? '');
 }
 
+/**
+ * V8's own figure includes the young generation, which dwarfs a limit that was set low.
+ * @param {import('./hooks/internals').Internals} internals
+ */
+function heapLimitOf({ process, threadId }) {
+  const flags = [process.env.NODE_OPTIONS, ...process.execArgv].join(' ');
+  const asked = Array.from(flags.matchAll(/--max[-_]old[-_]space[-_]size=(\d+)/g)).at(-1)?.[1];
+  const ofWorker =
+    threadId > 0 && require('node:worker_threads').resourceLimits.maxOldGenerationSizeMb;
+  return Math.min(native.heapLimit(), Number(asked ?? ofWorker) * MEBIBYTE || Infinity);
+}
+
 /** @param {import('./hooks/internals').Internals} internals */
 function describeThread(internals) {
   const { process, threadId, wallOrigin, projectFolder } = internals;
@@ -99,40 +124,72 @@ function describeThread(internals) {
     node: process.versions.node,
     uv: process.versions.uv,
     timeOrigin: wallOrigin,
+    heapLimit: heapLimitOf(internals),
   };
   return JSON.stringify(info);
 }
 
 /**
- * @param {Settings} settings checked already
+ * Answers requests for a capture. What serves them is loaded when the first one comes.
+ * @param {import('./runtime/addon').RingHandle} ring
+ * @param {string} path
+ * @param {Settings} settings
+ * @returns {() => void} what stops it
+ */
+function readMailOf(ring, path, settings) {
+  /** @type {import('./capture/serve').Server | undefined} */
+  let server;
+  const read = () =>
+    keepingRegExpStatics(() => {
+      const request = native.takeRequest(ring);
+      server ??= new (require('./capture/serve').Server)(ring, path, settings);
+      server.serve(request);
+    });
+  shared.mailReaders.add(read);
+  return () => {
+    shared.mailReaders.delete(read);
+    server?.finish();
+  };
+}
+
+/**
+ * @param {Settings & { file?: string }} settings checked already; a capture has a `file` and no `dir`
  * @param {import('.').Detail} [leastDetail] what the probes must follow, whatever the ring holds
  */
 function startRecorder(settings, leastDetail = 'drains') {
-  const { bufferSize = DEFAULT_SIZE, dir, keep, stall = 0, console = false } = settings;
+  const { bufferSize = DEFAULT_SIZE, dir, file, keep, stall, console = false } = settings;
   const detail = DETAILS.indexOf(settings.detail ?? 'drains');
+  const hasFile = (dir ?? file) !== undefined;
   const internals = reachInternals();
   const hooks = hooksFor(internals, Math.max(detail, DETAILS.indexOf(leastDetail)), {
     hasConsole: console,
-    hasFile: dir !== undefined,
+    hasFile,
   });
   const about = describeThread(internals);
 
   /** @param {string | null} path */
   const open = (path) => {
+    const wantsSamples = stall === undefined ? hasFile : stall > 0;
     const ring = native.openRing(
       bufferSize,
       detail,
       path,
       about,
       internals.timeOrigin,
-      stall,
+      stall ?? 0,
       console,
+      wantsSamples,
+      dir !== undefined,
     );
     hooks.acquire();
-    return new Recorder(ring, path, hooks.release);
+    const stopReading = path && dir !== undefined ? readMailOf(ring, path, settings) : undefined;
+    return new Recorder(ring, path, () => {
+      stopReading?.();
+      hooks.release();
+    });
   };
   return dir === undefined
-    ? open(null)
+    ? open(file ?? null)
     : require('./files/rings').withNewFile(dir, keep, internals, open);
 }
 

@@ -63,3 +63,5 @@ function startRecording() {
 
 attempt(startRecording, complain);
 attempt(() => require('./preload/tree').handOn(__filename, facts, Object(shared).internals));
+
+exports.recorder = Object(shared).preloaded || null;

@@ -91,6 +91,15 @@ static napi_value adopt_running(napi_env env, napi_callback_info info) {
   return nullptr;
 }
 
+// adoptHandle(asyncId, kind)
+static napi_value adopt_handle(napi_env env, napi_callback_info info) {
+  LT_ARGUMENTS(argv, 2);
+  if (lt_tracer_follows_tasks(lt_this_tracer))
+    lt_waiting_adopt_handle(lt_this_tracer, (uint64_t)lt_to_number(env, argv[0]),
+                            (lt_kind)lt_to_number(env, argv[1]));
+  return nullptr;
+}
+
 bool lt_export_facts(napi_env env, napi_value exports) {
   static const napi_property_descriptor functions[] = {
       LT_FUNCTION("noteFact", note_fact),
@@ -99,6 +108,7 @@ bool lt_export_facts(napi_env env, napi_value exports) {
       LT_FUNCTION("siteOfListener", site_of_listener),
       LT_FUNCTION("sourceOfCaller", source_of_caller),
       LT_FUNCTION("learnBuiltin", learn_builtin),
+      LT_FUNCTION("adoptHandle", adopt_handle),
       LT_FUNCTION("adoptRunning", adopt_running),
   };
   return napi_define_properties(env, exports, LT_COUNT(functions), functions) == napi_ok;

@@ -4,6 +4,7 @@
 
 #include <node_api.h>
 
+#include "../record/ring.h"
 #include "../record/sites.h"
 
 #define LT_COUNT(array) (sizeof(array) / sizeof *(array))
@@ -50,8 +51,12 @@ bool lt_to_boolean(napi_env env, napi_value value);
 // The memory of a typed array, or nullptr.
 void *lt_to_memory(napi_env env, napi_value array, size_t *length);
 
+// A handle that `openRing` gave.
+lt_ring *lt_to_ring(napi_env env, napi_value handle);
+
 bool lt_export_constants(napi_env env, napi_value exports);
 bool lt_export_recording(napi_env env, napi_value exports);
+bool lt_export_mail(napi_env env, napi_value exports);
 bool lt_export_process(napi_env env, napi_value exports);
 bool lt_export_hooks(napi_env env, napi_value exports);
 bool lt_export_facts(napi_env env, napi_value exports);

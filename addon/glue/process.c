@@ -85,11 +85,17 @@ static napi_value hash(napi_env env, napi_callback_info info) {
   return lt_string(env, digits, NAPI_AUTO_LENGTH);
 }
 
+static napi_value is_locked(napi_env env, napi_callback_info info) {
+  LT_ARGUMENTS(argv, 1);
+  return lt_boolean(env, lt_platform_is_locked((int)lt_to_number(env, argv[0])));
+}
+
 bool lt_export_process(napi_env env, napi_value exports) {
   static const napi_property_descriptor functions[] = {
       LT_FUNCTION("isLive", is_live),
       LT_FUNCTION("endOfRing", end_of_ring),
       LT_FUNCTION("noteSignal", note_signal),
+      LT_FUNCTION("isLocked", is_locked),
       LT_FUNCTION("tryLock", try_lock),
       LT_FUNCTION("renewGuard", renew_guard),
       LT_FUNCTION("redirectNotices", redirect_notices),

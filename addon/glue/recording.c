@@ -94,9 +94,10 @@ static napi_value connect_to_node(napi_env env, napi_callback_info info) {
   return nullptr;
 }
 
-// openRing(size, detail, path | null, about, timeOrigin, stall, wantsConsole)
+// openRing(size, detail, path | null, about, timeOrigin, stall, wantsConsole, wantsSamples,
+// hasMailbox)
 static napi_value open_ring(napi_env env, napi_callback_info info) {
-  LT_ARGUMENTS(argv, 7);
+  LT_ARGUMENTS(argv, 9);
   char path[4096], about[sizeof((lt_header *)nullptr)->about];
   size_t path_length = lt_names_text(env, argv[2], path, sizeof path);
   if (path_length + 4 >= sizeof path) return lt_throw_errno(env, ENAMETOOLONG);
@@ -107,12 +108,14 @@ static napi_value open_ring(napi_env env, napi_callback_info info) {
       .path = path_length > 0 ? path : nullptr,
       .about = about,
       .time_origin = (uint64_t)lt_to_number(env, argv[4]),
+      .wants_console = lt_to_boolean(env, argv[6]),
+      .has_mailbox = lt_to_boolean(env, argv[8]),
   };
   lt_ring *ring;
   int error = lt_ring_open(&ring, &options);
   if (error != 0) return lt_throw_errno(env, error);
   ring->stall_ms = (uint32_t)lt_to_number(env, argv[5]);
-  ring->wants_console = lt_to_boolean(env, argv[6]);
+  ring->wants_samples = lt_to_boolean(env, argv[7]);
   error = lt_tracer_add_ring(lt_this_tracer, ring);
   if (error != 0) return lt_throw_errno(env, error);
 
@@ -123,7 +126,7 @@ static napi_value open_ring(napi_env env, napi_callback_info info) {
   return handle;
 }
 
-static lt_ring *to_ring(napi_env env, napi_value handle) {
+lt_ring *lt_to_ring(napi_env env, napi_value handle) {
   uint64_t address = 0;
   napi_get_value_bigint_uint64(env, handle, &address, &(bool){false});
   return (lt_ring *)(uintptr_t)address;
@@ -133,9 +136,9 @@ static lt_ring *to_ring(napi_env env, napi_value handle) {
 static napi_value copy_ring(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 3);
   lt_tracer *tracer = lt_this_tracer;
-  const lt_ring *ring = to_ring(env, argv[0]);
+  const lt_ring *ring = lt_to_ring(env, argv[0]);
   lt_board_view view = {&tracer->journal.tally, (lt_how)lt_to_number(env, argv[1]),
-                        (int64_t)lt_to_number(env, argv[2])};
+                        (int64_t)lt_to_number(env, argv[2]), ring->wants_console};
   size_t size, board_size = lt_board_copy_size(&view);
   void *bytes;
   napi_value image;
@@ -155,8 +158,35 @@ static napi_value copy_ring(napi_env env, napi_callback_info info) {
 
 static napi_value close_ring(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 1);
-  lt_tracer_remove_ring(lt_this_tracer, to_ring(env, argv[0]), LT_ENDING_STOPPED);
+  lt_tracer_remove_ring(lt_this_tracer, lt_to_ring(env, argv[0]), LT_ENDING_STOPPED);
   return nullptr;
+}
+
+// takeTotals(ring, numbers), in the order in which lib/metrics.js names them.
+static napi_value take_totals(napi_env env, napi_callback_info info) {
+  LT_ARGUMENTS(argv, 2);
+  lt_tracer *tracer = lt_this_tracer;
+  lt_journal *journal = &tracer->journal;
+  lt_ring *ring = lt_to_ring(env, argv[0]);
+  double *out = lt_to_memory(env, argv[1], nullptr);
+  lt_journal_share_longest_turn(journal);
+  *out++ = (double)ring->longest_turn;
+  ring->longest_turn = 0;
+  *out++ = (double)lt_phases_loop_count(tracer);
+  *out++ = (double)uv_metrics_idle_time(tracer->loop);
+  *out++ = (double)journal->totals.callbacks;
+  *out++ = (double)lt_journal_slot(journal, LT_SLOT_TICKS_RUN);
+  *out++ = (double)lt_microtasks_run(tracer);
+  for (int phase = 0; phase < LT_PHASE_COUNT; phase++)
+    out[phase] = (double)journal->totals.in_phase[phase];
+  lt_calls_settle(tracer);
+  lt_journal_read_clock(journal);
+  out[journal->phase] += (double)(journal->now - journal->spans[0].start);
+  return nullptr;
+}
+
+static napi_value heap_limit(napi_env env, napi_callback_info) {
+  return lt_number(env, (double)lt_gc_heap(lt_this_tracer).limit);
 }
 
 static napi_value set_detail(napi_env env, napi_callback_info info) {
@@ -207,6 +237,8 @@ bool lt_export_recording(napi_env env, napi_value exports) {
       LT_FUNCTION("openRing", open_ring),
       LT_FUNCTION("copyRing", copy_ring),
       LT_FUNCTION("closeRing", close_ring),
+      LT_FUNCTION("takeTotals", take_totals),
+      LT_FUNCTION("heapLimit", heap_limit),
       LT_FUNCTION("setDetail", set_detail),
       LT_FUNCTION("mark", mark),
       LT_FUNCTION("markConsoleLine", mark_console_line),

@@ -139,13 +139,14 @@ static napi_value ending_of(napi_env env, const lt_board *board) {
   const lt_ending *ending = &board->ending;
   lt_site site = lt_board_exit_site(board);
   static const char *const keys[] = {"how",   "signal",  "code",    "site",
-                                     "error", "omitted", "isBehind"};
+                                     "error", "message", "omitted", "isBehind"};
   const napi_value values[] = {
       lt_number(env, ending->how),
       lt_number(env, ending->signal),
       ending->has_code ? lt_number(env, ending->code) : none,
       lt_site_object(env, &site),
       lt_string(env, ending->error, strnlen(ending->error, sizeof ending->error)),
+      lt_string(env, ending->message, strnlen(ending->message, sizeof ending->message)),
       lt_number(env, (double)LT_LOAD(board->omitted)),
       lt_boolean(env, ending->is_behind),
   };
@@ -165,9 +166,10 @@ static napi_value describe_trace(napi_env env, napi_callback_info info) {
   const char *about = trace->header->about;
   uint64_t start, end;
   lt_trace_extent(trace, &start, &end);
-  static const char *const keys[] = {"about",   "detail",  "timeOrigin",  "start",        "end",
-                                     "dropped", "damaged", "missing",     "firstChunk",   "chunks",
-                                     "stalls",  "version", "wasCutShort", "expectsBoard", "ending"};
+  static const char *const keys[] = {"about",       "detail",       "timeOrigin", "start",
+                                     "end",         "dropped",      "damaged",    "missing",
+                                     "firstChunk",  "chunks",       "stalls",     "version",
+                                     "wasCutShort", "expectsBoard", "ending",     "mailbox"};
   const napi_value values[] = {
       lt_string(env, about,
                 trace->header_is_damaged ? 0 : strnlen(about, sizeof trace->header->about)),
@@ -185,6 +187,7 @@ static napi_value describe_trace(napi_env env, napi_callback_info info) {
       lt_boolean(env, LT_LOAD(trace->header->end_checksum) == 0 && !trace->header->is_copy),
       lt_boolean(env, trace->header->has_board),
       ending_of(env, trace->board),
+      lt_number(env, trace->header->mailbox),
   };
   return lt_object(env, LT_COUNT(keys), keys, values);
 }

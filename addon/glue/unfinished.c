@@ -84,13 +84,15 @@ static napi_value queue_chunk(napi_env env, napi_callback_info info) {
 static napi_value take_census(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 1);
   lt_tracer *tracer = lt_this_tracer;
-  if (tracer->is_recording) lt_census_take(tracer, (unsigned)lt_to_number(env, argv[0]));
+  if (!tracer->is_recording) return nullptr;
+  lt_samples_map(tracer);
+  lt_census_take(tracer, (unsigned)lt_to_number(env, argv[0]));
   return nullptr;
 }
 
 // liveEntries(): as `readBoard` would give them of a snapshot.
 static napi_value live_entries(napi_env env, napi_callback_info) {
-  lt_board_view view = {&lt_this_tracer->journal.tally, LT_ENDING_RUNNING, LT_EVERY_OWNER};
+  lt_board_view view = {&lt_this_tracer->journal.tally, LT_ENDING_RUNNING, LT_EVERY_OWNER, false};
   size_t size = lt_board_copy_size(&view);
   lt_board *board = malloc(size);
   if (board == nullptr) return lt_throw_errno(env, ENOMEM);

@@ -7,12 +7,20 @@
 // long.
 enum { NOTICEABLE_NS = 100000 };
 
+// Node's native immediates come first, in a scope of their own.
+static bool runs_immediates(const lt_tracer *tracer) {
+  return tracer->calls.is_batch && lt_tracer_scope_depth(tracer) == 1 &&
+         lt_phases_runs_immediates(tracer);
+}
+
 void lt_calls_begin_callback(lt_tracer *tracer, lt_kind kind) {
   lt_jobs_attribute(tracer);
   lt_journal_begin_callback(&tracer->journal);
   lt_journal_set_slot(&tracer->journal, LT_SLOT_UNSURE, false);
   if (kind != LT_KIND_UNKNOWN)
     lt_journal_describe_callback(&tracer->journal, &(lt_work){.kind = kind});
+  else if (tracer->journal.phase == LT_PHASE_CHECK && !runs_immediates(tracer))
+    lt_journal_deny_usual_kind(&tracer->journal);
 }
 
 void lt_calls_end_callback(lt_tracer *tracer) {
@@ -82,6 +90,7 @@ LT_HOT static void on_call_entered(v8_isolate *) {
   calls->will_resume = false;
   calls->is_scoped = is_scoped;
   LT_STORE(calls->is_open, true);
+  lt_watchdog_rouse(tracer);
   if (is_scoped)
     begin_scoped_call(tracer);
   else if (!*tracer->node.has_tick && !*tracer->node.has_rejection)
@@ -165,6 +174,11 @@ void lt_calls_uncaught(lt_tracer *tracer) {
   lt_calls_begin_callback(tracer, LT_KIND_UNCAUGHT);
 }
 
+static void hear_calls(const lt_tracer *tracer) {
+  v8.add_call_entered(tracer->isolate, on_call_entered);
+  v8.add_call_completed(tracer->isolate, on_call_completed);
+}
+
 void lt_calls_start(lt_tracer *tracer, bool is_in_microtask) {
   lt_journal *journal = &tracer->journal;
   lt_calls *calls = &tracer->calls;
@@ -181,11 +195,16 @@ void lt_calls_start(lt_tracer *tracer, bool is_in_microtask) {
     lt_journal_assume(journal, LT_TYPE_CALLBACK,
                       *tracer->node.loop_start < 0 ? LT_KIND_SCRIPT : LT_KIND_UNKNOWN);
   lt_journal_set_slot(journal, LT_SLOT_UNSURE, true);
-  v8.add_call_entered(tracer->isolate, on_call_entered);
-  v8.add_call_completed(tracer->isolate, on_call_completed);
+  hear_calls(tracer);
 }
 
 void lt_calls_stop(lt_tracer *tracer) {
   v8.remove_call_entered(tracer->isolate, on_call_entered);
   v8.remove_call_completed(tracer->isolate, on_call_completed);
+}
+
+LT_RARELY void lt_calls_hide(lt_tracer *tracer, void (*action)(lt_tracer *)) {
+  lt_calls_stop(tracer);
+  action(tracer);
+  hear_calls(tracer);
 }

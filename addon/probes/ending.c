@@ -23,16 +23,16 @@ static bool has_ended(const lt_tracer *tracer) {
 
 static void describe_error(lt_tracer *tracer, bool is_fatal) {
   napi_env env = tracer->env;
-  napi_value links, describe, text, arguments[2] = {tracer->uncaught};
+  napi_value text, message, arguments[2] = {tracer->uncaught};
   lt_ending *ending = &tracer->journal.tally.ending;
-  if (tracer->uncaught == nullptr || napi_get_boolean(env, is_fatal, &arguments[1]) != napi_ok ||
-      napi_get_reference_value(env, tracer->links, &links) != napi_ok ||
-      napi_get_named_property(env, links, "describeError", &describe) != napi_ok)
+  if (tracer->uncaught == nullptr || napi_get_boolean(env, is_fatal, &arguments[1]) != napi_ok)
     return;
-  if (napi_call_function(env, links, describe, 2, arguments, &text) == napi_ok)
-    lt_names_text(env, text, ending->error, sizeof ending->error);
-  else
-    napi_get_and_clear_last_exception(env, &text);
+  napi_value result = lt_tracer_call_link(tracer, "describeError", 2, arguments);
+  if (result == nullptr || napi_get_element(env, result, 0, &text) != napi_ok ||
+      napi_get_element(env, result, 1, &message) != napi_ok)
+    return;
+  lt_names_text(env, text, ending->error, sizeof ending->error);
+  lt_names_text(env, message, ending->message, sizeof ending->message);
 }
 
 LT_RARELY void lt_ending_finish(lt_tracer *tracer) {

@@ -4,17 +4,28 @@
 
 enum { PAUSES = V8_GC_SCAVENGE | V8_GC_MINOR | V8_GC_MAJOR };
 
+v8_heap_statistics lt_gc_heap(const lt_tracer *tracer) {
+  v8_heap_statistics heap = {};
+  v8.heap_statistics(tracer->isolate, &heap);
+  return heap;
+}
+
 static void on_pause(v8_isolate *, int, int, void *data) {
   lt_tracer *tracer = data;
   tracer->gc_start = lt_clock_read(&tracer->journal.clock);
 }
 
-static void on_pause_end(v8_isolate *, int type, int, void *data) {
+static void on_pause_end(v8_isolate *, int type, int flags, void *data) {
   lt_tracer *tracer = data;
+  size_t heap_size = lt_gc_heap(tracer).used;
   lt_journal *journal = &tracer->journal;
   uint64_t start = tracer->gc_start > journal->now ? tracer->gc_start : journal->now;
   lt_journal_read_clock(journal);
-  lt_journal_gc(journal, start < journal->now ? start : journal->now, type == V8_GC_MAJOR);
+  lt_journal_gc(journal, start < journal->now ? start : journal->now,
+                (type == V8_GC_MAJOR ? LT_GC_MAJOR : 0) |
+                    (flags & V8_GC_ALL_AVAILABLE ? LT_GC_LAST_RESORT : 0),
+                heap_size);
+  tracer->gc_end = journal->now;
   if (type == V8_GC_MAJOR) lt_names_forget_addresses(tracer);
 }
 

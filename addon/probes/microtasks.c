@@ -24,7 +24,7 @@ void lt_microtasks_count_marker(lt_tracer *tracer) {
 
 static void begin_drain(lt_tracer *tracer) {
   tracer->microtasks.run_before = lt_microtasks_run(tracer);
-  lt_watchdog_note_drain(tracer, tracer->microtasks.run_before);
+  lt_stalls_note_drain(tracer, tracer->microtasks.run_before);
 }
 
 static void end_drain(lt_tracer *tracer) {
@@ -95,6 +95,7 @@ LT_HOT static void perform_checkpoint(v8_queue *queue, v8_isolate *isolate) {
   if (has_jobs) {
     begin_drain(tracer);
     LT_STORE(tracer->microtasks.is_draining, true);
+    lt_watchdog_rouse(tracer);
     if (lt_tracer_follows_tasks(tracer)) lt_jobs_peek(tracer, lt_jobs_position(tracer));
   }
   // A tick may have asked for this checkpoint. Ticks that run inside its microtasks form a

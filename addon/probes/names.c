@@ -71,26 +71,43 @@ static void locate(lt_tracer *tracer, napi_value file, lt_site *site, char *path
   napi_get_value_uint32(env, position[2], &site->column);
 }
 
-uint16_t lt_names_intern(lt_tracer *tracer, napi_value name, napi_value file,
-                         v8_location location) {
-  char label[LT_MAX_SITE_NAME + 1], path[LT_MAX_PATH];
-  lt_site site = {.name = label, .file = path};
-  site.name_length = (uint32_t)lt_names_text(tracer->env, name, label, sizeof label);
-  site.file_length = (uint32_t)lt_names_text(tracer->env, file, path, sizeof path);
-  site.origin = lt_names_origin(tracer->names, path);
+typedef struct {
+  char name[LT_MAX_SITE_NAME + 1], path[LT_MAX_PATH];
+} site_texts;
+
+static lt_site site_as_run(const lt_tracer *tracer, site_texts *texts, napi_value name,
+                           napi_value file, v8_location location) {
+  lt_site site = {.name = texts->name, .file = texts->path};
+  site.name_length = (uint32_t)lt_names_text(tracer->env, name, texts->name, sizeof texts->name);
+  site.file_length = (uint32_t)lt_names_text(tracer->env, file, texts->path, sizeof texts->path);
+  site.origin = lt_names_origin(tracer->names, texts->path);
   if (location.line >= 0) {
     site.line = (uint32_t)location.line + 1;
     site.column = (uint32_t)location.column + 1;
   }
-  uint64_t key = lt_hash_bytes((uint64_t)site.line << 32 | site.column, path, site.file_length);
-  key = lt_hash_bytes(key, label, site.name_length);
+  return site;
+}
+
+uint16_t lt_names_intern_unmapped(lt_tracer *tracer, napi_value name, napi_value file,
+                                  v8_location location) {
+  site_texts texts;
+  return lt_sites_intern(&tracer->journal.sites, site_as_run(tracer, &texts, name, file, location));
+}
+
+uint16_t lt_names_intern(lt_tracer *tracer, napi_value name, napi_value file,
+                         v8_location location) {
+  site_texts texts;
+  lt_site site = site_as_run(tracer, &texts, name, file, location);
+  uint64_t key =
+      lt_hash_bytes((uint64_t)site.line << 32 | site.column, site.file, site.file_length);
+  key = lt_hash_bytes(key, site.name, site.name_length);
   lt_cached_site *known = &tracer->names->positions[key % LT_STACK_CACHE];
   if (known->key == key) return known->site;
 
   if (site.origin == LT_ORIGIN_USER || site.origin == LT_ORIGIN_DEPENDENCY) {
-    locate(tracer, file, &site, path, sizeof path);
+    locate(tracer, file, &site, texts.path, sizeof texts.path);
     // A bundle holds dependencies too.
-    if (site.origin == LT_ORIGIN_USER) site.origin = lt_names_origin(tracer->names, path);
+    if (site.origin == LT_ORIGIN_USER) site.origin = lt_names_origin(tracer->names, texts.path);
   }
   *known = (lt_cached_site){.key = key, .site = lt_sites_intern(&tracer->journal.sites, site)};
   return known->site;

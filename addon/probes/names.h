@@ -81,6 +81,9 @@ size_t lt_names_text(napi_env env, napi_value value, char *text, size_t size);
 lt_origin lt_names_origin(const lt_names *names, const char *file);
 // Runs JavaScript. A line below 0 means that there is no location.
 uint16_t lt_names_intern(lt_tracer *tracer, napi_value name, napi_value file, v8_location location);
+// The same without source maps, and so without JavaScript.
+uint16_t lt_names_intern_unmapped(lt_tracer *tracer, napi_value name, napi_value file,
+                                  v8_location location);
 
 // functions.c
 uint16_t lt_names_function(lt_tracer *tracer, v8_object function);

@@ -30,6 +30,12 @@ uint64_t lt_phases_loop_count(const lt_tracer *tracer) {
   return metrics.loop_count;
 }
 
+// Node's handle is the oldest, so it runs last but for our probe, which then waits alone.
+bool lt_phases_runs_immediates(const lt_tracer *tracer) {
+  const list_link *probe = LINK(tracer->phases.check_end.queue);
+  return probe->next == probe->previous;
+}
+
 lt_phase lt_phases_at_start(const lt_tracer *tracer) {
   bool is_outside = *tracer->node.loop_start < 0 || *tracer->node.loop_exit >= 0;
   return is_outside ? LT_PHASE_MAIN : LT_PHASE_UNKNOWN;
@@ -136,6 +142,8 @@ static void on_timers_end(uv_timer_t *handle) {
   } else {
     cross(tracer, LT_FRAME(), LT_PHASE_MAIN, lt_phases_loop_count(tracer));
   }
+  if (tracer->samples.slow_site_count > 0 && !LT_LOAD(tracer->calls.is_open))
+    lt_calls_hide(tracer, lt_samples_map);
   // A loop that has ended may be run again with no call into JavaScript, which is what arms the
   // timer probes. So the idle probes are armed in either case.
   arm_idle(tracer);

@@ -11,6 +11,8 @@ void lt_phases_start(lt_tracer *tracer);
 void lt_phases_stop(lt_tracer *tracer);
 // Returns how many handles it closes, and so how often `on_close` will be called.
 unsigned lt_phases_close(lt_tracer *tracer, uv_close_cb on_close);
+// In the check phase: whether the running handle is the one for Node's immediates.
+bool lt_phases_runs_immediates(const lt_tracer *tracer);
 lt_phase lt_phases_at_start(const lt_tracer *tracer);
 uint64_t lt_phases_loop_count(const lt_tracer *tracer);
 // Corrects the phase at boundaries that have no probe. Call it when the loop is about to run
@@ -28,6 +30,8 @@ enum { LT_POLL_FRAME_SIZE = 1024 * 12 };
 // calls.c: calls from C++ into JavaScript.
 void lt_calls_start(lt_tracer *tracer, bool is_in_microtask);
 void lt_calls_stop(lt_tracer *tracer);
+// From a probe: runs JavaScript of looptrace's own, which is left out of the trace.
+void lt_calls_hide(lt_tracer *tracer, void (*action)(lt_tracer *));
 void lt_calls_begin_callback(lt_tracer *tracer, lt_kind kind);
 void lt_calls_end_callback(lt_tracer *tracer);
 // Ends the open call and its spans, when V8 has not reported its end.
@@ -95,6 +99,8 @@ void lt_waiting_run_scheduled(lt_tracer *tracer, const lt_work *seen, napi_value
 void lt_waiting_run_io(lt_tracer *tracer, uint64_t ticket);
 // The open callback began before anyone followed tasks, and turns out to be of this kind.
 void lt_waiting_adopt_running(lt_tracer *tracer, lt_kind kind);
+// The same for a handle that was open by then.
+void lt_waiting_adopt_handle(lt_tracer *tracer, uint64_t ticket, lt_kind kind);
 void lt_waiting_forget_all(lt_tracer *tracer);
 
 // requests.c
@@ -145,16 +151,36 @@ bool lt_headroom_is_hook_overflow(lt_tracer *tracer, napi_value error);
 // gc.c
 void lt_gc_start(lt_tracer *tracer);
 void lt_gc_stop(lt_tracer *tracer);
+v8_heap_statistics lt_gc_heap(const lt_tracer *tracer);
+
+// samples.c: where a long turn spends its time.
+// On the watchdog's thread. Returns when it wants to look again.
+uint64_t lt_samples_look(lt_tracer *tracer, uint64_t now);
+// Runs JavaScript.
+void lt_samples_map(lt_tracer *tracer);
+
+// mail.c: requests from other processes.
+void lt_mail_init(lt_tracer *tracer);
+// On the watchdog's thread. Returns by when it must look again.
+uint64_t lt_mail_look(lt_tracer *tracer, uint64_t now);
+
+// stalls.c. On the loop's thread: a drain begins, and `run_before` tasks of its queue have run.
+void lt_stalls_note_drain(lt_tracer *tracer, uint64_t run_before);
 
 // watchdog.c. The lock guards the list of rings and their headers.
-int lt_watchdog_watch(lt_tracer *tracer, uint32_t stall_ms);
+// Starts, changes or stops the thread, as the rings need. Returns 0 or a libuv error.
+int lt_watchdog_update(lt_tracer *tracer);
+void lt_watchdog_wake(lt_tracer *tracer);
 void lt_watchdog_stop(lt_tracer *tracer, bool is_exiting);
-// On the loop's thread: a drain begins, and `run_before` tasks of its queue have run so far.
-void lt_watchdog_note_drain(lt_tracer *tracer, uint64_t run_before);
 // Withdraws the report of a start-up that has finished. The caller holds the lock.
 void lt_watchdog_review(lt_tracer *tracer);
 void lt_watchdog_lock(lt_tracer *tracer);
 void lt_watchdog_unlock(lt_tracer *tracer);
+
+// JavaScript is about to run.
+static inline void lt_watchdog_rouse(lt_tracer *tracer) {
+  if (LT_LOAD(tracer->progress.is_parked)) lt_watchdog_wake(tracer);
+}
 
 static inline bool lt_headroom_is_low(const lt_tracer *tracer, uintptr_t frame) {
   return frame <

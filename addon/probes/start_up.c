@@ -12,14 +12,17 @@ enum {
   SHORT_STEP_NS = 10000,
 };
 
+bool lt_start_up_is_early(const lt_tracer *tracer, uint64_t iteration, uint64_t threshold) {
+  return uv_metrics_idle_time(tracer->loop) < threshold && iteration < EARLY_ITERATIONS;
+}
+
 void lt_start_up_begin(lt_start_up *start_up, const lt_tracer *tracer, const lt_stall *report,
                        uint64_t threshold) {
   // Loading modules runs microtasks too, but far fewer than a chain that starves the loop.
   bool is_chain = report->ticks + report->microtasks > threshold / SHORT_STEP_NS;
   if (is_chain || *tracer->node.loop_exit >= 0) return;
   uv_loop_t *loop = tracer->loop;
-  start_up->is_early =
-      uv_metrics_idle_time(loop) < threshold && report->iteration < EARLY_ITERATIONS;
+  start_up->is_early = lt_start_up_is_early(tracer, report->iteration, threshold);
   bool is_before_loop = report->phase == LT_PHASE_MAIN && report->iteration == 0;
   bool follows_io = report->phase == LT_PHASE_POLL && report->queue == LT_QUEUE_MICROTASK;
   bool is_alone = loop->active_handles == 0 && loop->active_reqs.count == 0;

@@ -15,6 +15,9 @@ typedef struct {
   uint8_t seen[512];        // a bit for each place in the code where the turn has been found
 } lt_start_up;
 
+// Whether the loop has neither slept for the threshold in all, nor turned often.
+bool lt_start_up_is_early(const lt_tracer *tracer, uint64_t iteration, uint64_t threshold);
+
 void lt_start_up_begin(lt_start_up *start_up, const lt_tracer *tracer, const lt_stall *report,
                        uint64_t threshold);
 

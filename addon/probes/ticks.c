@@ -18,7 +18,7 @@ static void note_drain(lt_tracer *tracer, uint32_t scope_depth) {
   tracer->ticks.run_before = ticks_run(tracer) - 1;
   tracer->ticks.scope_depth = scope_depth;
   set_draining(tracer, true);
-  lt_watchdog_note_drain(tracer, tracer->ticks.run_before);
+  lt_stalls_note_drain(tracer, tracer->ticks.run_before);
 }
 
 void lt_ticks_start(lt_tracer *tracer, bool is_in_tick) {

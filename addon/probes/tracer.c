@@ -49,14 +49,6 @@ void lt_tracer_set_detail(lt_tracer *tracer, lt_detail detail) {
   if (!followed_tasks) lt_jobs_start(tracer);
 }
 
-static uint32_t shortest_stall(const lt_tracer *tracer) {
-  uint32_t shortest = 0;
-  for (const lt_ring *ring = tracer->journal.rings; ring != nullptr; ring = ring->next)
-    if (ring->stall_ms != 0 && (shortest == 0 || ring->stall_ms < shortest))
-      shortest = ring->stall_ms;
-  return shortest;
-}
-
 int lt_tracer_add_ring(lt_tracer *tracer, lt_ring *ring) {
   if (tracer->is_recording)
     lt_calls_settle(tracer);
@@ -67,7 +59,7 @@ int lt_tracer_add_ring(lt_tracer *tracer, lt_ring *ring) {
   lt_journal_add_ring(&tracer->journal, ring);
   lt_watchdog_unlock(tracer);
 
-  int error = ring->stall_ms != 0 ? lt_watchdog_watch(tracer, shortest_stall(tracer)) : 0;
+  int error = lt_watchdog_update(tracer);
   if (error != 0) lt_tracer_remove_ring(tracer, ring, LT_ENDING_STOPPED);
   return error;
 }
@@ -78,16 +70,14 @@ static void close_ring(lt_tracer *tracer, lt_ring *ring, lt_how how, bool has_cr
   lt_tracer_note_progress(tracer, lt_clock_read(&tracer->journal.clock));
   lt_journal_remove_ring(&tracer->journal, ring);
   lt_watchdog_unlock(tracer);
-  lt_ring_close(ring, &(lt_board_view){&tracer->journal.tally, how, LT_EVERY_OWNER}, has_crashed);
+  lt_ring_close(ring,
+                &(lt_board_view){&tracer->journal.tally, how, LT_EVERY_OWNER, ring->wants_console},
+                has_crashed);
 }
 
 void lt_tracer_remove_ring(lt_tracer *tracer, lt_ring *ring, lt_how how) {
   close_ring(tracer, ring, how, false);
-  uint32_t stall_ms = shortest_stall(tracer);
-  if (stall_ms == 0)
-    lt_watchdog_stop(tracer, false);
-  else
-    lt_watchdog_watch(tracer, stall_ms);
+  lt_watchdog_update(tracer);
   if (tracer->journal.rings == nullptr) stop_probes(tracer);
 }
 
@@ -104,6 +94,18 @@ void lt_tracer_note_progress(lt_tracer *tracer, uint64_t now) {
              queue != LT_QUEUE_NONE && run > before ? run - before : 0);
     LT_STORE(ring->header->open_drain_start, start);
   }
+}
+
+napi_value lt_tracer_call_link(const lt_tracer *tracer, const char *name, size_t count,
+                               const napi_value *arguments) {
+  napi_env env = tracer->env;
+  napi_value links, function, result;
+  if (napi_get_reference_value(env, tracer->links, &links) == napi_ok &&
+      napi_get_named_property(env, links, name, &function) == napi_ok &&
+      napi_call_function(env, links, function, count, arguments, &result) == napi_ok)
+    return result;
+  napi_get_and_clear_last_exception(env, &result);
+  return nullptr;
 }
 
 static void on_handle_closed(uv_handle_t *handle) {
@@ -135,7 +137,8 @@ static void on_environment_cleanup(napi_async_cleanup_hook_handle, void *data) {
   lt_names_free(tracer);
   delete_references(tracer);
   lt_this_tracer = nullptr;
-  tracer->open_handles++;
+  tracer->open_handles += 2;
+  uv_close((uv_handle_t *)&tracer->doorbell, on_handle_closed);
   uv_close((uv_handle_t *)&tracer->waiting.notifier, on_handle_closed);
   tracer->open_handles += lt_phases_close(tracer, on_handle_closed);
 }
@@ -176,6 +179,7 @@ lt_tracer *lt_tracer_new(napi_env env) {
   lt_microtasks_init(tracer);
   uv_timer_init(tracer->loop, &tracer->waiting.notifier);
   tracer->waiting.notifier.data = tracer;
+  lt_mail_init(tracer);
   lt_phases_init(tracer);
   return lt_this_tracer = tracer;
 }

@@ -152,13 +152,28 @@ typedef struct {
   lt_executor executors[LT_MAX_EXECUTORS]; // by depth, the latest promise that was made there
 } lt_scopes;
 
-// Written by watchdog.c on the loop's thread, and read on the watchdog's.
+// Written by stalls.c on the loop's thread, and read on the watchdog's.
 typedef struct {
   _Atomic uint64_t turn;                            // the latest turn in which a drain began
   _Atomic uint64_t ticks_before, microtasks_before; // how many had run before its first drain
   _Atomic uint64_t drain_start;                     // when the latest drain began
   _Atomic uint64_t run_before_drain;                // how many tasks of its queue had run by then
+  _Atomic bool is_parked; // the watchdog sleeps until it is woken; it sets this itself
 } lt_progress;
+
+enum { LT_UNMAPPED_SITES = 64 };
+
+// Written by samples.c.
+typedef struct {
+  uint64_t watched_turn, next_due; // the watchdog's own
+  uint64_t asked_turn, asked_at;   // the watchdog's, until it sets `is_asked`
+  _Atomic bool is_asked;
+  _Atomic uint64_t loading_turn; // it belongs to the start-up, and needs no more samples
+  uint64_t turn;                 // of the latest sample
+  unsigned site_count;
+  unsigned slow_site_count; // so many of them are from turns that proved slow
+  uint16_t unmapped[LT_UNMAPPED_SITES];
+} lt_samples;
 
 typedef struct lt_names lt_names;
 typedef struct lt_watchdog lt_watchdog;
@@ -177,12 +192,13 @@ typedef struct {
   lt_requests requests;
   lt_census census;
   lt_headroom headroom;
-  uint64_t gc_start;       // written by gc.c
-  bool has_uncaught_error; // Node is reporting one, or is about to exit for it
-  napi_value uncaught;     // that error, for as long as Node's handler of it runs
+  uint64_t gc_start, gc_end; // of the latest pause; written by gc.c
+  bool has_uncaught_error;   // Node is reporting one, or is about to exit for it
+  napi_value uncaught;       // that error, for as long as Node's handler of it runs
 
   lt_progress progress;
   lt_watchdog *watchdog;
+  uv_async_t doorbell; // see mail.c
 
   napi_env env;
   napi_ref links; // keeps alive the memory that is shared with JavaScript
@@ -194,6 +210,7 @@ typedef struct {
   napi_async_cleanup_hook_handle cleanup;
   unsigned open_handles;
   lt_scopes scopes;
+  lt_samples samples;
 } lt_tracer;
 
 // V8's call and checkpoint hooks carry no data, so the thread has to find its tracer.
@@ -211,6 +228,16 @@ void lt_tracer_set_detail(lt_tracer *tracer, lt_detail detail);
 // Tells every ring's header that the thread still exists, and how far the open drain has come. It
 // may be called from the watchdog's thread; the caller holds the watchdog's lock.
 void lt_tracer_note_progress(lt_tracer *tracer, uint64_t now);
+
+// Calls a function of the links. Returns nullptr, and leaves no exception, if that fails.
+napi_value lt_tracer_call_link(const lt_tracer *tracer, const char *name, size_t count,
+                               const napi_value *arguments);
+
+// Whether JavaScript is still running in that turn. It may be asked on the watchdog's thread.
+static inline bool lt_tracer_is_in_turn(const lt_tracer *tracer, uint64_t turn) {
+  return LT_LOAD(tracer->journal.turn_start) == turn &&
+         (LT_LOAD(tracer->calls.is_open) || LT_LOAD(tracer->microtasks.is_draining));
+}
 
 static inline bool lt_tracer_follows_tasks(const lt_tracer *tracer) {
   return tracer->detail != LT_DETAIL_DRAINS;

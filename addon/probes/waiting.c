@@ -39,7 +39,9 @@ static bool is_sweepable(const lt_work *work) {
 // So when the table holds far more I/O than the tally does, the half that was quiet longest goes.
 static void sweep_io(lt_tracer *tracer) {
   lt_waiting *waiting = &tracer->waiting;
-  if (waiting->io_count < SPARE_IO + 4 * tracer->journal.tally.total) return;
+  if (waiting->io_count <
+      SPARE_IO + 4 * (tracer->journal.tally.total + tracer->loop->active_handles))
+    return;
 
   lt_work_table *table = &waiting->table;
   double total = 0;
@@ -236,6 +238,13 @@ void lt_waiting_adopt_running(lt_tracer *tracer, lt_kind kind) {
   const lt_span *top = tracer->journal.top;
   if (top->type == LT_TYPE_CALLBACK && top->work.kind == LT_KIND_UNKNOWN)
     lt_journal_describe_callback(&tracer->journal, &(lt_work){.kind = kind});
+}
+
+void lt_waiting_adopt_handle(lt_tracer *tracer, uint64_t ticket, lt_kind kind) {
+  lt_waiting *waiting = &tracer->waiting;
+  if (ticket == 0 || lt_work_table_find(&waiting->table, ticket) != nullptr) return;
+  lt_work work = {.ticket = ticket, .kind = kind, .last_used = tracer->journal.last_id};
+  waiting->io_count += lt_work_table_put(&waiting->table, &work);
 }
 
 void lt_waiting_forget_all(lt_tracer *tracer) {

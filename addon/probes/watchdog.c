@@ -1,309 +1,58 @@
-// A thread that notices when one turn of the loop lasts too long. It only reads what the loop's
-// thread publishes, so it works however that thread is stuck.
+// The thread that looks at the loop from outside: for stalls, for samples and for mail.
+#include "watchdog.h"
+
 #include <stdlib.h>
-#include <string.h>
 
-#include "../record/stall.h"
-#include "names.h"
 #include "probes.h"
-#include "start_up.h"
 
-enum {
-  MILLISECOND = 1000000,
-  LOOKS_PER_STALL = 8,
-  LONGEST_INTERVAL_MS = 250,
-  NS_BETWEEN_SAMPLES = 200000,
-  DEBUGGER_WAIT_SIZE = 256, // an upper bound on the code of Node's function
-  BURST_OF_REPORTS = 3,
-  MS_PER_REPORT = 60000,
-};
+enum { QUIET_NS = 10000000, PARKED_NS = 1000000000 };
 
-typedef struct {
-  uint64_t ticks, microtasks;
-} task_counts;
-
-// The turn that the loop was in at the last look.
-typedef struct {
-  uint64_t start;
-  uint64_t since;      // its start, or the end of the last pause in a debugger
-  uint64_t stuck_for;  // since then, without the time for which the process was suspended
-  task_counts halfway; // how many had run at half the threshold
-  bool is_reported, awaits_printing;
-  bool is_held_back; // from printing, as a start-up that may yet finish
-  lt_start_up start_up;
-} watched_turn;
-
-struct lt_watchdog {
-  lt_tracer *tracer;
-  uv_thread_t thread;
-  uv_mutex_t lock;
-  uv_cond_t wake;
-  long loop_thread;
-  uint32_t stall_ms;
-  bool is_stopping;
-
-  watched_turn turn;
-  lt_stall stall; // the latest report
-  bool is_sampling, is_interrupting, has_answered, has_programs_frame;
-
-  uint64_t unprinted;
-  uint64_t budget_spent_until; // see print_if_allowed
-};
-
-static uint64_t threshold(const lt_watchdog *dog) {
-  return (uint64_t)dog->stall_ms * MILLISECOND;
+static uint64_t sooner(uint64_t one, uint64_t other) {
+  return one < other ? one : other;
 }
 
-static uint64_t look_interval(const lt_watchdog *dog) {
-  uint64_t interval = threshold(dog) / LOOKS_PER_STALL;
-  uint64_t longest = (uint64_t)LONGEST_INTERVAL_MS * MILLISECOND;
-  return interval < MILLISECOND ? MILLISECOND : interval > longest ? longest : interval;
-}
-
-static bool is_stuck_in(const lt_tracer *tracer, uint64_t turn) {
-  return LT_LOAD(tracer->journal.turn_start) == turn &&
-         (LT_LOAD(tracer->calls.is_open) || LT_LOAD(tracer->microtasks.is_draining));
-}
-
-void lt_watchdog_note_drain(lt_tracer *tracer, uint64_t run_before) {
-  lt_progress *progress = &tracer->progress;
-  LT_STORE(progress->run_before_drain, run_before);
-  LT_STORE(progress->drain_start, tracer->journal.now);
+// While the loop sleeps there is nothing to see, and it wakes this thread when it next runs
+// JavaScript. It reads the flag without a fence, so the long wait begins one look after that is
+// set.
+static bool may_rest(lt_tracer *tracer, uint64_t now) {
   uint64_t turn = LT_LOAD(tracer->journal.turn_start);
-  if (LT_LOAD(progress->turn) == turn) return;
-  // The first tick of a drain has been counted already.
-  bool is_ticks = tracer->ticks.is_draining;
-  LT_STORE(progress->ticks_before, lt_journal_slot(&tracer->journal, LT_SLOT_TICKS_RUN) - is_ticks);
-  LT_STORE(progress->microtasks_before, lt_microtasks_run(tracer));
-  LT_STORE(progress->turn, turn);
+  bool is_quiet = turn + QUIET_NS < now && !lt_tracer_is_in_turn(tracer, turn);
+  return atomic_exchange(&tracer->progress.is_parked, is_quiet) && is_quiet;
 }
 
-static task_counts tasks_run_in(const lt_tracer *tracer, uint64_t turn) {
-  if (LT_LOAD(tracer->progress.turn) != turn) return (task_counts){};
-  uint64_t ticks = lt_journal_slot(&tracer->journal, LT_SLOT_TICKS_RUN);
-  return (task_counts){ticks - LT_LOAD(tracer->progress.ticks_before),
-                       lt_microtasks_run(tracer) - LT_LOAD(tracer->progress.microtasks_before)};
-}
-
-static bool is_due(const lt_watchdog *dog, const lt_ring *ring) {
-  return ring->stall_ms != 0 && dog->turn.stuck_for >= (uint64_t)ring->stall_ms * MILLISECOND;
-}
-
-static void store(const lt_watchdog *dog) {
-  for (lt_ring *ring = dog->tracer->journal.rings; ring != nullptr; ring = ring->next) {
-    if (!is_due(dog, ring)) continue;
-    ring->report_count += ring->reported_turn != dog->turn.start;
-    ring->reported_turn = dog->turn.start;
-    lt_stall_store(ring->header, ring->report_count, &dog->stall);
-  }
-}
-
-// Runs on the loop's thread, perhaps long after it was asked for.
-static void on_interrupt(v8_isolate *, void *) {
-  lt_tracer *tracer = lt_this_tracer;
-  lt_watchdog *dog = tracer ? tracer->watchdog : nullptr;
-  if (dog == nullptr) return;
-  char stack[LT_STALL_STACK_SIZE] = "";
-  bool has_programs_frame = lt_names_print_stack(tracer, stack, sizeof stack);
-
-  uv_mutex_lock(&dog->lock);
-  lt_stall *stall = &dog->stall;
-  dog->is_interrupting = false;
-  dog->has_answered = true;
-  // A stack from after the stall would blame the wrong code.
-  bool is_timely = dog->turn.is_reported && is_stuck_in(tracer, dog->turn.start);
-  if (is_timely) lt_start_up_sample(&dog->turn.start_up, tracer, stack);
-  if (is_timely && stack[0] != '\0' && !dog->has_programs_frame) {
-    memcpy(stall->stack, stack, sizeof stack);
-    dog->has_programs_frame = has_programs_frame;
-    stall->is_stack_late = !dog->is_sampling && !stall->ticks_advance && !stall->microtasks_advance;
-    if (!dog->is_sampling) store(dog);
-  }
-  uv_mutex_unlock(&dog->lock);
-}
-
-static void ask_for_stack(lt_watchdog *dog) {
-  if (dog->is_interrupting) return;
-  dog->is_interrupting = true;
-  v8.request_interrupt(dog->tracer->isolate, on_interrupt, nullptr);
-}
-
-// A thread that is blocked in a system call gives no stack until that returns, so the wait is
-// short. A thread that is not blocked gets longer, since it may be waiting for a processor.
-static bool is_worth_waiting(const lt_watchdog *dog, uint64_t waited) {
-  uint64_t intervals = waited / look_interval(dog);
-  return intervals < 2 ||
-         (intervals < 5 && (dog->has_answered || !lt_platform_thread_is_blocked(dog->loop_thread)));
-}
-
-// Samples until a stack has a frame of the program's. In a chain of `await`s most have none.
-static void sample_stack(lt_watchdog *dog) {
-  uint64_t start = lt_platform_time();
-  dog->has_answered = dog->has_programs_frame = false;
-  dog->is_sampling = true;
-  while (!dog->has_programs_frame && !dog->is_stopping &&
-         is_stuck_in(dog->tracer, dog->turn.start) &&
-         is_worth_waiting(dog, lt_platform_time() - start)) {
-    ask_for_stack(dog);
-    // V8 would serve a request made right after an answer at the very same spot.
-    uv_cond_timedwait(&dog->wake, &dog->lock, NS_BETWEEN_SAMPLES);
-  }
-  dog->is_sampling = false;
-}
-
-static void report(lt_watchdog *dog) {
-  lt_journal *journal = &dog->tracer->journal;
-  watched_turn *turn = &dog->turn;
-  task_counts now = tasks_run_in(dog->tracer, turn->start);
-  lt_stall stall = {
-      .start = turn->since,
-      .time = lt_platform_time(),
-      .iteration = lt_journal_slot(journal, LT_SLOT_ITERATION),
-      .ticks = now.ticks,
-      .microtasks = now.microtasks,
-      .phase = (uint8_t)lt_journal_slot(journal, LT_SLOT_PHASE),
-      .queue = (uint8_t)lt_journal_slot(journal, LT_SLOT_QUEUE),
-      .ticks_advance = now.ticks > turn->halfway.ticks,
-      .microtasks_advance = now.microtasks > turn->halfway.microtasks,
-  };
-  if (!is_stuck_in(dog->tracer, turn->start)) return;
-  LT_STORE(journal->stalled_turn, turn->start);
-  memcpy(&dog->stall, &stall, sizeof stall);
-  if (!turn->is_reported) lt_start_up_begin(&turn->start_up, dog->tracer, &stall, threshold(dog));
-  turn->awaits_printing |= !turn->is_reported;
-  turn->is_reported = true;
-  sample_stack(dog);
-  store(dog);
-}
-
-// Each recorder has its own threshold.
-static bool owes_report(const lt_watchdog *dog) {
-  for (const lt_ring *ring = dog->tracer->journal.rings; ring != nullptr; ring = ring->next)
-    if (is_due(dog, ring) && ring->reported_turn != dog->turn.start) return true;
-  return false;
-}
-
-// Three reports at once, and one a minute after that. A stall that outlasts the wait is printed
-// late.
-static void print_if_allowed(lt_watchdog *dog, uint64_t now, bool goes_on) {
-  const uint64_t cost = (uint64_t)MS_PER_REPORT * MILLISECOND;
-  uint64_t spent_until = dog->budget_spent_until > now ? dog->budget_spent_until : now;
-  if (spent_until + cost > now + BURST_OF_REPORTS * cost) return;
-  lt_stall stall;
-  memcpy(&stall, &dog->stall, sizeof stall);
-  if (goes_on && now > stall.time) {
-    task_counts by_now = tasks_run_in(dog->tracer, dog->turn.start);
-    stall.time = now;
-    stall.ticks = by_now.ticks;
-    stall.microtasks = by_now.microtasks;
-  }
-  // A slow terminal must not hold up a snapshot.
-  uv_mutex_unlock(&dog->lock);
-  bool is_printed = lt_stall_print(&stall, dog->tracer->thread_id, dog->unprinted);
-  uv_mutex_lock(&dog->lock);
-  if (!is_printed) return;
-  dog->budget_spent_until = spent_until + cost;
-  dog->unprinted = 0;
-  dog->turn.awaits_printing = false;
-}
-
-static bool is_paused_in_debugger(const lt_watchdog *dog) {
-  return v8.wait_for_debugger != nullptr &&
-         lt_platform_thread_waits_in(dog->loop_thread, v8.wait_for_debugger, DEBUGGER_WAIT_SIZE);
-}
-
-// A slow start-up is stored as a stall while it lasts, since the process may be killed during it.
-// The report is withdrawn when it finishes.
-static void withdraw_start_up(lt_watchdog *dog) {
-  watched_turn *turn = &dog->turn;
-  if (!turn->awaits_printing || !lt_start_up_may_finish(&turn->start_up, threshold(dog))) return;
-  for (lt_ring *ring = dog->tracer->journal.rings; ring != nullptr; ring = ring->next) {
-    if (ring->reported_turn != turn->start) continue;
-    lt_stall_withdraw(ring->header, ring->report_count--);
-    ring->reported_turn = 0;
-  }
-  turn->awaits_printing = turn->is_reported = turn->is_held_back = false;
-}
-
-// Call it once the turn is over.
-static void conclude_start_up(lt_watchdog *dog, uint64_t now) {
-  watched_turn *turn = &dog->turn;
-  withdraw_start_up(dog);
-  if (!turn->is_held_back || !turn->awaits_printing) return;
-  // Its stack came late, and showed that it was no start-up after all.
-  turn->is_held_back = false;
-  dog->stall.time = turn->since + turn->stuck_for;
-  print_if_allowed(dog, now, false);
-}
-
-static void print_unless_starting(lt_watchdog *dog, uint64_t now) {
-  watched_turn *turn = &dog->turn;
-  if (lt_start_up_may_finish(&turn->start_up, threshold(dog))) {
-    turn->is_held_back = true;
-    ask_for_stack(dog);
-    return;
-  }
-  // The first report of a start-up that was held back is out of date, so make a new one.
-  if (turn->is_held_back && lt_start_up_applies(&turn->start_up)) report(dog);
-  turn->is_held_back = false;
-  print_if_allowed(dog, now, true);
-}
-
-static void look(lt_watchdog *dog, uint64_t now, uint64_t waited) {
+// Returns when to look again.
+static uint64_t look(lt_watchdog *dog) {
   lt_tracer *tracer = dog->tracer;
-  watched_turn *turn = &dog->turn;
-  uint64_t latest = LT_LOAD(tracer->journal.turn_start);
-  if (latest != turn->start) {
-    conclude_start_up(dog, now);
-    dog->unprinted += turn->awaits_printing;
-    *turn = (watched_turn){.start = latest, .since = latest};
-  } else if (!is_stuck_in(tracer, latest) || is_paused_in_debugger(dog)) {
-    turn->since = now;
-    turn->stuck_for = 0;
-  } else {
-    turn->stuck_for += waited;
-    lt_start_up_add_time(&turn->start_up, waited);
-  }
-  if (turn->stuck_for <= threshold(dog) / 2) turn->halfway = tasks_run_in(tracer, turn->start);
-  if (owes_report(dog)) report(dog);
-  // If no sample of a chain has had a frame of the program's, ask again, for the stored report.
-  if (turn->is_reported && turn->stuck_for > 0 && !dog->has_programs_frame &&
-      (dog->stall.ticks_advance || dog->stall.microtasks_advance))
-    ask_for_stack(dog);
-  if (turn->awaits_printing && turn->stuck_for > 0) print_unless_starting(dog, now);
+  uint64_t now = lt_platform_time();
+  lt_tracer_note_progress(tracer, now);
+  uint64_t for_mail = sooner(now + PARKED_NS, lt_mail_look(tracer, now));
+  uint64_t next = dog->wants_samples ? lt_samples_look(tracer, now) : UINT64_MAX;
+  if (dog->stall_ms != 0) next = sooner(next, lt_stalls_look(dog, now));
+  return next == UINT64_MAX || may_rest(tracer, now) ? for_mail : sooner(next, for_mail);
 }
 
 static void watch(void *data) {
   lt_watchdog *dog = data;
-  uint64_t last_look = lt_platform_time();
   uv_mutex_lock(&dog->lock);
   while (!dog->is_stopping) {
-    uint64_t interval = look_interval(dog);
-    uv_cond_timedwait(&dog->wake, &dog->lock, interval);
-    if (dog->is_stopping) break;
-    uint64_t now = lt_platform_time();
-    lt_tracer_note_progress(dog->tracer, now);
-    // If this thread did not run either, the whole process was suspended.
-    look(dog, now, now - last_look < 3 * interval ? now - last_look : interval);
-    last_look = now;
+    uint64_t next = look(dog), now = lt_platform_time();
+    if (!dog->is_stopping) uv_cond_timedwait(&dog->wake, &dog->lock, next > now ? next - now : 1);
   }
   uv_mutex_unlock(&dog->lock);
 }
 
-int lt_watchdog_watch(lt_tracer *tracer, uint32_t stall_ms) {
+LT_RARELY void lt_watchdog_wake(lt_tracer *tracer) {
   lt_watchdog *dog = tracer->watchdog;
-  if (dog != nullptr) {
-    uv_mutex_lock(&dog->lock);
-    dog->stall_ms = stall_ms;
-    uv_cond_signal(&dog->wake);
-    uv_mutex_unlock(&dog->lock);
-    return 0;
-  }
+  uv_mutex_lock(&dog->lock);
+  LT_STORE(tracer->progress.is_parked, false);
+  uv_cond_signal(&dog->wake);
+  uv_mutex_unlock(&dog->lock);
+}
 
-  dog = calloc(1, sizeof *dog);
+static int start(lt_tracer *tracer) {
+  lt_watchdog *dog = calloc(1, sizeof *dog);
   if (dog == nullptr) return UV_ENOMEM;
   dog->tracer = tracer;
-  dog->stall_ms = stall_ms;
   dog->loop_thread = lt_platform_thread_id();
   int error = uv_mutex_init(&dog->lock);
   if (error != 0) goto free_dog;
@@ -323,6 +72,29 @@ free_dog:
   return error;
 }
 
+int lt_watchdog_update(lt_tracer *tracer) {
+  uint32_t stall_ms = 0;
+  bool wants_samples = false, has_mailbox = false;
+  for (const lt_ring *ring = tracer->journal.rings; ring != nullptr; ring = ring->next) {
+    if (ring->stall_ms != 0 && (stall_ms == 0 || ring->stall_ms < stall_ms))
+      stall_ms = ring->stall_ms;
+    wants_samples |= ring->wants_samples;
+    has_mailbox |= ring->mailbox != nullptr;
+  }
+  if (stall_ms == 0 && !wants_samples && !has_mailbox) {
+    lt_watchdog_stop(tracer, false);
+    return 0;
+  }
+  int error = tracer->watchdog == nullptr ? start(tracer) : 0;
+  if (error != 0) return error;
+  lt_watchdog_lock(tracer);
+  tracer->watchdog->stall_ms = stall_ms;
+  tracer->watchdog->wants_samples = wants_samples;
+  lt_watchdog_unlock(tracer);
+  lt_watchdog_wake(tracer);
+  return 0;
+}
+
 // Interrupting an isolate that is gone would crash, so the thread is joined.
 void lt_watchdog_stop(lt_tracer *tracer, bool is_exiting) {
   lt_watchdog *dog = tracer->watchdog;
@@ -333,18 +105,19 @@ void lt_watchdog_stop(lt_tracer *tracer, bool is_exiting) {
   uv_mutex_unlock(&dog->lock);
   uv_thread_join(&dog->thread);
   uv_mutex_lock(&dog->lock);
-  if (is_exiting) conclude_start_up(dog, lt_platform_time());
+  if (is_exiting) lt_stalls_conclude(dog, lt_platform_time());
   uv_mutex_unlock(&dog->lock);
   uv_cond_destroy(&dog->wake);
   uv_mutex_destroy(&dog->lock);
   free(dog);
   tracer->watchdog = nullptr;
+  LT_STORE(tracer->progress.is_parked, false);
 }
 
 void lt_watchdog_review(lt_tracer *tracer) {
   lt_watchdog *dog = tracer->watchdog;
-  if (dog != nullptr && !is_stuck_in(tracer, dog->turn.start))
-    conclude_start_up(dog, lt_platform_time());
+  if (dog != nullptr && !lt_tracer_is_in_turn(tracer, dog->turn.start))
+    lt_stalls_conclude(dog, lt_platform_time());
 }
 
 void lt_watchdog_lock(lt_tracer *tracer) {

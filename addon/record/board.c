@@ -24,8 +24,10 @@ size_t lt_board_size_beside(size_t ring_size) {
   return size < SMALLEST ? SMALLEST : size > LARGEST ? LARGEST : size;
 }
 
-void lt_board_open(lt_board_writer *writer, void *bytes, size_t size) {
-  *writer = (lt_board_writer){.board = bytes, .half = (uint32_t)(size - sizeof(lt_board)) / 16 * 8};
+void lt_board_open(lt_board_writer *writer, void *bytes, size_t size, bool has_message) {
+  *writer = (lt_board_writer){.board = bytes,
+                              .has_message = has_message,
+                              .half = (uint32_t)(size - sizeof(lt_board)) / 16 * 8};
   writer->reserve = writer->half / 4;
 }
 
@@ -130,7 +132,8 @@ void lt_board_post(lt_board_writer *writer, const lt_tally *tally, uint32_t grou
 }
 
 void lt_board_post_ending(const lt_board_writer *writer, const lt_ending *ending) {
-  writer->board->ending = *ending;
+  memcpy(&writer->board->ending, ending,
+         writer->has_message ? sizeof *ending : offsetof(lt_ending, message));
 }
 
 size_t lt_board_copy_size(const lt_board_view *view) {
@@ -154,7 +157,8 @@ uint64_t lt_board_checksum(const lt_board *board) {
 
 size_t lt_board_seal(const lt_board_writer *writer, const lt_board_view *view) {
   lt_board *board = writer->board;
-  board->ending = view->tally->ending;
+  memset(board->ending.message, 0, sizeof board->ending.message);
+  lt_board_post_ending(writer, &view->tally->ending);
   if (board->ending.how == LT_ENDING_NONE) board->ending.how = (uint8_t)view->how;
   atomic_store_explicit(&board->checksum, checksum_with(board, writer->commit),
                         memory_order_release);
@@ -163,6 +167,7 @@ size_t lt_board_seal(const lt_board_writer *writer, const lt_board_view *view) {
 
 size_t lt_board_copy(lt_board *board, const lt_board_view *view) {
   lt_board_writer writer = {.board = board,
+                            .has_message = view->has_message,
                             .half = (uint32_t)(lt_board_copy_size(view) - sizeof *board)};
   append_all(&writer, view->tally, view->owner);
   return lt_board_seal(&writer, view);

@@ -8,6 +8,7 @@
 // Others can change a file, so nothing is read back from it.
 struct lt_board_writer {
   lt_board *board;
+  bool has_message; // of an uncaught error
   uint32_t half;    // how many bytes of entries one edition may have
   uint32_t reserve; // how many of those are only for what holds the loop
   lt_board_commit commit;
@@ -21,7 +22,7 @@ struct lt_board_writer {
 
 size_t lt_board_size_beside(size_t ring_size);
 // The bytes must be zeros.
-void lt_board_open(lt_board_writer *writer, void *bytes, size_t size);
+void lt_board_open(lt_board_writer *writer, void *bytes, size_t size, bool has_message);
 void lt_board_close(lt_board_writer *writer);
 
 // The group's count has changed by that much.
@@ -36,6 +37,7 @@ typedef struct {
   const lt_tally *tally;
   lt_how how; // unless the tally has an ending
   int64_t owner;
+  bool has_message;
 } lt_board_view;
 
 size_t lt_board_copy_size(const lt_board_view *view);

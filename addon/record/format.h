@@ -53,10 +53,10 @@ typedef struct {
   uint32_t version;
   uint32_t chunk_size, chunk_count;
   uint8_t detail;
-  uint8_t first_phase; // what the phase in which recording began turned out to be
-  uint8_t is_copy;     // a snapshot or saved trace, as opposed to a ring
-  uint8_t has_board;   // an lt_board follows the last of the `chunk_count` slots
-  uint8_t unused[4];
+  uint8_t first_phase;  // what the phase in which recording began turned out to be
+  uint8_t is_copy;      // a snapshot or saved trace, as opposed to a ring
+  uint8_t has_board;    // an lt_board follows the last of the `chunk_count` slots
+  uint32_t mailbox;     // where an lt_mailbox lies while the file is being written, or 0
   uint64_t time_origin; // the monotonic clock when performance.now() was 0
   _Atomic uint64_t newest_sequence;
   _Atomic uint64_t newest_slot;
@@ -94,7 +94,8 @@ typedef struct {
   uint8_t is_behind; // handles have changed since they were last counted
   int32_t code;
   uint8_t site[576]; // the line that called `process.exit`
-  char error[1448];  // an uncaught error's first line, and its first frames
+  char error[1144];  // an uncaught error's class, its code and its first frames, a line each
+  char message[304]; // only where console lines are recorded
 } lt_ending;
 
 // The ending, and what is unfinished. It is kept up to date beside the ring, which forgets.
@@ -105,6 +106,13 @@ typedef struct {
   lt_ending ending;
   uint8_t entries[];
 } lt_board;
+
+// How another process asks for a capture. Both texts are JSON; see lib/capture/.
+typedef struct {
+  _Atomic uint8_t has_request;
+  char request[255];
+  char status[768];
+} lt_mailbox;
 
 // Like things. Four sites follow: their function, their line, their promise and a name.
 typedef struct {
@@ -175,6 +183,9 @@ typedef enum {
 // The rest of the byte that holds work's flags. Version 1 left it 0, and so reads as version 2.
 enum { LT_VIA_SHIFT = 2, LT_HAS_SCOPE = 16, LT_HAS_EXECUTOR = 32, LT_HAS_PROMISE = 64 };
 
+// The second number of a collection has these flags, and above them the heap's size in KiB.
+enum { LT_GC_MAJOR = 1, LT_GC_LAST_RESORT = 2, LT_GC_SIZE_SHIFT = 2 };
+
 // How each step of a repeat derives its cause, subscriber and settler from the step before.
 enum { LT_CAUSE_ADVANCES = 1, LT_SUBSCRIBER_ADVANCES = 2, LT_SETTLER_ADVANCES = 4 };
 
@@ -201,6 +212,13 @@ static inline lt_commit lt_commit_unpack(uint64_t word) {
 
 static inline lt_phase lt_phase_after(lt_phase phase) {
   return phase == LT_PHASE_CLOSE ? LT_PHASE_TIMERS : phase + 1;
+}
+
+// What a callback is at `drains` detail, unless a record says otherwise.
+static inline lt_kind lt_usual_kind_in(lt_phase phase) {
+  if (phase == LT_PHASE_TIMERS) return LT_KIND_TIMER;
+  if (phase == LT_PHASE_CHECK) return LT_KIND_IMMEDIATE;
+  return phase == LT_PHASE_CLOSE ? LT_KIND_CLOSE : LT_KIND_UNKNOWN;
 }
 
 // For fields that another thread reads, where no order between fields is needed.

@@ -65,6 +65,7 @@ static inline void push_callback(lt_journal *journal) {
   lt_span *span = push(journal, LT_TYPE_CALLBACK);
   span->id = journal->last_callback_id = ++journal->last_id;
   span->work = (lt_work){};
+  journal->totals.callbacks++;
   publish_runner(journal, span->id, 0);
 }
 
@@ -75,7 +76,13 @@ static inline void push_drain(lt_journal *journal, lt_type type) {
                       type == LT_TYPE_TICKS ? LT_QUEUE_TICK : LT_QUEUE_MICROTASK);
 }
 
+static inline void measure_turn(lt_journal *journal) {
+  uint64_t length = journal->now - LT_LOAD(journal->turn_start);
+  if (length > journal->totals.longest_turn) journal->totals.longest_turn = length;
+}
+
 static inline void pop_drain(lt_journal *journal, uint64_t count) {
+  measure_turn(journal);
   lt_span *drain = lt_journal_above_task(journal);
   *(drain->type == LT_TYPE_TICKS ? &journal->gap.ticks : &journal->gap.microtasks) += count;
   lt_span *top = journal->top = drain - 1;
@@ -125,6 +132,7 @@ void lt_journal_assume(lt_journal *journal, lt_type type, lt_kind kind) {
 }
 
 void lt_journal_add_ring(lt_journal *journal, lt_ring *ring) {
+  lt_journal_share_longest_turn(journal);
   ring->next = journal->rings;
   journal->rings = ring;
   lt_writer_begin_chunk(journal, ring);
@@ -145,7 +153,16 @@ void lt_journal_phase(lt_journal *journal, lt_phase phase, uint64_t iteration) {
   } else {
     EACH_RING (ring) write_rare(journal, ring, LT_RARE_PHASE, phase, iteration, 1);
   }
+  journal->totals.in_phase[journal->phase] += journal->now - journal->spans[0].start;
   enter_phase(journal, phase, iteration);
+}
+
+void lt_journal_share_longest_turn(lt_journal *journal) {
+  EACH_RING (ring) {
+    if (ring->longest_turn < journal->totals.longest_turn)
+      ring->longest_turn = journal->totals.longest_turn;
+  }
+  journal->totals.longest_turn = 0;
 }
 
 void lt_journal_name_first_phase(lt_journal *journal, lt_phase phase, bool leads_to_poll) {
@@ -184,6 +201,12 @@ LT_APART void lt_journal_describe_callback(lt_journal *journal, const lt_work *w
   lt_journal_set_slot(journal, LT_SLOT_OWNER, journal->top->work.owner);
 }
 
+LT_RARELY void lt_journal_deny_usual_kind(lt_journal *journal) {
+  EACH_RING (ring) {
+    if (ring->detail == LT_DETAIL_DRAINS) write_work(journal, ring, LT_OP_DESCRIBE, &(lt_work){});
+  }
+}
+
 void lt_journal_name_callback(lt_journal *journal, uint16_t function) {
   journal->top->work.function = function;
   EACH_RING (ring) {
@@ -199,6 +222,7 @@ void lt_journal_end_callback(lt_journal *journal) {
     lt_writer_commit(ring, ring->after_callback_end, 0);
   }
   journal->top--;
+  measure_turn(journal);
   publish_runner(journal, 0, 0);
 }
 
@@ -309,9 +333,10 @@ void lt_journal_mark(lt_journal *journal, const lt_mark *mark) {
   journal->gap_marks++;
 }
 
-void lt_journal_gc(lt_journal *journal, uint64_t start, bool is_major) {
+void lt_journal_gc(lt_journal *journal, uint64_t start, unsigned flags, size_t heap_size) {
   uint64_t duration = (journal->now >> LT_TIME_SHIFT) - (start >> LT_TIME_SHIFT);
-  EACH_RING (ring) write_rare(journal, ring, LT_RARE_GC, duration, is_major, 1);
+  uint64_t outcome = heap_size / 1024 << LT_GC_SIZE_SHIFT | flags;
+  EACH_RING (ring) write_rare(journal, ring, LT_RARE_GC, duration, outcome, 1);
 }
 
 void lt_journal_queued(lt_journal *journal, const lt_work *work) {
@@ -337,9 +362,18 @@ void lt_journal_cancelled(lt_journal *journal, uint64_t ticket) {
   }
 }
 
+static void write_note(lt_journal *journal, lt_ring *ring, lt_note note, const lt_work *work,
+                       const char *text, size_t length) {
+  size_t room = LT_WORK_RECORD + length;
+  lt_writer_need_sites(journal, ring, work->function, work->site, room);
+  uint8_t *out = lt_writer_begin_rare(journal, ring, LT_RARE_NOTE, room);
+  *out++ = (uint8_t)note;
+  out = lt_put_work(out, work, work->site, journal->last_id, ring->time);
+  lt_writer_commit(ring, lt_put_text(out, text, length), 0);
+}
+
 LT_RARELY void lt_journal_note(lt_journal *journal, lt_note note, const lt_mark *mark,
                                const lt_work *earlier) {
-  size_t room = LT_WORK_RECORD + mark->length;
   EACH_RING (ring) {
     if (ring->detail == LT_DETAIL_DRAINS) continue;
     lt_work both = *earlier;
@@ -348,10 +382,14 @@ LT_RARELY void lt_journal_note(lt_journal *journal, lt_note note, const lt_mark 
     // What a request asked for and got is as private as a console line.
     bool is_withheld = (mark->flags & LT_FLAG_CONSOLE) && !ring->wants_console;
     if (is_withheld) both.delay = 0;
-    lt_writer_need_sites(journal, ring, both.function, both.site, room);
-    uint8_t *out = lt_writer_begin_rare(journal, ring, LT_RARE_NOTE, room);
-    *out++ = (uint8_t)note;
-    out = lt_put_work(out, &both, both.site, journal->last_id, ring->time);
-    lt_writer_commit(ring, lt_put_text(out, mark->text, is_withheld ? 0 : mark->length), 0);
+    write_note(journal, ring, note, &both, mark->text, is_withheld ? 0 : mark->length);
+  }
+}
+
+LT_RARELY void lt_journal_sample(lt_journal *journal, lt_note note, uint16_t first,
+                                 uint16_t second) {
+  EACH_RING (ring) {
+    if (ring->wants_samples)
+      write_note(journal, ring, note, &(lt_work){.function = first, .site = second}, "", 0);
   }
 }

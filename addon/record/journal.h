@@ -54,6 +54,13 @@ typedef struct {
   lt_act act;
 } lt_mark;
 
+// Since the thread's first recording. Times are nanoseconds.
+typedef struct {
+  uint64_t callbacks;
+  uint64_t longest_turn; // since it was last handed to the rings
+  uint64_t in_phase[LT_PHASE_COUNT];
+} lt_totals;
+
 typedef struct {
   uint64_t now;
   lt_ring *rings;
@@ -68,6 +75,7 @@ typedef struct {
   // A turn is a top-level callback with its drains. The watchdog waits for the next one.
   _Atomic uint64_t turn_start;
   _Atomic uint64_t stalled_turn;
+  lt_totals totals;
   lt_span *top; // the innermost open span; spans[0] is the phase
   lt_span spans[LT_MAX_DEPTH];
   lt_sites sites;
@@ -110,12 +118,16 @@ static inline lt_span *lt_journal_above_task(const lt_journal *journal) {
 }
 
 void lt_journal_phase(lt_journal *journal, lt_phase phase, uint64_t iteration);
+// Brings each ring's `longest_turn` up to date.
+void lt_journal_share_longest_turn(lt_journal *journal);
 void lt_journal_name_first_phase(lt_journal *journal, lt_phase phase, bool leads_to_poll);
 void lt_journal_slept(lt_journal *journal, uint64_t duration);
 
 void lt_journal_begin_turn(lt_journal *journal);
 void lt_journal_begin_callback(lt_journal *journal);
 void lt_journal_describe_callback(lt_journal *journal, const lt_work *work);
+// The open callback may not be what `lt_usual_kind_in` says.
+void lt_journal_deny_usual_kind(lt_journal *journal);
 // The open callback turns out to run this function.
 void lt_journal_name_callback(lt_journal *journal, uint16_t function);
 void lt_journal_end_callback(lt_journal *journal);
@@ -133,7 +145,10 @@ void lt_journal_begin_task(lt_journal *journal, const lt_work *work);
 void lt_journal_threw(lt_journal *journal, bool aborts_drain, bool queues_are_empty);
 
 void lt_journal_mark(lt_journal *journal, const lt_mark *mark);
-void lt_journal_gc(lt_journal *journal, uint64_t start, bool is_major);
+// `flags` are LT_GC_MAJOR and LT_GC_LAST_RESORT.
+void lt_journal_gc(lt_journal *journal, uint64_t start, unsigned flags, size_t heap_size);
+// One of the notes of probes/samples.c. Either site may be 0.
+void lt_journal_sample(lt_journal *journal, lt_note note, uint16_t first, uint16_t second);
 void lt_journal_queued(lt_journal *journal, const lt_work *work);
 void lt_journal_fact(lt_journal *journal, lt_fact fact);
 void lt_journal_cancelled(lt_journal *journal, uint64_t ticket);

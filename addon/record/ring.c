@@ -55,22 +55,27 @@ static int map_with_header(lt_ring *ring, const lt_ring_options *options) {
       .has_board = true,
       .time_origin = options->time_origin,
   };
+  size_t size = lt_board_offset(&header);
+  size_t board_size = lt_board_size_beside(size - LT_HEADER_SIZE);
+  size_t end = size + board_size;
+  if (options->has_mailbox) header.mailbox = (uint32_t)end;
   memcpy(header.about, options->about, strnlen(options->about, sizeof header.about - 1));
   header.about_checksum = lt_about_checksum(&header);
   size_t filled = sizeof ring->first_header;
   memcpy(ring->first_header, &header, filled);
 
-  size_t size = lt_board_offset(&header);
   if (options->path == nullptr) {
     int error = lt_platform_map_memory(&ring->mapping, size);
     if (error == 0) memcpy(ring->mapping.bytes, &header, filled);
     return error;
   }
-  size_t board_size = lt_board_size_beside(size - LT_HEADER_SIZE);
-  int error =
-      lt_platform_map_new_file(&ring->mapping, size + board_size, options->path, &header, filled);
-  if (error == 0) lt_board_open(&ring->board, (uint8_t *)ring->mapping.bytes + size, board_size);
-  return error;
+  int error = lt_platform_map_new_file(&ring->mapping, end + sizeof(lt_mailbox), options->path,
+                                       &header, filled);
+  if (error != 0) return error;
+  uint8_t *bytes = ring->mapping.bytes;
+  lt_board_open(&ring->board, bytes + size, board_size, ring->wants_console);
+  if (options->has_mailbox) ring->mailbox = (lt_mailbox *)(bytes + end);
+  return 0;
 }
 
 // A file that was truncated and then filled again raises no fault, but it is no longer this ring.
@@ -97,6 +102,7 @@ int lt_ring_open(lt_ring **result, const lt_ring_options *options) {
   lt_ring *ring = calloc(1, sizeof *ring);
   if (ring == nullptr) return ENOMEM;
   ring->detail = options->detail;
+  ring->wants_console = options->wants_console;
   ring->chunk_size = chunk_size;
   ring->chunk_count = (uint32_t)chunk_count;
   ring->slots_by_age = calloc(chunk_count, sizeof(uint32_t));
@@ -134,6 +140,7 @@ void lt_ring_close(lt_ring *ring, const lt_board_view *view, bool has_crashed) {
   leave_file_if_replaced(ring);
   if (ring->chunk != nullptr) seal(ring, ring->chunk);
   size_t kept = ring->board.board != nullptr ? close_up(ring, view) : 0;
+  ring->header->mailbox = 0;
   if (!has_crashed) end_header(ring->header);
   lt_platform_unmap(&ring->mapping, kept);
   free_ring(ring);
@@ -206,6 +213,7 @@ void lt_ring_copy_image(const lt_ring *ring, uint8_t *image) {
   }
   header->chunk_count = ring->slots_used;
   header->is_copy = true;
+  header->mailbox = 0;
   LT_STORE(header->newest_slot, ring->slots_used - 1);
   end_header(header);
 

@@ -37,7 +37,10 @@ typedef struct lt_ring {
   uint32_t stall_ms;      // 0 for no watchdog
   uint64_t reported_turn; // the watchdog's: the turn that the latest report is about,
   uint64_t report_count;  // and that report's number
-  bool wants_console;
+  bool wants_console, wants_samples;
+  lt_mailbox *mailbox;   // or nullptr
+  uint64_t alarm;        // when its owner wants to be called though no request has come, or 0
+  uint64_t longest_turn; // since its totals were last taken
   uint8_t defined_sites[LT_MAX_SITES / 8]; // a bit for each that the current chunk spells out
   uint8_t first_header[offsetof(lt_header, stalls)];
 } lt_ring;
@@ -48,6 +51,7 @@ typedef struct {
   const char *about;
   uint64_t time_origin;
   lt_detail detail;
+  bool wants_console, has_mailbox;
 } lt_ring_options;
 
 // Returns 0 or an errno value. The ring has no current chunk until the first `lt_ring_turn`.

@@ -87,7 +87,9 @@
   X(SIGNAL, "signal", LT_IS_IO | LT_IS_HANDLE | LT_IS_SERVICE | LT_IS_BEFORE_CHECK)                \
   X(MESSAGE, "message", LT_IS_IO | LT_IS_HANDLE | LT_IS_SERVICE)                                   \
   X(CLOSE, "close", LT_IS_IO | LT_IS_HANDLE | LT_IS_SERVICE)                                       \
-  X(IO, "io", LT_IS_IO | LT_IS_HANDLE | LT_IS_SERVICE)
+  X(IO, "io", LT_IS_IO | LT_IS_HANDLE | LT_IS_SERVICE)                                             \
+  X(TIMER, "timer", 0) /* a timeout or an interval, at `drains` detail */                          \
+  X(OWN, "looptrace", 0)
 
 // Whose code a site is in.
 #define LT_ORIGINS(X)                                                                              \
@@ -103,7 +105,13 @@
   X(ADOPTED, "adopted")                                                                            \
   X(ABANDONED, "abandoned")                                                                        \
   X(ANSWERED, "answered")                                                                          \
-  X(LOST_CONTEXT, "lost-context")
+  X(LOST_CONTEXT, "lost-context")                                                                  \
+  X(SAMPLED, "sampled") /* from here on, see probes/samples.c */                                   \
+  X(SAMPLED_LATE, "sampled-late")                                                                  \
+  X(SAMPLED_AFTER, "sampled-after")                                                                \
+  X(CALLED_FROM, "called-from")                                                                    \
+  X(LOADING, "loading")                                                                            \
+  X(MAPPED, "mapped")
 
 // Whose code stood between the program and something that it did. That code has state of its own,
 // and might have done the same thing sooner or later.
@@ -200,7 +208,8 @@
   X(OPEN, 512)         /* a span that had not ended */                                             \
   X(END_LOST, 1024)    /* a span whose end was overwritten */                                      \
   X(INTERNAL, 2048)    /* work that is not the user's */                                           \
-  X(IN_TURN, 4096)     /* a folded row that alternates with its neighbours */
+  X(IN_TURN, 4096)     /* a folded row that alternates with its neighbours */                      \
+  X(LAST_RESORT, 8192) /* a collection that V8 made for want of memory */
 
 #define LT_DETAIL_ENUM(id, name) LT_DETAIL_##id,
 #define LT_PHASE_ENUM(id, name) LT_PHASE_##id,

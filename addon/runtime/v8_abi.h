@@ -30,11 +30,17 @@ typedef struct {
   void *pc, *sp, *fp, *rest[5];
 } v8_registers;
 
+// The start of the public class v8::HeapStatistics.
+typedef struct {
+  size_t total, executable, physical, available, used, limit, rest[26];
+} v8_heap_statistics;
+
 typedef void v8_isolate_fn(v8_isolate *);
 typedef void v8_data_fn(v8_isolate *, void *data);
 typedef void v8_gc_fn(v8_isolate *, int type, int flags, void *data);
 
 enum { V8_GC_SCAVENGE = 1, V8_GC_MINOR = 2, V8_GC_MAJOR = 4 };
+enum { V8_GC_ALL_AVAILABLE = 1 << 4 }; // kGCCallbackFlagCollectAllAvailableGarbage
 enum { V8_STACK_OVERVIEW = 0x4f };
 
 // clang-format off
@@ -54,6 +60,7 @@ enum { V8_STACK_OVERVIEW = 0x4f };
   X(remove_gc_prologue, void, (v8_isolate *, v8_gc_fn *, void *), "_ZN2v87Isolate24RemoveGCPrologueCallbackEPFvPS0_NS_6GCTypeENS_15GCCallbackFlagsEPvES4_") \
   X(add_gc_epilogue, void, (v8_isolate *, v8_gc_fn *, void *, int), "_ZN2v87Isolate21AddGCEpilogueCallbackEPFvPS0_NS_6GCTypeENS_15GCCallbackFlagsEPvES4_S2_") \
   X(remove_gc_epilogue, void, (v8_isolate *, v8_gc_fn *, void *), "_ZN2v87Isolate24RemoveGCEpilogueCallbackEPFvPS0_NS_6GCTypeENS_15GCCallbackFlagsEPvES4_") \
+  X(heap_statistics, void, (v8_isolate *, v8_heap_statistics *), "_ZN2v87Isolate17GetHeapStatisticsEPNS_14HeapStatisticsE") \
   X(request_interrupt, void, (v8_isolate *, v8_data_fn *, void *), "_ZN2v87Isolate16RequestInterruptEPFvPS0_PvES2_") \
   X(set_stack_limit, void, (v8_isolate *, uintptr_t), "_ZN2v87Isolate13SetStackLimitEm") \
   X(terminate, void, (v8_isolate *), "_ZN2v87Isolate18TerminateExecutionEv") \

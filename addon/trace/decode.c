@@ -13,6 +13,7 @@ typedef struct {
   uint64_t lost_events, lost_since;
   const lt_chunk *chunk;
   bool is_before_window;
+  bool has_usual_kinds;
   bool leads_to_poll; // the chunk began in a phase whose number was not known yet
 } decoder;
 
@@ -67,6 +68,7 @@ static void open_callback(decoder *d) {
   lt_event *callback = lt_spans_next(spans, LT_TYPE_CALLBACK);
   callback->id = spans->last_id;
   callback->count = 1;
+  if (d->has_usual_kinds) callback->work.kind = lt_usual_kind_in(spans->phase);
   lt_spans_open(spans, callback);
 }
 
@@ -184,7 +186,9 @@ LT_APART static void read_two_numbers(decoder *d, lt_rare_op op, uint64_t earlie
     lt_event *pause = lt_spans_next(spans, LT_TYPE_GC);
     uint64_t start = first < d->time ? (d->time - first) << LT_TIME_SHIFT : 0;
     pause->start = start > earliest && start <= pause->end ? start : earliest;
-    pause->is_major = second != 0;
+    pause->is_major = second & LT_GC_MAJOR;
+    pause->flags = second & LT_GC_LAST_RESORT ? LT_FLAG_LAST_RESORT : 0;
+    pause->heap_size = (uint64_t)(uint32_t)(second >> LT_GC_SIZE_SHIFT) * 1024;
     lt_spans_point(spans, pause);
   } else {
     lt_event *cancellation = lt_spans_next(spans, LT_TYPE_CANCELLED);
@@ -410,6 +414,7 @@ static void close_open_spans(lt_spans *spans) {
 
 static void init(decoder *d, const lt_trace *trace, lt_sink *sink, uint32_t first_chunk) {
   *d = (decoder){.spans = {.trace = trace, .sink = sink, .phase = LT_PHASE_UNKNOWN}};
+  d->has_usual_kinds = trace->detail == LT_DETAIL_DRAINS && trace->header->version > 1;
   d->is_before_window = first_chunk == trace->first_chunk;
 }
 

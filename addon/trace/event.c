@@ -14,6 +14,7 @@ bool lt_work_is_internal(const lt_trace *trace, const lt_work *work) {
   case LT_KIND_HTTP:
     return false;
   case LT_KIND_REJECTIONS:
+  case LT_KIND_OWN:
     return true;
   default:
     if (lt_kind_is(work->kind, LT_IS_PLUMBING)) return true;

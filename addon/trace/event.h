@@ -36,6 +36,7 @@ typedef struct {
   union {
     lt_work work;
     lt_fact fact;
+    uint64_t heap_size; // after a collection, in bytes; 0 if it is not known
   };
 } lt_event;
 

@@ -104,6 +104,8 @@ static char *put_event(char *out, const lt_trace *trace, const lt_event *event) 
     out = put_time(LT_PUT(",\"slept\":"), event->slept);
   else if (event->type == LT_TYPE_MARK)
     out = put_location(out, ",\"queuedAt\":", &site);
+  else if (event->type == LT_TYPE_GC && event->heap_size != 0)
+    LT_PUT_INTEGER("heap", event->heap_size);
   else if (has_work)
     out = put_work(out, event, &function, &site);
   else if (event->work.kind != LT_KIND_UNKNOWN)

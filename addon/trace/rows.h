@@ -14,7 +14,8 @@
   ONE(id) ONE(callback) ONE(text) ONE(textLength) ONE(fn) ONE(site) ONE(owner) \
   ONE(subscriber) ONE(settler) ONE(queuedAt) ONE(delay) ONE(pattern) ONE(order) \
   ONE(scope) ONE(executor) ONE(via) \
-  SHARED(kind, relation) SHARED(ticket, object) SHARED(cause, other) SHARED(promise, opens) \
+  SHARED(kind, relation) SHARED(ticket, object, heapSize) SHARED(cause, other) \
+  SHARED(promise, opens) \
   SHARED(times, role, holder) /* fold.h, diff.h, suspects.h */ \
   SHARED(busy, position)      /* fold.h; a step's place in the order that diff.h compares */ \
   SHARED(marks, agreed)       /* fold.h; how many repeats of the differing step were alike */

@@ -4,11 +4,11 @@
 
 #include "../record/work_table.h"
 #include "decode.h"
+#include "slow_turns.h"
 
 enum {
   MILLISECOND = 1000000,
   DELAY_NS = 10 * MILLISECOND,
-  SLOW_NS = 50 * MILLISECOND,
   CHAIN_STEPS = 100,
   HUGE_CHAIN_STEPS = 100000,
   RECENT_HOLDERS = 4,
@@ -37,6 +37,7 @@ typedef struct {
   holder holders[RECENT_HOLDERS];
   size_t holder_count;
   lt_work_table waiting;
+  lt_turns turns;
 
   // The gap so far.
   candidate candidates[CANDIDATES];
@@ -145,8 +146,13 @@ static void forget(scanner *s, uint64_t ticket) {
   if (work != nullptr) lt_work_table_remove(&s->waiting, work);
 }
 
+static void on_open(lt_sink *sink, lt_event *event) {
+  lt_turns_open(&((scanner *)sink)->turns, event);
+}
+
 static void on_close(lt_sink *sink, lt_event *event) {
   scanner *s = (scanner *)sink;
+  lt_turns_close(&s->turns, event);
   if (event->type == LT_TYPE_TASK) close_task(s, event);
   if (lt_event_is_drain(event) && event->count > s->longest_drain[event->queue])
     s->longest_drain[event->queue] = event->count;
@@ -156,7 +162,7 @@ static void on_close(lt_sink *sink, lt_event *event) {
     if (again != nullptr && again->cause != event->id) forget(s, event->work.ticket);
     if (s->holder_count > 0) blame_holders(s, event);
   }
-  if (lt_event_runs_code(event) && event->count == 1 && lt_event_duration(event) >= SLOW_NS)
+  if (lt_event_runs_code(event) && event->count == 1 && lt_event_duration(event) >= LT_SLOW_NS)
     add_holder(s, event);
   else if (event->flags & LT_FLAG_THREW)
     add(s, event, 0);
@@ -164,6 +170,7 @@ static void on_close(lt_sink *sink, lt_event *event) {
 
 static void on_point(lt_sink *sink, lt_event *event) {
   scanner *s = (scanner *)sink;
+  if (lt_turns_take_point(&s->turns, event)) return;
   bool is_routine = event->note >= LT_NOTE_REQUESTED && event->note <= LT_NOTE_ANSWERED;
   if ((event->type == LT_TYPE_NOTE && !is_routine) || event->type == LT_TYPE_DROPPED)
     add(s, event, 0);
@@ -196,10 +203,12 @@ static void add_waiting(scanner *s) {
 }
 
 void lt_suspects(lt_rows *rows, const lt_trace *trace) {
-  scanner s = {.sink = {.close = on_close, .point = on_point, .gap = on_gap}};
+  scanner s = {.sink = {.open = on_open, .close = on_close, .point = on_point, .gap = on_gap}};
   s.trace = trace;
   s.rows = rows;
+  s.turns = (lt_turns){.trace = trace, .rows = rows};
   lt_decode(trace, &s.sink);
+  lt_turns_finish(&s.turns);
   // A slice cannot tell what ran after its end.
   if (trace->window.to == UINT64_MAX && trace->window.last_iteration == UINT64_MAX) add_waiting(&s);
   lt_work_table_free(&s.waiting);

@@ -8,6 +8,7 @@ Usage
   looptrace explore [options] script.js       run it under other legal schedules until it fails
   looptrace explore [options] -- npm test     the same for every Node process under a command
   looptrace replay SCHEDULE                   run it under that schedule again, traced
+  looptrace capture FILE [options] -o OUT     a detailed trace from the process that records to FILE
   looptrace show FILE [options]               print or export a trace
   looptrace summary FILE [--json]             time and counts for each phase and drain
   looptrace pending FILE [--json]             how it ended, and what was unfinished; also if live
@@ -35,6 +36,12 @@ Options for explore, which exits with 1 if it finds a failure
   --flip A B          a run fails if these two marks or console lines change places
   --dir FOLDER        where the schedule and its traces go (default .looptrace); also for replay
   --json              print the result as JSON
+
+Options for capture
+  --for TIME          how long (default 5s, at most 10 minutes); Ctrl-C ends it early
+  --detail LEVEL      drains, tasks or stacks (default stacks)
+  --buffer SIZE       size of its ring (default 64MB)
+  --console           record console lines, even if the process's own recorder does not
 
 Options for run and show
   --all               also Node's own work, and empty phases and drains

@@ -18,6 +18,7 @@ const COMMANDS = {
   run: () => require('./run'),
   explore: () => require('./explore'),
   replay: () => require('./replay'),
+  capture: () => require('./capture'),
   show: () => require('./show'),
   summary: () => require('./summary'),
   pending: () => require('./pending'),

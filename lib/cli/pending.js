@@ -34,7 +34,8 @@ function asText(traces, operand) {
   const paint = painter(wantsColor(process.stdout));
   return Array.from(traces, ({ file, trace }) => {
     const lines = endingLines(imageOf(trace), paint);
-    if (lines.length === 1) lines.push('  nothing is pending');
+    if (trace.pending().length === 0 && caveatsOf(imageOf(trace)).length === 0)
+      lines.push('  nothing is pending');
     if (trace.damage) lines.unshift(paint('yellow', `! ${trace.damage}`));
     if (file !== operand) lines.unshift(`== ${titleOf(trace)} (${safe(file)})`);
     return lines.join('\n');

@@ -21,6 +21,15 @@ function stamp(time, pid) {
 /** @param {string} file */
 const pidOfRing = (file) => Number(/Z-p(\d+)-/.exec(path.basename(file))?.[1]);
 
+/** @param {string} file */
+const isOfWorker = (file) => RING_FILE.exec(path.basename(file))?.[1] !== '0';
+
+/**
+ * The command removes it at once, unless it was killed first.
+ * @param {string} ringFile
+ */
+const captureFileOf = (ringFile) => `${ringFile}.capture`;
+
 /**
  * A draft is a ring whose process died while making it.
  * @param {string} file
@@ -56,8 +65,10 @@ function removeAllBut(files, keep) {
   const abrupt = ended.filter(({ wasAbrupt }) => wasAbrupt);
   const orderly = ended.filter(({ wasAbrupt }) => !wasAbrupt);
   const forOrderly = Math.max(keep - abrupt.length, Math.ceil(keep / 2));
-  for (const { file } of [...abrupt.slice(keep), ...orderly.slice(forOrderly)])
+  for (const { file } of [...abrupt.slice(keep), ...orderly.slice(forOrderly)]) {
     removeIfPossible(file);
+    removeIfPossible(captureFileOf(file));
+  }
 }
 
 /**
@@ -68,7 +79,7 @@ function removeAllBut(files, keep) {
 function removeOldFiles(folder, keep) {
   const names = fs.readdirSync(folder).filter((name) => RING_FILE.test(name));
   for (const ofWorkers of [false, true]) {
-    const alike = names.filter((name) => (RING_FILE.exec(name)?.[1] !== '0') === ofWorkers);
+    const alike = names.filter((name) => isOfWorker(name) === ofWorkers);
     removeAllBut(
       alike.map((name) => folder + path.sep + name),
       keep,
@@ -111,4 +122,12 @@ function withNewFile(dir, keep = DEFAULT_KEEP, internals, create) {
   }
 }
 
-module.exports = { DEFAULT_KEEP, pidOfRing, stamp, withNewFile };
+module.exports = {
+  DEFAULT_KEEP,
+  captureFileOf,
+  isOfWorker,
+  pidOfRing,
+  removeIfPossible,
+  stamp,
+  withNewFile,
+};

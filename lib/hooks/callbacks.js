@@ -7,7 +7,7 @@ const { Relation, fact } = require('./facts');
 const guestHook = require('./guest');
 const watchLists = require('./lists');
 const { allOf } = require('./patch');
-const { kindOf, sortOf } = require('./resources');
+const { POOL_REQUESTS, kindOf, sortOf } = require('./resources');
 const { followSenders } = require('./senders');
 const { followUses } = require('./uses');
 
@@ -15,24 +15,8 @@ const { slots } = shared;
 const { first: FIRST, second: SECOND, third: THIRD, fourth: FOURTH } = Slot;
 const { beginIo, cancel, runScheduled, schedule } = native;
 const Kind = numbered(KINDS);
-// Their handlers are the program's own functions, or wrap one.
-const POOL_REQUESTS = [Kind.fs, Kind.dns, Kind.crypto];
 
 /** @typedef {import('../runtime/addon').Untyped} Untyped */
-
-/**
- * Says what the running callback is, if it completes a request that was made before recording began.
- * @param {import('./internals').Internals} internals
- */
-function adoptRunning({ bindings: { asyncWrap } }) {
-  const resource = asyncWrap.lazyExecutionAsyncResource?.(0) ?? asyncWrap.executionAsyncResource(0);
-  const provider = resource?.getProviderType?.();
-  const type = Object.keys(asyncWrap.Providers).find(
-    (key) => asyncWrap.Providers[key] === provider,
-  );
-  const kind = type && kindOf(type);
-  if (kind && POOL_REQUESTS.includes(kind)) native.adoptRunning(kind);
-}
 
 /** @type {import('.').MakePatch} */
 function followCallbacks(internals) {
@@ -136,4 +120,4 @@ function followCallbacks(internals) {
   ]);
 }
 
-module.exports = { adoptRunning, followCallbacks };
+module.exports = { followCallbacks };

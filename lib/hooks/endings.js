@@ -1,12 +1,13 @@
 'use strict';
 // The two ways in which JavaScript ends a thread before its loop has run out of work.
 
-const { isNativeError } = require('node:util').types;
+const { isNativeError, isProxy } = require('node:util').types;
 const { native } = require('../runtime/native');
 const { allOf, beforeMethods, lookingLike, replaceFunction } = require('./patch');
 
 const { toString: sourceOf } = Function.prototype;
 const LONGEST_LINE = 300;
+const LONGEST_NAME = 80;
 const MOST_TIMERS_READ = 1000;
 
 /**
@@ -15,26 +16,60 @@ const MOST_TIMERS_READ = 1000;
  */
 function ownText(error, key) {
   const { value, get } = Object.getOwnPropertyDescriptor(error, key) ?? {};
-  const text = get && sourceOf.call(get).includes('[native code]') ? get.call(error) : value;
+  const isV8s = key === 'stack' && get && sourceOf.call(get).includes('[native code]');
+  const text = isV8s ? get.call(error) : value;
   return typeof text === 'string' ? text : '';
 }
 
 /** @param {string} text */
 const firstLineOf = (text) => text.slice(0, LONGEST_LINE).split('\n')[0];
 
+/** @param {string} line */
+const isFrame = (line) => line.startsWith('    at ');
+
+/** @param {object} error */
+function classOf(error) {
+  for (let at = error; at !== null && !isProxy(at); at = Object.getPrototypeOf(at)) {
+    const maker = Object.getOwnPropertyDescriptor(at, 'constructor')?.value;
+    const name = typeof maker === 'function' && !isProxy(maker) && ownText(maker, 'name');
+    if (name) return name;
+  }
+  return 'Object';
+}
+
 /**
- * Its first line, and then its frames. It runs no getter of the program's. Reading a stack may call
- * the program's `prepareStackTrace`, so that is done only for an error that Node is about to print.
+ * The first run of frames after the message, which may quote another stack.
+ * @param {string} stack
+ * @param {string} message
+ */
+function framesOf(stack, message) {
+  const at = message === '' ? -1 : stack.indexOf(`: ${message}`);
+  const lines = stack
+    .slice(at === -1 ? 0 : at + message.length)
+    .split('\n')
+    .slice(1);
+  const first = lines.findIndex(isFrame);
+  const end = lines.findIndex((line, index) => index > first && !isFrame(line));
+  return first === -1
+    ? []
+    : lines.slice(first, end === -1 ? undefined : end).map((line) => line.trim());
+}
+
+/**
+ * It runs no getter of the program's. Reading a stack may call the program's `prepareStackTrace`,
+ * so that is done only for an error that Node is about to print.
  * @type {import('../runtime/addon').Links['describeError']}
  */
 function describeError(error, isFatal) {
-  if (!isNativeError(error)) return Object(error) === error ? '' : firstLineOf(String(error));
-  const [message, stack] = [ownText(error, 'message'), isFatal ? ownText(error, 'stack') : ''];
-  // A message may quote another stack, and a syntax error's source comes before it.
-  const at = message === '' ? 0 : stack.indexOf(`: ${message}`);
-  if (at === -1) return `${firstLineOf(message)}\n${stack}`;
-  const title = firstLineOf(stack.slice(stack.lastIndexOf('\n', at) + 1));
-  return `${title}\n${stack.slice(at + message.length)}`;
+  if (typeof error !== 'function' && (typeof error !== 'object' || error === null))
+    return [`a thrown ${error === null ? 'null' : typeof error}`, firstLineOf(String(error))];
+  if (isProxy(error)) return ['Proxy', ''];
+  const message = ownText(error, 'message');
+  const frames = isFatal && isNativeError(error) ? framesOf(ownText(error, 'stack'), message) : [];
+  const names = [classOf(error), ownText(error, 'code')].map((name) =>
+    firstLineOf(name.slice(0, LONGEST_NAME)),
+  );
+  return [[...names, ...frames].join('\n'), firstLineOf(message)];
 }
 
 /**

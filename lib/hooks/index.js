@@ -41,7 +41,6 @@ function hooksFor(internals, detail, { hasConsole, hasFile }) {
   const names = ADDED_BY_DETAIL.slice(0, detail + 1).flat();
   if (hasConsole) names.push('console', ...(names.includes('writables') ? [] : ['writables']));
   if (hasFile) names.push('busErrors');
-  if (detail > 0) internals.locate = require('./locations')(internals);
   const hooks = names.map((name) => {
     const hook = shared.hooks.get(name) ?? { users: 0, patch: HOOKS[name]()(internals) };
     shared.hooks.set(name, hook);
@@ -57,8 +56,9 @@ function hooksFor(internals, detail, { hasConsole, hasFile }) {
   return {
     acquire() {
       for (const hook of hooks) if (hook.users++ === 0) hook.patch.apply();
+      const isFirstToFollow = detail > 0 && !shared.details.slice(1).some(Boolean);
       countRecorder(1);
-      if (detail > 0) require('./callbacks').adoptRunning(internals);
+      if (isFirstToFollow) require('./adoption').adoptOpen(internals);
     },
     release() {
       countRecorder(-1);

@@ -7,6 +7,7 @@ const path = require('node:path');
 const { native, shared } = require('../runtime/native');
 const { admitNode } = require('../runtime/gate');
 const { refusal: unsupported } = require('../runtime/host');
+const { locate } = require('./locations');
 
 // Every copy of looptrace in a process discounts the marker jobs of all of them.
 const MARKERS = Symbol.for('looptrace.markers');
@@ -37,6 +38,7 @@ const MODULES = {
 const BINDINGS = {
   asyncWrap: 'async_wrap',
   constants: 'constants',
+  processMethods: 'process_methods',
   signalWrap: 'signal_wrap',
   tcpWrap: 'tcp_wrap',
   worker: 'worker',
@@ -163,7 +165,10 @@ function connect() {
     ownFolder: (shared.isSelfTest ? __dirname : path.dirname(__dirname)) + path.sep,
     projectFolder,
     describeError: require('./endings').describeError,
-    locate: (file, line, column) => internals.locate(file, line, column),
+    locate: (file, line, column) => locate(internals, file, line, column),
+    readMail() {
+      for (const read of shared.mailReaders) read();
+    },
   });
 
   const internals = {
@@ -177,8 +182,6 @@ function connect() {
     loopStart,
     /** Asked before Node's source maps; a test runner that has its own adds one. */
     sourceMappers,
-    /** @type {import('../runtime/addon').Links['locate']} */
-    locate: (file, line, column) => [file, line, column],
     /** @type {number} */
     threadId,
     /** @type {string} */

@@ -6,6 +6,9 @@ const { numbered, KINDS, SORTS } = require('../runtime/native');
 const Kind = numbered(KINDS);
 const Sort = numbered(SORTS);
 
+// Their handlers are the program's own functions, or wrap one.
+const POOL_REQUESTS = [Kind.fs, Kind.dns, Kind.crypto];
+
 /** @type {[RegExp, number][]} The first match names one of Node's native resources. */
 const IO_KINDS = [
   [/^(FSREQ|FILEHANDLECLOSEREQ)/, Kind.fs],
@@ -58,4 +61,4 @@ const SORT_OF_KIND = {
  */
 const sortOf = (type) => SORT_OF_TYPE[type] ?? SORT_OF_KIND[Number(kindOf(type))] ?? Sort.none;
 
-module.exports = { Sort, kindOf, sortOf };
+module.exports = { POOL_REQUESTS, Sort, kindOf, sortOf };

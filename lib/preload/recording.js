@@ -49,6 +49,7 @@ function start(facts) {
   try {
     const { startRecorder } = require('../recorder');
     const recorder = startRecorder({ stall: DEFAULT_STALL, ...settings, dir: folder });
+    shared.preloaded = recorder;
     const isAsAsked = dir !== undefined && path.resolve(dir) === folder;
     return isRoot && !ofProcess && !isAsAsked ? recorder.path : null;
   } finally {

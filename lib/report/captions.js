@@ -29,6 +29,7 @@ const LATE_MS = 5;
 const CALLBACK_LABELS = {
   timeout: 'Timeout',
   interval: 'Interval',
+  timer: 'Timer',
   immediate: 'Immediate',
   unknown: 'callback',
   read: 'socket read',

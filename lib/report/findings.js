@@ -4,6 +4,7 @@
 const { locationOf } = require('../trace/events');
 const { Flag, NOTES } = require('../runtime/native');
 const { stepsOf } = require('../trace/steps');
+const { holdsOf, userLocation } = require('./holds');
 const { looseEndsOf } = require('./loose-ends');
 const {
   duration,
@@ -21,109 +22,11 @@ const {
  * @typedef {import('../trace/row').Row} Row
  * @typedef {import('../trace/image').TraceImage} TraceImage
  * @typedef {import('..').Finding} Finding
- * @typedef {Pick<Finding, 'kind' | 'message'> & Partial<Finding>} Draft
+ * @typedef {Pick<Finding, 'kind' | 'message'> & Partial<Finding> & { key?: string }} Draft
+ *   Findings with one `key`, or else one location, are told once.
  */
 
 const LONGEST_DESCENT = 1000;
-
-// Busy is not broken: with nothing known to be waiting, work has to be this long to count.
-const LONE_CHAIN_MS = 1000;
-const LONE_CHAIN_STEPS = 999_999;
-const BLOCK_MS = 50;
-const LONE_BLOCK_MS = 100;
-const LONE_LIBRARY_BLOCK_MS = 500;
-// A program's start-up is slow by nature.
-const START_UP_DELAY_MS = 100;
-
-/** @param {Row} victim */
-const delayOf = (victim) => victim.start - victim.queuedAt - victim.delay;
-
-/**
- * @param {Row} victim
- * @param {string} cwd
- */
-function describeVictim(victim, cwd) {
-  if (victim.kind === 'unknown') return 'a timer ran right after it';
-  const phrase = phraseOf(victim, cwd);
-  const delay = duration(delayOf(victim));
-  if (victim.type === 'queued') return `${phrase} had still not run, ${delay} after it was due`;
-  return victim.delay > 0 ? `${phrase} ran ${delay} late` : `${phrase} waited ${delay}`;
-}
-
-/**
- * @param {Row} holder
- * @param {Row[]} victims
- * @param {string} cwd
- */
-function describeHold(holder, victims, cwd) {
-  const time = duration(holder.end - holder.start);
-  const held =
-    holder.flags & Flag.OPEN
-      ? `had held the loop for ${time} and not let go`
-      : `held the loop for ${time}`;
-  return [held, ...victims.map((victim) => describeVictim(victim, cwd))].join('; ');
-}
-
-/** @param {Row} row */
-const userLocation = ({ fn, site }) => locationOf(fn?.origin === 'user' ? fn : (site ?? fn));
-
-/**
- * @param {Row} gap
- * @param {Row[]} victims
- * @param {string} cwd
- * @returns {Draft | undefined}
- */
-function starvation(gap, victims, cwd) {
-  const { ticks, microtasks, site } = gap;
-  const count = ticks + microtasks;
-  if (victims.length === 0 && gap.end - gap.start < LONE_CHAIN_MS && count < LONE_CHAIN_STEPS)
-    return;
-
-  const queue =
-    Math.min(ticks, microtasks) >= count / 20 ? 'both' : ticks > microtasks ? 'tick' : 'microtask';
-  const chain = {
-    tick: plural(ticks, 'tick'),
-    microtask: plural(microtasks, 'microtask'),
-    both: `${plural(ticks, 'tick')} and ${plural(microtasks, 'microtask')} in turn`,
-  }[queue];
-  const at = site ?? gap.fn;
-  const via = gap.fn?.origin !== 'user' && site?.name && `queued by ${safe(site.name)}`;
-  const culprit = [nameOf(gap), via, at?.file && lineOf(at, cwd)].filter(Boolean).join(', ');
-  const message = `${chain}${culprit && ` (${culprit})`} ${describeHold(gap, victims, cwd)}`;
-  return {
-    kind: 'starvation',
-    message,
-    queue,
-    count: { tick: ticks, microtask: microtasks, both: count }[queue],
-    location: userLocation(gap),
-  };
-}
-
-/**
- * @param {Row} row
- * @param {Row[]} victims
- * @param {string} cwd
- * @returns {Draft | undefined}
- */
-function blocking(row, victims, cwd) {
-  const time = row.end - row.start;
-  const isStartUp =
-    row.kind === 'script' ||
-    (row.phase === 'main' && row.fn?.origin !== 'user') ||
-    row.fn?.file.startsWith('node:internal/modules/');
-  const isLibrary = row.fn?.origin === 'dependency' || row.fn?.origin === 'node';
-  const isWorthTelling = isStartUp
-    ? time >= START_UP_DELAY_MS && victims.some((victim) => victim.delay > 0)
-    : time >= (isLibrary ? LONE_LIBRARY_BLOCK_MS : LONE_BLOCK_MS) ||
-      (time >= BLOCK_MS && victims.some((victim) => victim.kind !== 'unknown'));
-  if (!isWorthTelling) return;
-  const subject = row.kind === 'unknown' ? `a callback in ${placeOf(row)}` : phraseOf(row, cwd);
-  return {
-    kind: 'blocking',
-    message: `${subject} ${describeHold(row, victims, cwd)}`,
-    location: userLocation(row),
-  };
-}
 
 /**
  * @param {Row} row a tick drain or a callback
@@ -264,7 +167,7 @@ function standingNotes(suspects) {
   };
   /** @param {string} kind @param {Row} note */
   const keyOf = (kind, { cause, queuedAt, text }) => `${kind} ${cause} ${queuedAt} ${text}`;
-  const notes = suspects.filter(({ type }) => type === 'note');
+  const notes = suspects.filter(({ type, depth }) => type === 'note' && depth === 0);
   const takenBack = new Set(notes.map((note) => keyOf(TAKES_BACK[NOTES[note.note]], note)));
   return (/** @type {Row} */ note) =>
     NOTES[note.note] !== 'event-came-again' && !takenBack.has(keyOf(NOTES[note.note], note));
@@ -306,11 +209,6 @@ function stallsOf({ facts, window }) {
 function findingsOf(image) {
   const { cwd } = image.info;
   const suspects = image.suspects();
-  /** @type {Map<number, Row[]>} */
-  const victims = new Map();
-  for (const row of suspects.filter(({ depth }) => depth === 1)) {
-    victims.set(row.holder, [...(victims.get(row.holder) ?? []), row]);
-  }
 
   /** @type {Map<string, Finding>} */
   const findings = new Map();
@@ -320,30 +218,30 @@ function findingsOf(image) {
    */
   function add(row, draft) {
     if (draft === undefined) return;
-    const { kind, location, event, queue } = draft;
-    const key = JSON.stringify([kind, location, event, queue, row.kind]);
+    const { key: ownKey, ...told } = draft;
+    const { kind, location, event, queue } = told;
+    const key = JSON.stringify([kind, event, queue, ownKey ?? [location, row.kind]]);
     const same = findings.get(key);
     const finding = {
-      ...draft,
+      ...told,
       start: row.start,
       end: row.end,
       iteration: row.iteration,
       occurrences: (same?.occurrences ?? 0) + 1,
     };
     if (location === undefined) delete finding.location;
+    if (told.stack === undefined) delete finding.stack;
     // Of many alike the first is told, unless a later one was far worse.
     const isWorse =
       same !== undefined && row.end - row.start > Math.max(2 * (same.end - same.start), 50);
     findings.set(key, same && !isWorse ? { ...same, occurrences: finding.occurrences } : finding);
   }
 
+  for (const [row, draft] of holdsOf(image)) add(row, draft);
   const stands = standingNotes(suspects);
   for (const [index, row] of suspects.entries()) {
     if (row.depth !== 0) continue;
-    const held = victims.get(index) ?? [];
-    if (row.type === 'gap') add(row, starvation(row, held, cwd));
     if (row.type === 'note' && stands(row)) add(row, fromNote(row, image));
-    if (row.type === 'callback' || row.type === 'task') add(row, blocking(row, held, cwd));
     if (
       row.flags & Flag.THREW &&
       (row.type === 'ticks' || (row.type === 'callback' && !row.queuesWereEmpty))

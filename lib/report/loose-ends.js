@@ -8,7 +8,7 @@ const { Facts } = require('../trace/facts');
 const { Trait, is } = require('../trace/kinds');
 const { State, unfinishedIn } = require('../trace/unfinished');
 const { awaitedBy, listOf, phraseOfItem } = require('./pending');
-const { duration, lineOf, number, phraseOf, safe } = require('./words');
+const { duration, lineOf, mebibytes, number, phraseOf, safe } = require('./words');
 
 /**
  * @typedef {import('../trace/image').TraceImage} TraceImage
@@ -212,21 +212,36 @@ function forgottenTimer(image) {
 
 /**
  * @param {TraceImage} image
+ * @returns {Draft[]}
+ */
+function draftsOf(image) {
+  const { how, heap } = endingOf(image);
+  if (heap) {
+    const left = `${mebibytes(heap.used)} in use, and the limit is ${mebibytes(heap.limit)}`;
+    return [
+      {
+        kind: 'heap-exhaustion',
+        message: `it most likely ran out of heap: it died after a collection that left ${left}`,
+      },
+    ];
+  }
+  if (how === 'exit') return cutOff(image);
+  if (how !== 'finished') return [];
+  const items = unfinishedIn(image);
+  const awaits = items.filter(({ sort }) => sort === 'await');
+  return [
+    ...forgottenTimer(image),
+    ...awaits.map((item) => pendingAwait(item, items, image.info.cwd)),
+  ];
+}
+
+/**
+ * @param {TraceImage} image
  * @returns {import('..').Finding[]}
  */
 function looseEndsOf(image) {
-  const { how } = endingOf(image);
-  if ((how !== 'finished' && how !== 'exit') || !image.reachesEnd) return [];
   const whole = image.context;
-  const items = unfinishedIn(whole);
-  const awaits = items.filter(({ sort }) => sort === 'await');
-  const drafts =
-    how === 'exit'
-      ? cutOff(whole)
-      : [
-          ...forgottenTimer(whole),
-          ...awaits.map((item) => pendingAwait(item, items, image.info.cwd)),
-        ];
+  const drafts = image.reachesEnd ? draftsOf(whole) : [];
   if (drafts.length === 0) return [];
   const { end, chunks } = whole.facts;
   const phases = whole.rowsOf(whole.cellsOfChunk(chunks - 1, ['phase']));

@@ -15,6 +15,7 @@ const { lineOf, number, plural, safe, shorten } = require('./words');
 
 const SHOWN_IN_FOOT = 12;
 const TARGETS_NAMED = 3;
+const FRAMES_SHOWN = 4;
 const LONGEST_ERROR = 200;
 
 /** @type {Record<string, [import('..').Pending['kind'], string, string]>} kind, noun and verb */
@@ -176,15 +177,16 @@ const pendingOf = (image) =>
 /** @param {TraceImage} image */
 function describeEnding(image) {
   const { cwd, threadId } = image.info;
-  const { how, code, signal, location, error } = endingOf(image);
+  const { how, code, signal, location, error, heap } = endingOf(image);
   const at = location ? ` at ${lineOf(location, cwd)}` : '';
   const thrown = error === undefined ? '' : `: ${safe(shorten(error, LONGEST_ERROR))}`;
+  const by = signal ? ` by ${signal}` : '';
   const killer = threadId > 0 ? 'it was terminated, or its process ended' : 'a signal or a crash';
   const sentences = {
     finished: `ended: the loop ran out of work${code ? `, with exit code ${code}` : ''}`,
     exit: `ended: process.exit(${code ?? ''})${at}${thrown && `, after an uncaught error${thrown}`}`,
     error: `ended: an uncaught error${at}${thrown}`,
-    killed: signal ? `killed by ${signal}` : `killed: ${killer}`,
+    killed: heap ? `killed${by}, most likely for lack of heap` : `killed${by || `: ${killer}`}`,
     stopped: 'ended: the recorder was stopped',
     running: 'still running',
     unknown: 'this file does not say how it ended',
@@ -208,6 +210,18 @@ function caveatsOf(image) {
 }
 
 /**
+ * The first of an uncaught error's frames that are not Node's.
+ * @param {TraceImage} image
+ */
+function framesOf(image) {
+  const frames = endingOf(image).stack?.split('\n') ?? [];
+  return frames
+    .filter((frame) => !/[ (]node:/.test(frame))
+    .slice(0, FRAMES_SHOWN)
+    .map((frame) => `  ${safe(frame.replace('file://', '').replace(`${image.info.cwd}/`, ''))}`);
+}
+
+/**
  * The ending, and under it what was unfinished.
  * @param {TraceImage} image
  * @param {import('./words').Paint} paint
@@ -221,7 +235,10 @@ function endingLines(image, paint, limit = Number.POSITIVE_INFINITY) {
   const hasUnseen = image.detail !== 'stacks' && items.some(({ state }) => state & State.UNSEEN);
   const hints = hasUnseen ? ['(stacks detail has lines, and awaits)'] : [];
   const notes = [...caveatsOf(image), ...hints].map((line) => paint('dim', line));
-  return [paint('bold', describeEnding(image)), ...[...lines, ...notes].map((line) => `  ${line}`)];
+  return [
+    paint('bold', describeEnding(image)),
+    ...[...framesOf(image), ...lines, ...notes].map((line) => `  ${line}`),
+  ];
 }
 
 /**
@@ -238,6 +255,7 @@ function footOf(image, paint, isWhole = false) {
 module.exports = {
   awaitedBy,
   caveatsOf,
+  describeEnding,
   endingLines,
   footOf,
   listOf,

@@ -49,6 +49,8 @@ const NOUNS = {
   message: 'message',
   close: 'close callback',
   io: 'I/O callback',
+  timer: 'timer',
+  looptrace: "callback of looptrace's",
 };
 
 /**
@@ -120,6 +122,9 @@ function duration(time) {
   if (time >= 10) return `${number(time)} ms`;
   return `${time.toFixed(time >= 0.1 ? 1 : 3)} ms`;
 }
+
+/** @param {number} bytes */
+const mebibytes = (bytes) => `${number(bytes / 2 ** 20)} MiB`;
 
 /** @param {string} noun */
 const withArticle = (noun) => `${/^([aeiou]|fs|HTTP)/i.test(noun) ? 'an' : 'a'} ${noun}`;
@@ -227,6 +232,7 @@ module.exports = {
   gistOf,
   isPackageManager,
   lineOf,
+  mebibytes,
   nameOf,
   number,
   painter,

@@ -35,7 +35,9 @@ export interface Links {
   threadId: number;
   ownFolder: string;
   projectFolder: string;
-  describeError(error: unknown, isFatal: boolean): string;
+  /** Its class, its code and its frames, a line each; and apart from those, its message. */
+  describeError(error: unknown, isFatal: boolean): [string, string];
+  readMail(): void;
   locate(file: string, line: number, column: number): [string, number, number];
 }
 
@@ -65,6 +67,8 @@ export interface TraceFacts {
   /** Its writer is gone, and never closed it. */
   wasCutShort: boolean;
   expectsBoard: boolean;
+  /** Where in its file the mailbox lies, or 0. */
+  mailbox: number;
   /** From the board, if that is there and sound. */
   ending?: {
     how: number;
@@ -72,6 +76,7 @@ export interface TraceFacts {
     code?: number;
     site: Site;
     error: string;
+    message: string;
     omitted: number;
     isBehind: boolean;
   };
@@ -116,6 +121,9 @@ export interface Shared {
   /** How many recorders need each detail. */
   details: number[];
   isPreloaded?: boolean;
+  preloaded?: import('..').Recorder;
+  /** One for each ring that has a mailbox. */
+  mailReaders: Set<() => void>;
   isSelfTest?: boolean;
   lastOwner: number;
   /** The test adapters' state, for `looptrace/assert`. */
@@ -164,15 +172,26 @@ export interface Addon {
     timeOrigin: number,
     stall: number,
     wantsConsole: boolean,
+    wantsSamples: boolean,
+    hasMailbox: boolean,
   ): RingHandle;
   copyRing(ring: RingHandle, how: number, owner: number): Buffer;
   closeRing(ring: RingHandle): void;
+  takeTotals(ring: RingHandle, numbers: Float64Array): void;
+  heapLimit(): number;
   setDetail(detail: number): void;
   mark(label: string): void;
   markConsoleLine(line: string): void;
   isInUnseenMicrotask(): boolean;
 
+  // mail.c
+  takeRequest(ring: RingHandle): string;
+  postStatus(ring: RingHandle, text: string, milliseconds: number): void;
+  isAlarmDue(ring: RingHandle): boolean;
+  mailboxLayout(): { request: number; status: number; size: number };
+
   // process.c
+  isLocked(fd: number): boolean;
   isLive(path: string): boolean;
   endOfRing(path: string): { time: number; wasAbrupt: boolean } | undefined;
   noteSignal(path: string, signal: number): void;
@@ -218,6 +237,7 @@ export interface Addon {
   siteOfListener(listener: unknown): number | undefined;
   sourceOfCaller(): [string, number, number] | undefined;
   learnBuiltin(index: number): boolean;
+  adoptHandle(asyncId: number, kind: number): void;
   adoptRunning(kind: number): void;
 
   // frameless.c

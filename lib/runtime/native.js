@@ -68,6 +68,7 @@ native.shared ??= {
   details: DETAILS.map(() => 0),
   lastOwner: 0,
   workListeners: new Set(),
+  mailReaders: new Set(),
 };
 
 module.exports = {

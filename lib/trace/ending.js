@@ -2,9 +2,11 @@
 // `trace.ending`.
 
 const { ENDINGS } = require('../runtime/native');
-const { locationOf } = require('./events');
+const { locationOf, withPath } = require('./events');
+const { exhaustedHeapOf } = require('./heap');
 
-const FRAME = /^\s+at (?:async )?(?:.*? \()?(.+):(\d+):(\d+)\)?$/gm;
+const ABORTS = ['SIGABRT', 'SIGTRAP', 'SIGILL'];
+const FRAME = /^at (?:async )?(?:.*? \()?(.+):(\d+):(\d+)\)?$/gm;
 
 /**
  * The user's first frame, or else a dependency's.
@@ -20,16 +22,6 @@ function locationIn(stack) {
   return frames.find(({ file }) => !file.includes('/node_modules/')) ?? frames[0];
 }
 
-/** @param {import('..').SourceLocation} location of a module, perhaps, which V8 knows by its URL */
-function withPath(location) {
-  if (!location.file.startsWith('file:///')) return location;
-  try {
-    return { ...location, file: require('node:url').fileURLToPath(location.file) };
-  } catch {
-    return location;
-  }
-}
-
 /** @param {number} signal */
 const nameOfSignal = (signal) =>
   Object.entries(require('node:os').constants.signals).find(([, each]) => each === signal)?.[0];
@@ -38,17 +30,26 @@ const nameOfSignal = (signal) =>
  * @param {import('./image').TraceImage} image
  * @returns {import('..').Ending}
  */
-function endingOf({ facts: { ending, wasCutShort } }) {
+function endingOf(image) {
+  const { ending, wasCutShort } = image.facts;
   if (ending === undefined) return { how: wasCutShort ? 'killed' : 'unknown' };
-  const { how, code, signal, site, error } = ending;
-  const [title] = error.split('\n');
-  const location = locationOf(site) ?? (error ? locationIn(error) : undefined);
+  const { code, site, error, message } = ending;
+  const [how, signal] = [ENDINGS[ending.how], nameOfSignal(ending.signal)];
+  const [name, errorCode, ...frames] = error.split('\n');
+  const stack = frames.join('\n');
+  const location = locationOf(site) ?? locationIn(stack);
+  const mayBeAbort = how === 'killed' && (signal === undefined || ABORTS.includes(signal));
+  const heap = mayBeAbort ? exhaustedHeapOf(image.context) : undefined;
   return {
-    how: ENDINGS[how],
+    how,
     ...(code !== undefined && { code }),
-    ...(signal !== 0 && { signal: nameOfSignal(signal) }),
+    ...(signal && { signal }),
     ...(location && { location: withPath(location) }),
-    ...(title !== '' && { error: title }),
+    ...(name && {
+      error: `${name}${errorCode ? ` [${errorCode}]` : ''}${message && `: ${message}`}`,
+    }),
+    ...(stack && { stack }),
+    ...(heap && { heap }),
   };
 }
 

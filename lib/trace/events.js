@@ -33,6 +33,19 @@ const locationOf = (site) =>
   site?.file ? { file: site.file, line: site.line, column: site.column } : undefined;
 
 /**
+ * @template {{ file: string }} T
+ * @param {T} location of a module, perhaps, which V8 knows by its URL
+ */
+function withPath(location) {
+  if (!location.file.startsWith('file:///')) return location;
+  try {
+    return { ...location, file: require('node:url').fileURLToPath(location.file) };
+  } catch {
+    return location;
+  }
+}
+
+/**
  * Takes off what subtraction adds, as in 0.0010239999999.
  * @param {number} time
  */
@@ -104,6 +117,7 @@ function eventAt(image, cells, at) {
       if (cells[at + Column.site]) event.queuedAt = locationOf(image.site(cells[at + Column.site]));
     } else if (code === IS_GC) {
       event.name = cells[at + Column.isMajor] ? 'major' : 'minor';
+      if (cells[at + Column.heapSize]) event.heap = cells[at + Column.heapSize];
     } else if (image.detail !== 'drains') {
       addWork(image, event, cells, at);
     } else if (cells[at + KIND] !== 0) {
@@ -133,9 +147,9 @@ function markAt(image, cells, at) {
 /**
  * Holds one chunk's rows at a time. A generator would take twice as long over millions of them.
  * @template T
- * @implements {IterableIterator<T>}
+ * @extends {Iterator<T, undefined>}
  */
-class RowIterator {
+class RowIterator extends Iterator {
   /** @type {Float64Array} */
   #cells = new Float64Array(0);
   #at = 0;
@@ -150,6 +164,7 @@ class RowIterator {
    * @param {(image: TraceImage, cells: Float64Array, at: number) => T} convert
    */
   constructor(image, types, convert) {
+    super();
     this.#image = image;
     this.#types = types;
     this.#convert = convert;
@@ -167,16 +182,7 @@ class RowIterator {
     this.#at += WIDTH;
     return { value, done: false };
   }
-
-  [Symbol.iterator]() {
-    return this;
-  }
 }
-// So that it has `map`, `filter` and `toArray` on the Nodes whose iterators do.
-Object.setPrototypeOf(
-  RowIterator.prototype,
-  Object.getPrototypeOf(Object.getPrototypeOf([].values())),
-);
 
 /** @param {TraceImage} image */
 const eventsOf = (image) => new RowIterator(image, PUBLIC_TYPES, eventAt);
@@ -184,4 +190,4 @@ const eventsOf = (image) => new RowIterator(image, PUBLIC_TYPES, eventAt);
 /** @param {TraceImage} image */
 const marksOf = (image) => new RowIterator(image, ['mark'], markAt);
 
-module.exports = { eventAt, eventsOf, locationOf, marksOf };
+module.exports = { eventAt, eventsOf, locationOf, marksOf, withPath };

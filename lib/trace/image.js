@@ -18,7 +18,16 @@ const WHOLE = Object.freeze({
 });
 
 /** @type {import('..').TraceInfo} */
-const NO_INFO = { pid: 0, threadId: 0, script: '', cwd: '', node: '', uv: '', timeOrigin: 0 };
+const NO_INFO = {
+  pid: 0,
+  threadId: 0,
+  script: '',
+  cwd: '',
+  node: '',
+  uv: '',
+  timeOrigin: 0,
+  heapLimit: 0,
+};
 
 /** @param {string} about */
 function parseInfo(about) {

@@ -60,6 +60,8 @@ class Row {
       this.lastIteration =
         cells[at + Column.particular];
     this.times = this.role = this.holder = cells[at + Column.times];
+    this.heapSize = cells[at + Column.heapSize];
+    this.isMajor = cells[at + Column.isMajor];
     this.busy = this.position = cells[at + Column.busy];
     this.marks = this.agreed = cells[at + Column.marks];
   }

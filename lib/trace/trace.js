@@ -127,25 +127,28 @@ function imageOf(trace) {
 /** @param {Buffer} bytes */
 const openTrace = (bytes) => new Trace(new Image(bytes));
 
-/** @param {string | URL} path */
-function readBytes(path) {
-  const fd = fs.openSync(path, 'r');
-  try {
-    const stats = fs.fstatSync(fd);
-    // A pipe, as in `show <(zcat trace.gz)`. The copy is aligned as the addon needs.
-    if (stats.isFIFO()) return Buffer.from(new Uint8Array(fs.readFileSync(fd)).buffer);
-    const bytes = Buffer.alloc(Math.min(stats.size, native.constants.maxRing + HEADER_ROOM));
-    native.readFile(fd, bytes);
-    return bytes;
-  } finally {
-    fs.closeSync(fd);
-  }
+/** @param {number} fd */
+function readBytes(fd) {
+  const stats = fs.fstatSync(fd);
+  // A pipe, as in `show <(zcat trace.gz)`. The copy is aligned as the addon needs.
+  if (stats.isFIFO()) return Buffer.from(new Uint8Array(fs.readFileSync(fd)).buffer);
+  const bytes = Buffer.alloc(Math.min(stats.size, native.constants.maxRing + HEADER_ROOM));
+  native.readFile(fd, bytes);
+  return bytes;
 }
+
+/** @param {number} fd */
+const readTrace = (fd) => openTrace(readBytes(fd));
 
 /** @param {string | URL} path */
 function loadTrace(path) {
   try {
-    return openTrace(readBytes(path));
+    const fd = fs.openSync(path, 'r');
+    try {
+      return readTrace(fd);
+    } finally {
+      fs.closeSync(fd);
+    }
   } catch (cause) {
     const { code, message } = /** @type {NodeJS.ErrnoException} */ (cause);
     const reason =
@@ -160,4 +163,4 @@ function loadTrace(path) {
   }
 }
 
-module.exports = { FORMAT_OPTIONS, imageOf, loadTrace, openTrace };
+module.exports = { FORMAT_OPTIONS, imageOf, loadTrace, openTrace, readTrace };

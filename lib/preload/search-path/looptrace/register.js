@@ -1,4 +1,4 @@
 'use strict';
 // Found through NODE_PATH by a worker that starts after `chdir`; see ../../tree.js.
 
-require('../../../register');
+module.exports = require('../../../register');

@@ -1,0 +1,94 @@
+'use strict';
+// A trace's slow turns, and where the watchdog's samples found each.
+
+const { NOTES } = require('../runtime/native');
+const { withPath } = require('./events');
+
+/**
+ * @typedef {import('./row').Row} Row
+ * @typedef {import('../runtime/addon').Site} Site
+ *
+ * @typedef {object} Sample
+ * @property {number} from it stands for the time since the one before
+ * @property {number} time
+ * @property {string} note how sure it is; see addon/probes/samples.c
+ * @property {Site[]} frames the user's, innermost first, or else one of a dependency's or Node's
+ * @property {Site} [callee]
+ *
+ * @typedef {{ row: Row, samples: Sample[], isLoading: boolean }} SlowTurn
+ *
+ * @typedef {Sample & { share: number }} Spot the commonest sample of a function, with the share of all its samples
+ */
+
+/**
+ * @param {import('./image').TraceImage} image
+ * @returns {SlowTurn[]}
+ */
+function slowTurnsOf(image) {
+  const rows = image.suspects().filter(({ depth }) => depth > 1);
+  const isNote = (/** @type {Row} */ row, /** @type {string} */ name) =>
+    row.type === 'note' && NOTES[row.note] === name;
+  const mapped = new Map(
+    rows.filter((row) => isNote(row, 'mapped')).map(({ fn, site }) => [fn, site]),
+  );
+  /** @param {(Site | undefined)[]} sites */
+  const asWritten = (sites) =>
+    sites.flatMap((site) => (site ? withPath(mapped.get(site) ?? site) : []));
+
+  /** @type {SlowTurn[]} */
+  const turns = [];
+  for (const row of rows) {
+    if (row.type === 'turn') turns.push({ row, samples: [], isLoading: false });
+    const turn = turns.at(-1);
+    if (row.type === 'turn' || turn === undefined || isNote(row, 'mapped')) continue;
+    const previous = turn.samples.at(-1);
+    if (isNote(row, 'loading')) turn.isLoading = true;
+    else if (isNote(row, 'called-from')) previous?.frames.push(...asWritten([row.fn, row.site]));
+    else if (row.fn) {
+      const from = previous?.time ?? turn.row.start;
+      turn.samples.push({
+        from,
+        time: row.start,
+        note: NOTES[row.note],
+        frames: asWritten([row.fn]),
+        callee: row.site,
+      });
+    }
+  }
+  return turns;
+}
+
+/** @param {Sample[]} samples */
+const timeOf = (samples) => samples.reduce((sum, { from, time }) => sum + time - from, 0);
+
+/**
+ * The longest first.
+ * @param {Sample[]} samples
+ * @param {(sample: Sample) => string} keyOf
+ */
+const groupsOf = (samples, keyOf) =>
+  [...Map.groupBy(samples, keyOf).values()].sort((a, b) => timeOf(b) - timeOf(a));
+
+/** @param {Site} site */
+const functionOf = ({ name, file, line }) => `${name || line} ${file}`;
+
+/**
+ * The functions in which a stretch of a turn was spent, the busiest first.
+ * @param {SlowTurn} turn
+ * @param {Pick<Row, 'start' | 'end'>} stretch
+ * @returns {Spot[]}
+ */
+function spotsIn(turn, { start, end }) {
+  const samples = turn.samples
+    .filter(({ time }) => time >= start && time <= end)
+    .map((sample) => ({ ...sample, from: Math.max(sample.from, start) }));
+  const total = timeOf(samples) || 1;
+  return groupsOf(samples, ({ frames }) => functionOf(frames[0])).map((group) => {
+    const [atLine] = groupsOf(group, ({ frames, note }) => `${frames[0].line} ${note}`);
+    const [calling] = groupsOf(atLine, ({ callee }) => callee?.name ?? '');
+    const callee = timeOf(calling) * 2 > timeOf(group) ? calling[0].callee : undefined;
+    return { ...calling[0], callee, share: timeOf(group) / total };
+  });
+}
+
+module.exports = { functionOf, slowTurnsOf, spotsIn };
