@@ -45,6 +45,8 @@ static napi_value prepare(napi_env env, napi_callback_info info) {
   if (tracer == nullptr) return lt_throw_errno(env, ENOMEM);
   if (!lt_heap_learn_functions(&tracer->heap, env, argv, argv[2], argv[3]))
     return lt_throw(env, UNSUPPORTED, "its V8 lays out functions in a way that is not known");
+  if (!lt_v8_learn_calls(&tracer->calls.in_v8, tracer->isolate, argv[2]))
+    return lt_throw(env, UNSUPPORTED, "its V8 nests calls in a way that is not known");
   return nullptr;
 }
 

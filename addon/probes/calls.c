@@ -1,5 +1,6 @@
 // V8 reports every call from C++ into JavaScript, and also calls that only build objects or drain
-// the tick queue. A callback is an outermost call that Node makes inside an async scope.
+// the tick queue. A callback is an outermost call that Node makes inside an async scope. Its end
+// is noticed by whatever comes next: a checkpoint, another call or a probe of the phases.
 #include "names.h"
 #include "probes.h"
 
@@ -67,14 +68,31 @@ static void begin_scoped_call(lt_tracer *tracer) {
     lt_waiting_run_io(tracer, async_id);
 }
 
-LT_HOT static void on_call_entered(v8_isolate *) {
-  lt_tracer *tracer = lt_this_tracer;
+LT_RARELY static void record_bare_call(lt_tracer *tracer, uint64_t start) {
+  uint64_t end = tracer->journal.now;
+  tracer->journal.now = start;
+  lt_calls_begin_callback(tracer, LT_KIND_UNKNOWN);
+  tracer->journal.now = end;
+}
+
+void lt_calls_complete(lt_tracer *tracer) {
+  lt_journal *journal = &tracer->journal;
+  uint64_t last_reading = journal->now;
+  lt_journal_read_clock(journal);
+  if (journal->top == journal->spans && journal->now > last_reading + NOTICEABLE_NS &&
+      LT_LOAD(journal->turn_start) == last_reading)
+    record_bare_call(tracer, last_reading);
+  end_call(tracer);
+}
+
+LT_HOT static void on_call_entered(v8_isolate *isolate) {
+  lt_tracer *tracer = lt_tracer_of(isolate);
   lt_calls *calls = &tracer->calls;
   uintptr_t frame = LT_FRAME();
-  // V8 does not report the end of a call made inside a getter's call, so `is_open` may be stale.
-  // This call is nested only if it is also deeper on the stack.
+  uintptr_t scope = lt_v8_innermost_call(&calls->in_v8);
+  bool is_open = LT_LOAD(calls->is_open);
   if (LT_LOAD(tracer->microtasks.is_draining) ||
-      (LT_LOAD(calls->is_open) && frame < calls->frame)) {
+      (is_open && lt_calls_is_within(calls, lt_v8_call_around(&calls->in_v8, scope)))) {
     lt_journal_set_slot(&tracer->journal, LT_SLOT_UNSURE, true);
     if (lt_tracer_follows_tasks(tracer) && lt_headroom_is_low(tracer, frame))
       lt_headroom_pause_hook(tracer, frame);
@@ -82,11 +100,14 @@ LT_HOT static void on_call_entered(v8_isolate *) {
   }
 
   bool is_scoped = lt_tracer_scope_depth(tracer) > 0 || calls->will_resume;
-  lt_journal_glance_at_clock(&tracer->journal);
-  if (LT_LOAD(calls->is_open) || tracer->journal.top != tracer->journal.spans)
-    lt_calls_unwind(tracer);
+  if (is_open) {
+    lt_calls_complete(tracer);
+  } else {
+    lt_journal_glance_at_clock(&tracer->journal);
+    if (tracer->journal.top != tracer->journal.spans) lt_calls_unwind(tracer);
+  }
   lt_phases_locate(tracer, frame);
-  calls->frame = frame;
+  calls->scope = scope;
   calls->will_resume = false;
   calls->is_scoped = is_scoped;
   LT_STORE(calls->is_open, true);
@@ -97,20 +118,17 @@ LT_HOT static void on_call_entered(v8_isolate *) {
     lt_journal_begin_turn(&tracer->journal);
 }
 
-LT_HOT static void on_call_completed(v8_isolate *) {
-  lt_tracer *tracer = lt_this_tracer;
-  lt_journal *journal = &tracer->journal;
+static void on_call_completed(v8_isolate *isolate) {
+  lt_tracer *tracer = lt_tracer_of(isolate);
   if (LT_LOAD(tracer->microtasks.is_draining) || !LT_LOAD(tracer->calls.is_open)) return;
-
-  if (journal->top != journal->spans) {
-    lt_journal_read_clock(journal);
-  } else if (LT_LOAD(journal->turn_start) == journal->now &&
-             lt_clock_read(&journal->clock) > journal->now + NOTICEABLE_NS) {
-    lt_calls_begin_callback(tracer, LT_KIND_UNKNOWN);
-    lt_journal_read_clock(journal);
-  }
-  end_call(tracer);
+  lt_calls_complete(tracer);
   if (tracer->phases.needs_backtrace) lt_phases_catch_up(tracer);
+}
+
+LT_RARELY void lt_calls_hear_ends(lt_tracer *tracer, bool is_wanted) {
+  tracer->calls.hears_ends = is_wanted;
+  (is_wanted ? v8.add_call_completed : v8.remove_call_completed)(tracer->isolate,
+                                                                 on_call_completed);
 }
 
 // A drain ends the open callback, unless that callback asked for it with `process._tickCallback()`.
@@ -174,11 +192,6 @@ void lt_calls_uncaught(lt_tracer *tracer) {
   lt_calls_begin_callback(tracer, LT_KIND_UNCAUGHT);
 }
 
-static void hear_calls(const lt_tracer *tracer) {
-  v8.add_call_entered(tracer->isolate, on_call_entered);
-  v8.add_call_completed(tracer->isolate, on_call_completed);
-}
-
 void lt_calls_start(lt_tracer *tracer, bool is_in_microtask) {
   lt_journal *journal = &tracer->journal;
   lt_calls *calls = &tracer->calls;
@@ -189,22 +202,23 @@ void lt_calls_start(lt_tracer *tracer, bool is_in_microtask) {
   calls->is_scoped = !is_in_microtask && depth > is_in_tick;
   calls->is_batch = calls->is_scoped && runs_in_batches(journal->phase);
   calls->will_resume = false;
-  calls->frame = UINTPTR_MAX;
+  calls->scope = UINTPTR_MAX;
   LT_STORE(calls->is_open, !is_in_microtask);
   if (!is_in_microtask && !is_in_tick)
     lt_journal_assume(journal, LT_TYPE_CALLBACK,
                       *tracer->node.loop_start < 0 ? LT_KIND_SCRIPT : LT_KIND_UNKNOWN);
   lt_journal_set_slot(journal, LT_SLOT_UNSURE, true);
-  hear_calls(tracer);
+  v8.add_call_entered(tracer->isolate, on_call_entered);
+  lt_calls_hear_ends(tracer, true);
 }
 
 void lt_calls_stop(lt_tracer *tracer) {
   v8.remove_call_entered(tracer->isolate, on_call_entered);
-  v8.remove_call_completed(tracer->isolate, on_call_completed);
+  lt_calls_hear_ends(tracer, false);
 }
 
 LT_RARELY void lt_calls_hide(lt_tracer *tracer, void (*action)(lt_tracer *)) {
-  lt_calls_stop(tracer);
+  v8.remove_call_entered(tracer->isolate, on_call_entered);
   action(tracer);
-  hear_calls(tracer);
+  v8.add_call_entered(tracer->isolate, on_call_entered);
 }

@@ -70,7 +70,7 @@ LT_RARELY static lt_cached_site describe(lt_tracer *tracer, v8_object *function)
   entry.role = location.line < 0 ? role_of_builtin(tracer, handle) : ROLE_PLAIN;
   if (entry.role == ROLE_PLAIN || settles(entry.role)) {
     napi_value name = name_of(env, handle, entry.role);
-    entry.site = lt_names_intern(tracer, name, lt_v8_script_of(tracer->isolate, handle), location);
+    entry.site = lt_names_intern(tracer, name, lt_v8_script_of(handle), location);
   }
   if (entry.site != 0 && is_microtask_wrapper(tracer->journal.sites.by_id[entry.site]))
     entry.role = ROLE_RUNS_CALLBACK;

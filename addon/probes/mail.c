@@ -6,8 +6,7 @@ static void on_doorbell(uv_async_t *handle) {
   lt_tracer *tracer = handle->data;
   napi_handle_scope scope;
   // An addon may run the loop from inside a callback.
-  if (!tracer->is_recording || LT_LOAD(tracer->calls.is_open) ||
-      LT_LOAD(tracer->microtasks.is_draining) ||
+  if (!tracer->is_recording || lt_v8_innermost_call(&tracer->calls.in_v8) != 0 ||
       napi_open_handle_scope(tracer->env, &scope) != napi_ok)
     return;
   // Not as a callback of Node's, which would drain the program's queues.

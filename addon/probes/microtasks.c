@@ -71,20 +71,22 @@ LT_RARELY static void end_nested_ticks(lt_tracer *tracer) {
 }
 
 LT_HOT static void perform_checkpoint(v8_queue *queue, v8_isolate *isolate) {
-  lt_tracer *tracer = lt_this_tracer;
-  void (*perform)(v8_queue *, v8_isolate *) = table.original->perform_checkpoint;
+  lt_tracer *tracer = lt_tracer_of(isolate);
   if (tracer == nullptr || !tracer->is_recording || LT_LOAD(tracer->microtasks.is_draining)) {
     if (tracer != nullptr && tracer->is_recording) end_nested_ticks(tracer);
-    perform(queue, isolate);
+    table.original->perform_checkpoint(queue, isolate);
     return;
   }
 
   lt_journal *journal = &tracer->journal;
   remove_drained_hook(tracer);
-  bool follows_ticks = lt_journal_slot(journal, LT_SLOT_TICK_STATE) == LT_TICKS_EXHAUSTED;
   bool has_jobs = queue->size > 0;
-  // An empty checkpoint right after a call reuses the time at which that call ended.
-  if (has_jobs || LT_LOAD(tracer->calls.is_open)) lt_journal_read_clock(journal);
+  // An empty checkpoint outside any call reuses the last reading.
+  if (lt_calls_has_returned(&tracer->calls))
+    lt_calls_complete(tracer);
+  else if (has_jobs || LT_LOAD(tracer->calls.is_open))
+    lt_journal_read_clock(journal);
+  bool follows_ticks = lt_journal_slot(journal, LT_SLOT_TICK_STATE) == LT_TICKS_EXHAUSTED;
   if (has_jobs && !LT_LOAD(tracer->calls.is_open) && journal->gap.start == 0)
     lt_phases_locate(tracer, LT_FRAME());
   lt_calls_before_drain(tracer);
@@ -102,7 +104,7 @@ LT_HOT static void perform_checkpoint(v8_queue *queue, v8_isolate *isolate) {
   // separate drain.
   bool is_in_tick = has_jobs && tracer->ticks.is_draining;
   lt_suspended_ticks outer = is_in_tick ? lt_ticks_suspend(tracer) : (lt_suspended_ticks){};
-  perform(queue, isolate);
+  tracer->microtasks.original->perform_checkpoint(queue, isolate);
   // A microtask may have stopped the recording, or even started another.
   if (tracer->generation != generation) return;
   if (has_jobs) end_drain(tracer);
@@ -155,6 +157,7 @@ void lt_microtasks_connect(lt_tracer *tracer, double *markers) {
 void lt_microtasks_start(lt_tracer *tracer) {
   lt_microtasks *microtasks = &tracer->microtasks;
   install(microtasks->queue);
+  microtasks->original = table.original;
   microtasks->is_initial_drain = microtasks->queue->methods->is_running(microtasks->queue);
   LT_STORE(microtasks->is_draining, microtasks->is_initial_drain);
   if (!microtasks->is_initial_drain) return;

@@ -41,13 +41,19 @@ lt_phase lt_phases_at_start(const lt_tracer *tracer) {
   return is_outside ? LT_PHASE_MAIN : LT_PHASE_UNKNOWN;
 }
 
-static void enter(lt_tracer *tracer, lt_phase phase, uint64_t iteration) {
+static void record_sleep(lt_tracer *tracer) {
+  if (!tracer->phases.may_sleep) return;
+  uint64_t idle_time = uv_metrics_idle_time(tracer->loop);
+  lt_journal_slept(&tracer->journal, idle_time - tracer->phases.idle_time);
+  tracer->phases.idle_time = idle_time;
+}
+
+LT_APART static void enter(lt_tracer *tracer, lt_phase phase, uint64_t iteration) {
   lt_journal *journal = &tracer->journal;
   if (journal->phase == phase && journal->iteration == iteration) return;
   if (journal->top != journal->spans) lt_calls_unwind(tracer);
-  if (journal->phase == LT_PHASE_POLL)
-    lt_journal_slept(journal,
-                     uv_metrics_idle_time(tracer->loop) - tracer->phases.idle_time_before_poll);
+  if (journal->phase == LT_PHASE_POLL) record_sleep(tracer);
+  if (phase == LT_PHASE_MAIN) lt_calls_hear_ends(tracer, true);
   if (journal->phase == LT_PHASE_UNKNOWN && tracer->phases.is_pending_or_close) {
     if (phase == LT_PHASE_TIMERS) lt_journal_name_first_phase(journal, LT_PHASE_CLOSE, false);
     if (phase == LT_PHASE_IDLE || phase == LT_PHASE_CHECK)
@@ -62,110 +68,113 @@ static void enter(lt_tracer *tracer, lt_phase phase, uint64_t iteration) {
   lt_journal_phase(journal, phase, iteration);
 }
 
-// Whether a probe has fired in the loop that is being traced. Node runs the loop again to close
-// its handles after `exit`, and an addon may run it from inside a callback.
-static bool is_boundary(lt_tracer *tracer, uintptr_t frame) {
+LT_APART static void end_call(lt_tracer *tracer) {
+  lt_calls_complete(tracer);
+}
+
+// Whether a probe has fired in the loop that is being traced, and if so reads the clock. Node runs
+// the loop again to close its handles after `exit`, and an addon may run it from inside a callback.
+static bool reach_boundary(lt_tracer *tracer) {
   if (*tracer->node.loop_exit >= 0 || LT_LOAD(tracer->microtasks.is_draining)) return false;
-  if (LT_LOAD(tracer->calls.is_open)) {
-    if (frame < tracer->calls.frame) return false;
-    lt_calls_unwind(tracer);
-  }
+  if (!LT_LOAD(tracer->calls.is_open))
+    lt_journal_read_clock(&tracer->journal);
+  else if (lt_calls_has_returned(&tracer->calls))
+    end_call(tracer);
+  else
+    return false;
   tracer->phases.needs_backtrace = false;
   return true;
 }
 
-static void cross(lt_tracer *tracer, uintptr_t frame, lt_phase phase, uint64_t iteration) {
-  if (!is_boundary(tracer, frame)) return;
-  lt_journal_read_clock(&tracer->journal);
-  enter(tracer, phase, iteration);
-}
-
 // libuv counts an iteration just before poll. The passes before that poll get the same number.
-static uint64_t next_iteration(const lt_tracer *tracer) {
-  return lt_phases_loop_count(tracer) + 1;
+static uint64_t iteration_of(const lt_tracer *tracer, lt_phase phase) {
+  return lt_phases_loop_count(tracer) + (phase >= LT_PHASE_PENDING && phase <= LT_PHASE_POLL);
 }
 
-static void on_idle_begin(uv_idle_t *handle) {
+// Enters a phase at a probe. In the usual case nothing has to be asked or made up for.
+static inline void step(lt_tracer *tracer, lt_phase phase) {
+  lt_journal *journal = &tracer->journal;
+  if (journal->phase != lt_phase_before(phase) || journal->top != journal->spans ||
+      tracer->calls.hears_ends) {
+    enter(tracer, phase, iteration_of(tracer, phase));
+    return;
+  }
+  if (phase == LT_PHASE_CHECK) record_sleep(tracer);
+  lt_journal_next_phase(journal, phase);
+}
+
+LT_HOT static void on_idle_begin(uv_idle_t *handle) {
   lt_tracer *tracer = handle->data;
   uv_idle_stop(handle);
-  cross(tracer, LT_FRAME(), LT_PHASE_IDLE, next_iteration(tracer));
+  if (reach_boundary(tracer)) step(tracer, LT_PHASE_IDLE);
 }
 
 // An idle handle that stayed active would keep the loop from sleeping.
-static void on_idle_end(uv_idle_t *handle) {
+LT_HOT static void on_idle_end(uv_idle_t *handle) {
   lt_tracer *tracer = handle->data;
   uv_idle_stop(handle);
-  if (!is_boundary(tracer, LT_FRAME())) return;
-  lt_journal_read_clock(&tracer->journal);
-  uint64_t iteration = next_iteration(tracer);
-  enter(tracer, LT_PHASE_IDLE, iteration);
-  enter(tracer, LT_PHASE_PREPARE, iteration);
+  if (!reach_boundary(tracer)) return;
+  if (tracer->journal.phase != LT_PHASE_IDLE) step(tracer, LT_PHASE_IDLE);
+  step(tracer, LT_PHASE_PREPARE);
 }
 
-static void arm_idle(lt_tracer *tracer) {
-  lt_phases *phases = &tracer->phases;
+static void arm_idle_end(lt_tracer *tracer) {
+  uv_idle_start(&tracer->phases.idle_end, on_idle_end);
+  move_to_end(LINK(tracer->loop->idle_handles), LINK(tracer->phases.idle_end.queue));
+}
+
+LT_APART static void arm_idle(lt_tracer *tracer) {
   // With no other idle handle the pass is empty, and one probe marks both of its ends.
   bool has_others = !is_empty(LINK(tracer->loop->idle_handles));
-  uv_idle_start(&phases->idle_end, on_idle_end);
-  if (!has_others) return;
-  move_to_end(LINK(tracer->loop->idle_handles), LINK(phases->idle_end.queue));
-  uv_idle_start(&phases->idle_begin, on_idle_begin);
+  arm_idle_end(tracer);
+  if (has_others) uv_idle_start(&tracer->phases.idle_begin, on_idle_begin);
 }
 
-// The heap links timers by the field after their callback; its name differs between versions.
-static bool has_due_timer(const uv_loop_t *loop) {
-  const char *link = loop->timer_heap.min;
-  size_t offset = offsetof(uv_timer_t, timer_cb) + sizeof(uv_timer_cb);
-  return link != nullptr && ((const uv_timer_t *)(link - offset))->timeout <= loop->time;
-}
-
-// Rises whenever a callback runs or the loop's clock moves.
-static uint64_t progress(const lt_tracer *tracer) {
-  return tracer->journal.last_callback_id + tracer->loop->time;
-}
-
-static void on_timers_end(uv_timer_t *handle) {
-  lt_tracer *tracer = handle->data;
-  lt_phases *phases = &tracer->phases;
-  // Without progress, the due timer is this probe in a second copy of looptrace. The two would
-  // yield to each other for ever.
-  if (phases->timers_run_as_due && progress(tracer) != phases->progress_when_armed &&
-      has_due_timer(tracer->loop)) {
-    // A timer that ran has left another one due, which libuv would run after this probe.
-    phases->progress_when_armed = progress(tracer);
-    uv_timer_start(handle, on_timers_end, 0, 0);
+// A pass that has nothing to run needs no probe.
+static void begin_iteration(lt_tracer *tracer) {
+  step(tracer, LT_PHASE_PENDING);
+  if (!is_empty(LINK(tracer->loop->pending_queue)) || tracer->calls.hears_ends) {
+    arm_idle(tracer);
     return;
   }
-  // This probe is last in its pass, so it can make the test by which uv_run goes on or returns.
-  if (!tracer->loop->stop_flag && (phases->is_before_loop || uv_loop_alive(tracer->loop))) {
-    cross(tracer, LT_FRAME(), LT_PHASE_PENDING, next_iteration(tracer));
-  } else {
-    cross(tracer, LT_FRAME(), LT_PHASE_MAIN, lt_phases_loop_count(tracer));
+  lt_journal_next_phase(&tracer->journal, LT_PHASE_IDLE);
+  if (is_empty(LINK(tracer->loop->idle_handles)))
+    lt_journal_next_phase(&tracer->journal, LT_PHASE_PREPARE);
+  else
+    arm_idle_end(tracer);
+}
+
+// At the end of the pass, it can make the test by which uv_run goes on or returns.
+static void end_timers(lt_tracer *tracer) {
+  if (tracer->samples.slow_site_count > 0) lt_calls_hide(tracer, lt_samples_map);
+  if (!tracer->loop->stop_flag && (tracer->phases.is_before_loop || uv_loop_alive(tracer->loop))) {
+    begin_iteration(tracer);
+    return;
   }
-  if (tracer->samples.slow_site_count > 0 && !LT_LOAD(tracer->calls.is_open))
-    lt_calls_hide(tracer, lt_samples_map);
+  enter(tracer, LT_PHASE_MAIN, lt_phases_loop_count(tracer));
   // A loop that has ended may be run again with no call into JavaScript, which is what arms the
-  // timer probes. So the idle probes are armed in either case.
+  // timer probes.
   arm_idle(tracer);
 }
 
-static void on_timers_begin(uv_timer_t *handle) {
+LT_HOT static void on_timers_end(uv_timer_t *handle) {
+  lt_tracer *tracer = handle->data;
+  if (reach_boundary(tracer))
+    end_timers(tracer);
+  else
+    arm_idle(tracer);
+}
+
+LT_HOT static void on_timers_begin(uv_timer_t *handle) {
   lt_tracer *tracer = handle->data;
   lt_phases *phases = &tracer->phases;
-  uint64_t iteration = lt_phases_loop_count(tracer);
-  phases->is_before_loop = tracer->journal.phase == LT_PHASE_MAIN || iteration == 0;
-  cross(tracer, LT_FRAME(), LT_PHASE_TIMERS, iteration);
-
-  phases->timers_run_as_due = uv_is_active((uv_handle_t *)&phases->timers_end);
-  if (phases->timers_run_as_due) {
-    phases->progress_when_armed = progress(tracer);
-    uv_timer_start(&phases->timers_end, on_timers_end, 0, 0);
-  } else {
-    // libuv has put the due timers on a list, with our second probe now at its front. The link
-    // follows the callback; its name differs between versions.
-    list_link *link = (list_link *)(&phases->timers_end.timer_cb + 1);
-    move_to_end(link->previous, link);
-  }
+  phases->is_before_loop =
+      tracer->journal.phase != LT_PHASE_CLOSE &&
+      (tracer->journal.phase == LT_PHASE_MAIN || lt_phases_loop_count(tracer) == 0);
+  if (reach_boundary(tracer)) step(tracer, LT_PHASE_TIMERS);
+  // libuv has put the due timers on a list, with our second probe now at its front.
+  list_link *link = LINK(phases->timers_end.node.queue);
+  move_to_end(link->previous, link);
 }
 
 // libuv runs timers in the order of their due times. Being due at time 0 puts the probes first.
@@ -184,15 +193,23 @@ static void disarm(lt_phases *phases) {
   uv_idle_stop(&phases->idle_end);
 }
 
-static void on_check_begin(uv_check_t *handle) {
+LT_HOT static void on_check_begin(uv_check_t *handle) {
   lt_tracer *tracer = handle->data;
-  cross(tracer, LT_FRAME(), LT_PHASE_CHECK, lt_phases_loop_count(tracer));
+  if (reach_boundary(tracer)) step(tracer, LT_PHASE_CHECK);
 }
 
-static void on_check_end(uv_check_t *handle) {
+LT_HOT static void on_check_end(uv_check_t *handle) {
   lt_tracer *tracer = handle->data;
-  cross(tracer, LT_FRAME(), LT_PHASE_CLOSE, lt_phases_loop_count(tracer));
-  if (*tracer->node.loop_exit < 0) arm_timers(tracer);
+  const uv_loop_t *loop = tracer->loop;
+  bool is_traced = reach_boundary(tracer);
+  if (is_traced) step(tracer, LT_PHASE_CLOSE);
+  if (is_traced && loop->closing_handles == nullptr && loop->timer_heap.nelts == 0) {
+    lt_journal_next_phase(&tracer->journal, LT_PHASE_TIMERS);
+    tracer->phases.is_before_loop = false;
+    end_timers(tracer);
+  } else if (*tracer->node.loop_exit < 0) {
+    arm_timers(tracer);
+  }
 }
 
 // A handle that is started goes to the front of its list.
@@ -205,22 +222,22 @@ static void bracket_check(lt_tracer *tracer) {
   uv_check_start(&phases->check_begin, on_check_begin);
 }
 
-static void on_prepare_end(uv_prepare_t *handle) {
+LT_HOT static void on_prepare_end(uv_prepare_t *handle) {
   lt_tracer *tracer = handle->data;
   lt_phases *phases = &tracer->phases;
   // A probe that is still armed would keep the loop from sleeping.
   if (uv_is_active((uv_handle_t *)&phases->timers_end) || tracer->journal.phase != LT_PHASE_PREPARE)
     disarm(phases);
-  if (!is_boundary(tracer, LT_FRAME())) return;
+  if (!reach_boundary(tracer)) return;
   phases->loop_frame = LT_FRAME();
   bracket_check(tracer);
   lt_census_before_sleep(tracer);
-  // When this is the only prepare handle, no time has passed since idle ended.
-  const list_link *list = LINK(tracer->loop->prepare_handles);
-  if (list->next != LINK(handle->queue) || tracer->journal.phase != LT_PHASE_PREPARE)
-    lt_journal_read_clock(&tracer->journal);
-  enter(tracer, LT_PHASE_POLL, next_iteration(tracer));
-  phases->idle_time_before_poll = uv_metrics_idle_time(tracer->loop);
+  step(tracer, LT_PHASE_POLL);
+  phases->may_sleep = is_empty(LINK(tracer->loop->idle_handles));
+  if (!tracer->calls.hears_ends) return;
+  // The probes are in step with the loop now.
+  lt_calls_hear_ends(tracer, false);
+  phases->idle_time = uv_metrics_idle_time(tracer->loop);
 }
 
 static bool leads_to_poll(lt_phase phase) {
@@ -287,7 +304,8 @@ void lt_phases_start(lt_tracer *tracer) {
   lt_phases *phases = &tracer->phases;
   phases->needs_backtrace = tracer->journal.phase == LT_PHASE_UNKNOWN;
   phases->is_pending_or_close = false;
-  phases->idle_time_before_poll = uv_metrics_idle_time(tracer->loop);
+  phases->may_sleep = true;
+  phases->idle_time = uv_metrics_idle_time(tracer->loop);
   uv_prepare_start(&phases->prepare_end, on_prepare_end);
   move_to_end(LINK(tracer->loop->prepare_handles), LINK(phases->prepare_end.queue));
   uv_check_start(&phases->check_end, on_check_end);

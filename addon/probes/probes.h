@@ -34,8 +34,13 @@ void lt_calls_stop(lt_tracer *tracer);
 void lt_calls_hide(lt_tracer *tracer, void (*action)(lt_tracer *));
 void lt_calls_begin_callback(lt_tracer *tracer, lt_kind kind);
 void lt_calls_end_callback(lt_tracer *tracer);
-// Ends the open call and its spans, when V8 has not reported its end.
+// Ends the open call and its spans.
 void lt_calls_unwind(lt_tracer *tracer);
+// The open call has returned, at the last reading of the clock or before.
+void lt_calls_complete(lt_tracer *tracer);
+// Outside the loop nothing may follow a call for long, and until a probe fires only the native
+// stack tells a call's phase. Then it is worth having V8 report each end.
+void lt_calls_hear_ends(lt_tracer *tracer, bool is_wanted);
 void lt_calls_before_drain(lt_tracer *tracer);
 void lt_calls_after_drains(lt_tracer *tracer);
 // The microtask drain in which recording began has ended, inside a call or not.
@@ -176,6 +181,15 @@ void lt_watchdog_stop(lt_tracer *tracer, bool is_exiting);
 void lt_watchdog_review(lt_tracer *tracer);
 void lt_watchdog_lock(lt_tracer *tracer);
 void lt_watchdog_unlock(lt_tracer *tracer);
+
+// Whether V8's innermost call, or the one around a new call, is the open one or lies inside it.
+static inline bool lt_calls_is_within(const lt_calls *calls, uintptr_t scope) {
+  return scope - 1 < calls->scope;
+}
+
+static inline bool lt_calls_has_returned(const lt_calls *calls) {
+  return LT_LOAD(calls->is_open) && !lt_calls_is_within(calls, lt_v8_innermost_call(&calls->in_v8));
+}
 
 // JavaScript is about to run.
 static inline void lt_watchdog_rouse(lt_tracer *tracer) {

@@ -5,6 +5,8 @@
 #include "probes.h"
 
 thread_local lt_tracer *lt_this_tracer;
+_Atomic(v8_isolate *) lt_first_isolate;
+lt_tracer *lt_first_tracer;
 
 static void set_recording(lt_tracer *tracer, bool is_recording) {
   tracer->is_recording = is_recording;
@@ -137,6 +139,7 @@ static void on_environment_cleanup(napi_async_cleanup_hook_handle, void *data) {
   lt_names_free(tracer);
   delete_references(tracer);
   lt_this_tracer = nullptr;
+  atomic_compare_exchange_strong(&lt_first_isolate, &(v8_isolate *){tracer->isolate}, nullptr);
   tracer->open_handles += 2;
   uv_close((uv_handle_t *)&tracer->doorbell, on_handle_closed);
   uv_close((uv_handle_t *)&tracer->waiting.notifier, on_handle_closed);
@@ -176,6 +179,8 @@ lt_tracer *lt_tracer_new(napi_env env) {
   tracer->env = env;
   tracer->journal.tally.sites = &tracer->journal.sites;
   tracer->isolate = v8.current_isolate();
+  if (atomic_compare_exchange_strong(&lt_first_isolate, &(v8_isolate *){}, tracer->isolate))
+    lt_first_tracer = tracer;
   lt_microtasks_init(tracer);
   uv_timer_init(tracer->loop, &tracer->waiting.notifier);
   tracer->waiting.notifier.data = tracer;

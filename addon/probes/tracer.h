@@ -30,23 +30,24 @@ typedef struct {
   uv_idle_t idle_begin, idle_end;
   uv_prepare_t prepare_end;
   uv_check_t check_begin, check_end;
-  uintptr_t loop_frame; // the stack's depth just below uv_run
-  uint64_t idle_time_before_poll;
-  uint64_t progress_when_armed;
+  uintptr_t loop_frame;     // the stack's depth just below uv_run
+  uint64_t idle_time;       // of all polls before this one
+  bool may_sleep;           // in this poll
   bool needs_backtrace;     // recording or the loop began in mid-pass, and no probe has fired yet
   bool is_pending_or_close; // the phase is unknown, but the backtrace leaves only these two
   bool is_before_loop;      // this timers pass is the one that precedes the first iteration
-  bool timers_run_as_due;   // libuv before 1.48
 } lt_phases;
 
 // Written by calls.c.
 typedef struct {
-  _Atomic bool is_open; // Node has called into JavaScript and the call has not returned
+  _Atomic bool is_open; // Node has called into JavaScript, and no probe has seen the call return
   bool is_batch;        // the call runs several timers or immediates, with drains between
   bool is_scoped;       // it is a callback in Node's sense, and not a bare call
   bool will_resume;     // a timer threw, so Node calls again for the rest
   bool wants_before;    // looptrace is counted among Node's `before` hooks
-  uintptr_t frame;      // the stack's depth where the open call began
+  bool hears_ends;      // V8 reports the end of each call, which is otherwise noticed later
+  uintptr_t scope;      // V8's, of the open call
+  lt_v8_calls in_v8;
 } lt_calls;
 
 // lib/hooks/ticks.js reads it, and writes LT_TICKS_EXHAUSTED.
@@ -63,6 +64,7 @@ typedef struct {
 // Written by microtasks.c, down to `run_before`.
 typedef struct {
   v8_queue *queue;
+  const v8_queue_methods *original;
   _Atomic bool is_draining;
   bool is_initial_drain; // the drain began before recording did
   bool has_drained_hook; // V8's hook for the end of that drain is installed
@@ -216,6 +218,15 @@ typedef struct {
 // V8's call and checkpoint hooks carry no data, so the thread has to find its tracer.
 extern thread_local lt_tracer *lt_this_tracer;
 
+// A shared library's thread-local storage takes a call to reach, so one thread goes without.
+extern _Atomic(v8_isolate *) lt_first_isolate;
+extern lt_tracer *lt_first_tracer;
+
+static inline lt_tracer *lt_tracer_of(const v8_isolate *isolate) {
+  return __builtin_expect(isolate == LT_LOAD(lt_first_isolate), true) ? lt_first_tracer
+                                                                      : lt_this_tracer;
+}
+
 lt_tracer *lt_tracer_new(napi_env env);
 
 // Starts the probes if need be. Returns 0 or a libuv error, in which case the ring is closed.
@@ -236,7 +247,8 @@ napi_value lt_tracer_call_link(const lt_tracer *tracer, const char *name, size_t
 // Whether JavaScript is still running in that turn. It may be asked on the watchdog's thread.
 static inline bool lt_tracer_is_in_turn(const lt_tracer *tracer, uint64_t turn) {
   return LT_LOAD(tracer->journal.turn_start) == turn &&
-         (LT_LOAD(tracer->calls.is_open) || LT_LOAD(tracer->microtasks.is_draining));
+         ((LT_LOAD(tracer->calls.is_open) && lt_v8_innermost_call(&tracer->calls.in_v8) != 0) ||
+          LT_LOAD(tracer->microtasks.is_draining));
 }
 
 static inline bool lt_tracer_follows_tasks(const lt_tracer *tracer) {

@@ -214,6 +214,10 @@ static inline lt_phase lt_phase_after(lt_phase phase) {
   return phase == LT_PHASE_CLOSE ? LT_PHASE_TIMERS : phase + 1;
 }
 
+static inline lt_phase lt_phase_before(lt_phase phase) {
+  return phase == LT_PHASE_TIMERS ? LT_PHASE_CLOSE : phase - 1;
+}
+
 // What a callback is at `drains` detail, unless a record says otherwise.
 static inline lt_kind lt_usual_kind_in(lt_phase phase) {
   if (phase == LT_PHASE_TIMERS) return LT_KIND_TIMER;

@@ -100,15 +100,17 @@ static inline void end_gap(lt_journal *journal) {
   journal->gap_marks = 0;
 }
 
-static inline void enter_phase(lt_journal *journal, lt_phase phase, uint64_t iteration) {
+static inline void enter_phase(lt_journal *journal, lt_phase phase) {
   journal->phase = phase;
-  journal->iteration = iteration;
   journal->spans[0].start = journal->now;
-  journal->spans[0].flags = 0;
   lt_journal_set_slot(journal, LT_SLOT_PHASE, phase);
-  lt_journal_set_slot(journal, LT_SLOT_ITERATION, iteration);
   lt_journal_begin_turn(journal);
   end_gap(journal);
+}
+
+static inline void set_iteration(lt_journal *journal, uint64_t iteration) {
+  journal->iteration = iteration;
+  lt_journal_set_slot(journal, LT_SLOT_ITERATION, iteration);
 }
 
 void lt_journal_reset(lt_journal *journal, lt_phase phase, uint64_t iteration) {
@@ -116,7 +118,8 @@ void lt_journal_reset(lt_journal *journal, lt_phase phase, uint64_t iteration) {
   lt_journal_read_clock(journal);
   journal->top = journal->spans;
   journal->top->type = LT_TYPE_PHASE;
-  enter_phase(journal, phase, iteration);
+  enter_phase(journal, phase);
+  set_iteration(journal, iteration);
   lt_journal_set_slot(journal, LT_SLOT_QUEUE, LT_QUEUE_NONE);
   publish_runner(journal, 0, 0);
 }
@@ -146,15 +149,23 @@ void lt_journal_remove_ring(lt_journal *journal, lt_ring *ring) {
   if (ring->board.board != nullptr) lt_tally_remove_board(&journal->tally, &ring->board);
 }
 
+void lt_journal_next_phase(lt_journal *journal, lt_phase phase) {
+  write_op(journal, LT_OP_NEXT_PHASE, 1);
+  journal->totals.in_phase[lt_phase_before(phase)] += journal->now - journal->spans[0].start;
+  enter_phase(journal, phase);
+  if (phase == LT_PHASE_PENDING) set_iteration(journal, journal->iteration + 1);
+}
+
 void lt_journal_phase(lt_journal *journal, lt_phase phase, uint64_t iteration) {
   if (journal->phase <= LT_PHASE_CLOSE && phase == lt_phase_after(journal->phase) &&
       iteration == journal->iteration + (phase == LT_PHASE_PENDING)) {
-    write_op(journal, LT_OP_NEXT_PHASE, 1);
-  } else {
-    EACH_RING (ring) write_rare(journal, ring, LT_RARE_PHASE, phase, iteration, 1);
+    lt_journal_next_phase(journal, phase);
+    return;
   }
+  EACH_RING (ring) write_rare(journal, ring, LT_RARE_PHASE, phase, iteration, 1);
   journal->totals.in_phase[journal->phase] += journal->now - journal->spans[0].start;
-  enter_phase(journal, phase, iteration);
+  enter_phase(journal, phase);
+  set_iteration(journal, iteration);
 }
 
 void lt_journal_share_longest_turn(lt_journal *journal) {
@@ -168,8 +179,7 @@ void lt_journal_share_longest_turn(lt_journal *journal) {
 void lt_journal_name_first_phase(lt_journal *journal, lt_phase phase, bool leads_to_poll) {
   EACH_RING (ring)
     ring->header->first_phase = (uint8_t)(phase | (leads_to_poll ? LT_LEADS_TO_POLL : 0));
-  journal->iteration += leads_to_poll;
-  lt_journal_set_slot(journal, LT_SLOT_ITERATION, journal->iteration);
+  set_iteration(journal, journal->iteration + leads_to_poll);
   journal->phase = phase;
   lt_journal_set_slot(journal, LT_SLOT_PHASE, phase);
 }

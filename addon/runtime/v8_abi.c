@@ -53,8 +53,37 @@ bool lt_v8_queue_is_as_expected(v8_isolate *isolate) {
   return matches;
 }
 
-napi_value lt_v8_script_of(v8_isolate *isolate, napi_value function) {
-  v8_large_result origin = v8.function_origin(function);
-  // On Node 20 a v8::ScriptOrigin begins with its isolate.
-  return origin.words[origin.words[0] == isolate];
+enum { SEARCHED_WORDS = 128, SCOPE_WORDS = 4 };
+
+static thread_local struct {
+  const uintptr_t *before; // the start of the isolate
+  uintptr_t frame;
+  lt_v8_calls *found;
+} *lesson;
+
+[[gnu::no_sanitize("address")]] static void find_new_scope(v8_isolate *isolate) {
+  const uintptr_t *words = (const uintptr_t *)isolate;
+  for (unsigned i = 0; i < SEARCHED_WORDS; i++) {
+    bool is_new_on_stack = words[i] > (uintptr_t)__builtin_frame_address(0) &&
+                           words[i] < lesson->frame && lesson->before[i] > lesson->frame;
+    for (unsigned link = 0; is_new_on_stack && link < SCOPE_WORDS; link++)
+      if (((const uintptr_t *)words[i])[link] == lesson->before[i])
+        *lesson->found = (lt_v8_calls){&words[i], link};
+  }
+}
+
+bool lt_v8_learn_calls(lt_v8_calls *calls, v8_isolate *isolate, napi_value function) {
+  uintptr_t before[SEARCHED_WORDS];
+  memcpy(before, isolate, sizeof before);
+  typeof(*lesson) state = {before, (uintptr_t)__builtin_frame_address(0), calls};
+  lesson = &state;
+  v8.add_call_entered(isolate, find_new_scope);
+  v8.call(function, v8.current_context(isolate), function, 0, nullptr);
+  v8.remove_call_entered(isolate, find_new_scope);
+  lesson = nullptr;
+  return calls->innermost != nullptr;
+}
+
+napi_value lt_v8_script_of(napi_value function) {
+  return v8.function_origin(function).words[0];
 }

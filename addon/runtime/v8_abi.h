@@ -128,7 +128,28 @@ static inline uintptr_t lt_v8_stack_limit(const v8_isolate *isolate) {
   return ((const uintptr_t *)isolate)[STACK_GUARD_WORD];
 }
 
+// Each call from C++ into V8 puts a scope on the stack that points to the one around it, and the
+// isolate points to the innermost. V8's own hook for the end of a call costs a `malloc` each time.
+typedef struct {
+  const volatile uintptr_t *innermost;
+  unsigned link_word;
+} lt_v8_calls;
+
+// Finds both by calling the function, from inside a call.
+bool lt_v8_learn_calls(lt_v8_calls *calls, v8_isolate *isolate, napi_value function);
+
+// The address of a scope, or 0 if no call is under way. Any thread may ask.
+[[gnu::no_sanitize("thread")]] static inline uintptr_t
+lt_v8_innermost_call(const lt_v8_calls *calls) {
+  return *calls->innermost;
+}
+
+// Only for the call that V8 is just reporting.
+static inline uintptr_t lt_v8_call_around(const lt_v8_calls *calls, uintptr_t call) {
+  return ((const uintptr_t *)call)[calls->link_word];
+}
+
 // The name of a function's script, or nullptr.
-napi_value lt_v8_script_of(v8_isolate *isolate, napi_value function);
+napi_value lt_v8_script_of(napi_value function);
 
 #endif

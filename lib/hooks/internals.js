@@ -7,7 +7,7 @@ const path = require('node:path');
 const { native, shared } = require('../runtime/native');
 const { admitNode } = require('../runtime/gate');
 const { refusal: unsupported } = require('../runtime/host');
-const { locate } = require('./locations');
+const locatorOf = require('./locations');
 
 // Every copy of looptrace in a process discounts the marker jobs of all of them.
 const MARKERS = Symbol.for('looptrace.markers');
@@ -165,7 +165,7 @@ function connect() {
     ownFolder: (shared.isSelfTest ? __dirname : path.dirname(__dirname)) + path.sep,
     projectFolder,
     describeError: require('./endings').describeError,
-    locate: (file, line, column) => locate(internals, file, line, column),
+    locate: (file, line, column) => locatorOf(internals)(file, line, column),
     readMail() {
       for (const read of shared.mailReaders) read();
     },

@@ -5,27 +5,28 @@ const keepingRegExpStatics = require('./regexp-statics');
 
 /**
  * @param {Pick<import('./internals').Internals, 'modules' | 'process' | 'sourceMappers'>} internals
- * @param {string} file
- * @param {number} line
- * @param {number} column
- * @returns {[string, number, number]}
+ * @returns {import('../runtime/addon').Links['locate']}
  */
-function locate({ modules, process, sourceMappers }, file, line, column) {
-  /** @param {string} name */
-  const asPath = (name) => (name.startsWith('file:///') ? modules.url.fileURLToPath(name) : name);
+module.exports = (internals) => {
+  const { fileURLToPath } = internals.modules.url;
+  const { findSourceMap } = internals.modules.sourceMaps;
 
-  return keepingRegExpStatics(() => {
-    for (const mapper of sourceMappers) {
+  /** @param {string} file */
+  const asPath = (file) => (file.startsWith('file:///') ? fileURLToPath(file) : file);
+
+  /** @type {import('../runtime/addon').Links['locate']} */
+  function locate(file, line, column) {
+    for (const mapper of internals.sourceMappers) {
       const mapped = mapper(asPath(file), line, column);
       if (mapped) return mapped;
     }
-    const mayHaveMap = process.sourceMapsEnabled || process.env.NODE_V8_COVERAGE;
-    const map = mayHaveMap ? modules.sourceMaps.findSourceMap(file) : undefined;
-    const entry = map?.findEntry(line - 1, column - 1);
+    const mayHaveMap =
+      internals.process.sourceMapsEnabled || internals.process.env.NODE_V8_COVERAGE;
+    const entry = mayHaveMap ? findSourceMap(file)?.findEntry(line - 1, column - 1) : undefined;
     return entry?.originalSource === undefined
       ? [asPath(file), line, column]
       : [asPath(entry.originalSource), entry.originalLine + 1, entry.originalColumn + 1];
-  });
-}
+  }
 
-module.exports = { locate };
+  return (...position) => keepingRegExpStatics(() => locate(...position));
+};
