@@ -7,14 +7,7 @@ const { refusal } = require('./host');
 
 /** The builds for Linux x64 with glibc that .ci/run tests. */
 const TESTED = [
-  'node 20.16.0, libuv 1.46.0',
-  'node 20.20.2, libuv 1.46.0',
-  'node 20.20.2, libuv 1.52.1',
-  'node 22.21.1, libuv 1.52.1',
-  'node 22.22.3, libuv 1.52.1',
-  'node 22.24.0, libuv 1.51.0',
-  'node 24.16.0, libuv 1.52.1',
-  'node 24.24.0, libuv 1.52.1',
+  'node 26.1.0, libuv 1.52.1',
   'node 26.10.0, libuv 1.52.1',
   'node 26.15.1, libuv 1.52.1',
 ];

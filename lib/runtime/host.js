@@ -1,7 +1,7 @@
 'use strict';
 // Where the addon must not even be loaded. Every Node from 12 on, and every bundle, runs this file.
 
-const NODES = '20.16 or a later 20, or 22.3 or later';
+const OLDEST_NODE = 26;
 
 /** @param {string} message */
 function unsupported(message) {
@@ -33,9 +33,8 @@ function obstacle() {
     const version = process.versions[runtime.toLowerCase()];
     return unsupported(`looptrace cannot trace ${runtime} ${version}: it needs Node`);
   }
-  const [major, minor] = process.versions.node.split('.').map(Number);
-  const isRecent = major > 22 || (major === 22 && minor >= 3) || (major === 20 && minor >= 16);
-  return isRecent ? undefined : refusal(`it needs Node ${NODES}`);
+  const isRecent = Number.parseInt(process.versions.node, 10) >= OLDEST_NODE;
+  return isRecent ? undefined : refusal(`it needs Node ${OLDEST_NODE} or later`);
 }
 
 module.exports = { obstacle, refusal };
