@@ -101,7 +101,7 @@ function followContexts({ modules: { asyncHooks } }) {
     beforeMethods(prototype, ['run', 'enterWith'], function (store, callback) {
       // Node asks for the old context here, but the listener does not.
       delivery = undefined;
-      // A bare `enterWith` is also how `run` ends on newer Nodes.
+      // A bare `enterWith` is also how `run` ends.
       if (store === undefined && callback !== undefined) noteLeaving();
       if (known.has(this)) return;
       storages = storages.filter((each) => each.deref() !== undefined);

@@ -200,7 +200,7 @@ module.exports = (internals) => {
     return standIns.get(original);
   }
 
-  // From Node 26 `inspect` points out a proxy, unless its target says what to show.
+  // `inspect` points out a proxy, unless its target says what to show.
   /** @type {object} */
   let target;
   const disguise = {

@@ -181,7 +181,7 @@ module.exports = (internals) => {
       : 0;
     putAct(history);
     const target = runReaction();
-    // From Node 26 a resolver forgets its promise once that is resolved, so a race's loser has none.
+    // A resolver forgets its promise once that is resolved, so a race's loser has none.
     const result = target ? historyOf(target) : slots[SECOND] === RACE && history.result;
     history.result = null;
     // The job that makes a promise follow another is announced with the follower.

@@ -35,7 +35,7 @@ const SAMPLES = `
   expect(2);
   new (class extends Promise {})(() => {});
   expect(3);
-  Promise.withResolvers?.();
+  Promise.withResolvers();
   expect(4);
   (async function* () {})().next();
   setPromiseHooks();

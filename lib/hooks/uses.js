@@ -14,7 +14,7 @@ const STREAMS = ['stdin', 'stdout', 'stderr'];
 /** @typedef {import('../runtime/addon').Untyped} Untyped */
 
 /**
- * Node 26 passes one by one what earlier versions pass as an object.
+ * Node 26.1 passes an object, and 26.10 passes its fields one by one.
  * @this {Untyped}
  * @param {Untyped[]} args
  */

@@ -51,7 +51,7 @@ class Loop {
         armed = new Set([...this.#timersByDelay.values()].flat());
       const firsts = [...this.#timersByDelay.values()].flatMap((list) => list[0] ?? []);
       const timer = this.#schedule.pick(
-        firsts.filter((first) => armed.has(first) || this.#schedule.runsNewTimers),
+        firsts.filter((first) => armed.has(first)),
         this.steps,
       );
       if (timer === undefined) return;
@@ -163,8 +163,6 @@ function virtualClock(random) {
  */
 function asObserved(steps) {
   return {
-    // Before libuv 1.48, a timers pass also ran timers that were armed during it.
-    runsNewTimers: process.versions.uv.localeCompare('1.48', 'en', { numeric: true }) < 0,
     pick: (waiting, taken) => waiting.find(({ fn }) => fn.name === steps[taken.length]),
     sleep: () => false,
   };

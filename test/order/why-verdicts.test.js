@@ -35,7 +35,6 @@ const PRELUDE = `
 
 const from = (queue, code) => `${queue}(() => { ${code} });`;
 const BOTH = 'setTimeout(a); setImmediate(b);';
-const timersWaitForCheck = Number.parseInt(process.versions.node, 10) >= 22;
 
 // The program, the label that must come first or else the verdict, and what the answer must say.
 const TABLE = {
@@ -52,10 +51,7 @@ const TABLE = {
   'an immediate and a tick': [from('setImmediate', 'setImmediate(a); tick(b);'), 'b'],
   'an immediate and a microtask': ['setImmediate(a); queueMicrotask(b);', 'b'],
   'a timeout and an immediate, from an fs callback': [from('io', BOTH), 'b'],
-  'a timeout and an immediate, from a timer': [
-    from('setTimeout', BOTH),
-    timersWaitForCheck ? 'b' : 'race',
-  ],
+  'a timeout and an immediate, from a timer': [from('setTimeout', BOTH), 'b'],
   'a timeout and an immediate, from the main script': [BOTH, 'race'],
   'a timeout and an immediate, from an immediate': [from('setImmediate', BOTH), 'race'],
   'a timeout and an immediate, from a close callback': [

@@ -11,7 +11,6 @@ const { load } = require('../..');
 const {
   CLI,
   REGISTER,
-  WORKER_FLAGS,
   node,
   scratch,
   startNode,
@@ -89,7 +88,7 @@ test('a worker with an `env` of its own starts after `chdir`', () => {
   const cwd = scratch({
     'app.js': `const { threadId, Worker } = require('node:worker_threads');
       if (threadId === 0) process.chdir('/');
-      if (threadId === 0) new Worker(__filename, { env: { OWN: '1' }, execArgv: ${WORKER_FLAGS} }); else console.log('ran');`,
+      if (threadId === 0) new Worker(__filename, { env: { OWN: '1' } }); else console.log('ran');`,
   });
   assert.equal(node(['-r', 'looptrace/register', 'app.js'], { cwd }).stdout, 'ran\n');
   assert.equal(traceFiles(`${cwd}/.looptrace`).length, 2);

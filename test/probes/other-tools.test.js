@@ -66,8 +66,7 @@ for (const flag of [
 }
 
 describe('under the permission model', () => {
-  const isStable = process.allowedNodeEnvironmentFlags.has('--permission');
-  const flags = [isStable ? '--permission' : '--experimental-permission', '--allow-fs-read=*'];
+  const flags = ['--permission', '--allow-fs-read=*'];
 
   test('it traces with --allow-addons', () => {
     assertSurveyed(runSource(SURVEYS, { flags: [...flags, '--allow-addons'] }));
@@ -179,9 +178,8 @@ test('an attached debugger pauses, evaluates and follows async stacks', async ()
       }
       send('Debugger.resume');
     };`;
-  const flags = globalThis.WebSocket ? [] : ['--experimental-websocket'];
   assert.deepEqual(
-    evaluate(client, { flags }),
+    evaluate(client),
     DETAILS.map(() => ['TickObject', 'tick']),
   );
   assertSurveyed(await program.done);

@@ -6,7 +6,7 @@ const fs = require('node:fs');
 const { test } = require('node:test');
 const { load } = require('../..');
 const { filesOf, labelsOf, runPreloaded } = require('../formats/fixtures');
-const { ROOT, WORKER_FLAGS, cli, evaluate, node } = require('../support/run');
+const { ROOT, cli, evaluate, node } = require('../support/run');
 
 // Each starts when the one before it has ended.
 const RELAY = `
@@ -23,7 +23,7 @@ const role = workerData ?? (cluster.isWorker ? 'cluster' : process.argv[2]);
   await once(new Worker(__filename, { workerData: 'worker' }), 'exit');
   process.chdir('node_modules');
   await once(new Worker(__filename, { workerData: 'moved worker' }), 'exit');
-  await once(new Worker(__filename, { workerData: 'bare worker', env: {}, execArgv: ${WORKER_FLAGS} }), 'exit');
+  await once(new Worker(__filename, { workerData: 'bare worker', env: {} }), 'exit');
   mark('main again');
 })();`;
 const ROLES = ['main', 'cluster', 'child', 'worker', 'moved worker', 'bare worker'];

@@ -178,7 +178,6 @@ describe('what is not a stall', { concurrency: true }, () => {
       );
       const [url] = await run.printed(/ws:\/\/127\.0\.0\.1:\S+(?=\n)/, 'stderr');
       const client = startNode([
-        '--experimental-websocket',
         '-e',
         `
         const socket = new WebSocket(${JSON.stringify(url)});

@@ -161,7 +161,7 @@ for (const [title, runner] of Object.entries(RUNNERS)) {
       matches(run.notes, '"passes, and leaks" left', lineWith('pending', 'setTimeout'));
     });
 
-    it('shows where a retried test’s runs first differ', { skip: runner.cannotRetry }, async () => {
+    it('shows where a retried test’s runs first differ', async () => {
       let run = await runTests(runner, { cases: ['flaky'], args: runner.rerun });
       if (runner.rerun) run = await runTests(runner, { cwd: run.cwd, args: runner.rerun });
       assert.equal(run.status, 0);

@@ -4,7 +4,7 @@
 const assert = require('node:assert/strict');
 const { describe, test } = require('node:test');
 const { explore } = require('../explore/support');
-const { MODULES, VITEST, project } = require('./support');
+const { MODULES, project } = require('./support');
 
 const RUNNERS = {
   'node:test': {
@@ -25,7 +25,7 @@ const RUNNERS = {
   Vitest: {
     head: "import { it } from 'vitest'; import fs from 'node:fs/promises';",
     timed: '(name, timeout, fn) => it(name, { timeout }, fn)',
-    command: [`${MODULES}/${VITEST}/vitest.mjs`, 'run'],
+    command: [`${MODULES}/vitest/vitest.mjs`, 'run'],
   },
 };
 

@@ -1,13 +1,13 @@
 'use strict';
 // The versions of Jest and Vitest whose steps differ from the newest's. Each is run with and without
-// looptrace, on one Node only, since the differences are the runner's.
+// looptrace.
 
 const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const { describe, it } = require('node:test');
-const { JEST_29, NODE_MAJOR, lineWith, matches, once, runTests, vitestAt } = require('./support');
+const { JEST_29, lineWith, matches, once, runTests, vitestAt } = require('./support');
 
-const options = { concurrency: 2, skip: NODE_MAJOR !== 20 };
+const options = { concurrency: 2 };
 
 /** An error's first line, without what Jest adds for the annotation. */
 const resultOf = ({ name, status, errors }) => ({

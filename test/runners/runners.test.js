@@ -5,7 +5,7 @@ const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const { describe, it } = require('node:test');
 const { ROOT, startNode, traceFiles } = require('../support/run');
-const { NODE_MAJOR, RUNNERS, lineWith, matches, project, runTests } = require('./support');
+const { RUNNERS, lineWith, matches, project, runTests } = require('./support');
 
 const { 'node:test': nodeTest, Mocha, Jest, Vitest } = RUNNERS;
 const AUTOSAVE = [
@@ -82,17 +82,6 @@ describe('node:test', { concurrency: 2 }, () => {
     await run.done;
   });
 
-  // From 24 on, Node itself waits for ever instead.
-  it('says what a test awaited when the loop ran dry', { skip: NODE_MAJOR >= 24 }, async () => {
-    const { stdout } = await runNode(['a.js'], {
-      'a.js': "require('node:test')('waits', async () => { await new Promise(() => {}); });",
-    });
-    assert.match(
-      stdout,
-      /"waits" never finished\n.*still waiting for:\n.*the await \(a.js:1\)\n.*no timer/,
-    );
-  });
-
   it('runs the manual’s examples, and prints the leaks that it shows', async () => {
     const manual = fs.readFileSync(`${ROOT}/docs/tests.md`, 'utf8');
     const examples = [...manual.matchAll(/```js\n(\/\/ (\S+)\n.*?)```/gs)];
@@ -112,10 +101,10 @@ describe('node:test', { concurrency: 2 }, () => {
     matches(run.test('idle').annotation, ...AUTOSAVE);
   });
 
-  it('works without process isolation', { skip: NODE_MAJOR < 22 }, async () => {
+  it('works without process isolation', async () => {
     const run = await runTests(nodeTest, {
       cases: ['autosave'],
-      args: ['--experimental-test-isolation=none'],
+      args: ['--test-isolation=none'],
     });
     matches(run.test('idle').annotation, ...AUTOSAVE);
   });

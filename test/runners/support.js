@@ -7,8 +7,6 @@ const path = require('node:path');
 const { ROOT, scratch, startNode } = require('../support/run');
 
 const MODULES = path.join(__dirname, 'node_modules');
-const NODE_MAJOR = Number(process.versions.node.split('.')[0]);
-const VITEST = NODE_MAJOR >= 22 ? 'vitest' : 'vitest4';
 
 /** A copy of looptrace, as npm would install it: runners transform a linked package's files. */
 function install() {
@@ -24,7 +22,7 @@ function install() {
     fs.cpSync(path.join(ROOT, part), path.join(modules, 'looptrace', part), { recursive: true });
   }
   fs.symlinkSync(path.join(ROOT, 'node_modules/node-gyp-build'), `${modules}/node-gyp-build`);
-  fs.symlinkSync(path.join(MODULES, VITEST), `${modules}/vitest`);
+  fs.symlinkSync(`${MODULES}/vitest`, `${modules}/vitest`);
   // Mocha looks for what `-r` names from its own folder.
   fs.cpSync(`${MODULES}/mocha`, `${modules}/mocha`, { recursive: true });
   for (const name of fs.readdirSync(MODULES)) {
@@ -124,7 +122,6 @@ const RUNNERS = {
     timedHook: '(timeout, fn) => beforeEach(fn, { timeout })',
     retried: 'it',
     rerun: ['--test-rerun-failures=state.json'],
-    cannotRetry: NODE_MAJOR < 24,
     concurrently: '(fn) => describe("together", { concurrency: true }, () => fn(it))',
     fakeTimers: '(t) => t.mock.timers.enable()',
     advance: '(t, ms) => t.mock.timers.tick(ms)',
@@ -201,7 +198,7 @@ const RUNNERS = {
     realTimers: '() => vi.useRealTimers()',
     isEsmOnly: true,
     command: [
-      `${MODULES}/${VITEST}/vitest.mjs`,
+      `${MODULES}/vitest/vitest.mjs`,
       'run',
       '--reporter=json',
       '--outputFile=report.json',
@@ -212,8 +209,7 @@ const RUNNERS = {
       'traced.config.mjs': "export default { test: { setupFiles: ['looptrace/vitest'] } };",
     },
     parallel: ['--pool=threads', '--maxWorkers=2'],
-    // The provider is installed for the newest Vitest only.
-    coverage: VITEST === 'vitest' && ['--coverage', '--coverage.reporter=json'],
+    coverage: ['--coverage', '--coverage.reporter=json'],
     read: (_, cwd) =>
       readJestJson(fs.readFileSync(`${cwd}/report.json`, 'utf8'), (test) => test.meta?.looptrace),
   },
@@ -311,9 +307,7 @@ const matches = (text, ...parts) => assert.match(text, new RegExp(parts.join('.*
 
 module.exports = {
   MODULES,
-  VITEST,
   JEST_29,
-  NODE_MAJOR,
   RUNNERS,
   lineWith,
   matches,

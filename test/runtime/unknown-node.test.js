@@ -111,8 +111,7 @@ describe('an untested Node', { concurrency: 2 }, () => {
   });
 
   test("needs doctor's verdict under Node's permission model", async () => {
-    const permission = MAJOR < 24 ? '--experimental-permission' : '--permission';
-    const flags = [permission, '--no-warnings', '--allow-addons', '--allow-fs-read=*'];
+    const flags = ['--permission', '--no-warnings', '--allow-addons', '--allow-fs-read=*'];
     const project = projectWith(UNTESTED);
     const args = [
       ...flags,

@@ -76,9 +76,6 @@ function evaluate(source, options) {
   return JSON.parse(stdout);
 }
 
-/** On Node 20.16, a worker that has an `env` of its own inherits no flags unless it is given them. */
-const WORKER_FLAGS = process.versions.node.startsWith('20.16.') ? 'process.execArgv' : 'undefined';
-
 /** Runs the `looptrace` command. */
 const cli = (args, options) => node([CLI, ...args], options);
 
@@ -98,7 +95,6 @@ module.exports = {
   CLI,
   REGISTER,
   ROOT,
-  WORKER_FLAGS,
   cli,
   evaluate,
   node,

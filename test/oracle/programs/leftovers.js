@@ -33,7 +33,7 @@ const state = () => ({
   functions: WATCHED.map(functionsOf),
   prototypes: WATCHED.map((object) => Object.getPrototypeOf(object)),
   hookCounts: ['kInit', 'kBefore', 'kAfter', 'kTotals'].map((name) => fields[constants[name]]),
-  promiseHooks: internalBinding('async_wrap').getPromiseHooks?.(),
+  promiseHooks: internalBinding('async_wrap').getPromiseHooks(),
   listeners: process.eventNames().map((name) => [name, process.listenerCount(name)]),
   handles: activeHandles(),
 });
