@@ -132,8 +132,9 @@ for (const detail of DETAILS) {
         witness.start();
         setTimeout(() => witness.say('awake'), 500);
         process.on('exit', () => witness.say('exit'));`;
-      // V8 wakes the loop to collect garbage when the young generation happens to be nearly full.
-      const flags = ['--no-minor-gc-task'];
+      // V8 wakes the loop with a task when the young generation is nearly full, and with another,
+      // for its memory reducer, once the old one has grown. Loading the tracer can tip either over.
+      const flags = ['--no-minor-gc-task', '--no-memory-reducer'];
       const iterations = ({ readings }) => readings.map(({ loopCount }) => loopCount);
       // The kernel may end any one sleep early, which costs either kind of run an iteration.
       let counts;
