@@ -20,7 +20,7 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-node@v5
         with:
-          node-version: 20
+          node-version: 26
       - uses: mamba-org/setup-micromamba@v2
       - run: .ci/pack
       - uses: actions/upload-artifact@v4
@@ -34,13 +34,12 @@ jobs:
       fail-fast: false
       matrix:
         os: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel]
-        node: [20, 22, 24, 26]
     runs-on: ${{ matrix.os }}
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-node@v5
         with:
-          node-version: ${{ matrix.node }}
+          node-version: 26
       - uses: actions/download-artifact@v5
         with:
           name: tarball
@@ -55,7 +54,6 @@ jobs:
       fail-fast: false
       matrix:
         os: [ubuntu-24.04, ubuntu-24.04-arm]
-        node: [20, 24]
     runs-on: ${{ matrix.os }}
     steps:
       - uses: actions/checkout@v5
@@ -66,7 +64,7 @@ jobs:
       - name: Test the released binary
         run: >
           docker run --rm --volume "$PWD:/looptrace" --workdir /looptrace
-          node:${{ matrix.node }}-alpine
+          node:26-alpine
           sh -c 'apk add bash build-base && .ci/test-tarball looptrace-*.tgz'
 
   # A release of Node can change an internal that the probes rely on. This finds out before users do.
@@ -75,7 +73,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        node: [22, 24, latest, nightly]
+        node: [26, latest, nightly]
     runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v5

@@ -89,7 +89,7 @@ describe('a TypeScript consumer', () => {
   };
   const sources = Object.entries(CONSUMERS).map(([file, imports]) => [file, imports + USE]);
   const project = installed(NPM, Object.fromEntries(sources));
-  const TSC = [path.join(ROOT, 'node_modules/.bin/tsc'), '--strict', '--target', 'es2022'];
+  const TSC = [path.join(ROOT, 'node_modules/.bin/tsc'), '--strict', '--target', 'es2025'];
 
   for (const file of Object.keys(CONSUMERS)) {
     test(`${file} type-checks and runs`, () => {
@@ -104,8 +104,10 @@ describe('a TypeScript consumer', () => {
   });
 });
 
-const { ARM64_ROOT } = process.env;
-const skip = !ARM64_ROOT && 'ARM64_ROOT names no folder with an arm64 Node';
+const { ARM64_NODE } = process.env;
+const skip = !ARM64_NODE && 'ARM64_NODE names no Node for arm64';
+// Where Debian's cross packages put their libraries.
+const ARM64_LIBRARIES = '/usr/aarch64-linux-gnu';
 
 test('on an emulated arm64, marks are placed, the file reads here, and a schedule replays', {
   skip,
@@ -122,7 +124,7 @@ test('on an emulated arm64, marks are placed, the file reads here, and a schedul
   const { load } = require(packageIn(project));
   // The self-test starts this Node again, which only the emulator can do.
   const emulated = path.join(project, 'node');
-  const command = `qemu-aarch64 -L ${ARM64_ROOT} ${ARM64_ROOT}/usr/bin/node`;
+  const command = `qemu-aarch64 -L ${ARM64_LIBRARIES} ${ARM64_NODE}`;
   fs.writeFileSync(
     emulated,
     `#!/bin/sh\nNODE_OPTIONS="-r ${project}/path.js $NODE_OPTIONS" exec ${command} "$@"`,
