@@ -9,7 +9,14 @@ const needsPreloading = { skip: process.platform !== 'linux' && 'it needs LD_PRE
 
 function imitating(name) {
   const library = path.join(scratch(), `${name}.so`);
-  execFileSync('cc', ['-std=c23', '-shared', '-fPIC', path.join(__dirname, `${name}.c`), '-o', library]);
+  execFileSync('cc', [
+    '-std=c23',
+    '-shared',
+    '-fPIC',
+    path.join(__dirname, `${name}.c`),
+    '-o',
+    library,
+  ]);
   return { LD_PRELOAD: library };
 }
 

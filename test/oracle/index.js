@@ -34,7 +34,14 @@ const needsOracle = {
 
 function buildAddon() {
   const addon = path.join(scratch(), 'stack.node');
-  const flags = ['-std=c23', '-O0', '-fno-omit-frame-pointer', '-shared', '-fPIC', ...INCLUDE_FLAGS];
+  const flags = [
+    '-std=c23',
+    '-O0',
+    '-fno-omit-frame-pointer',
+    '-shared',
+    '-fPIC',
+    ...INCLUDE_FLAGS,
+  ];
   execFileSync('cc', [...flags, path.join(__dirname, 'stack.c'), '-o', addon]);
   return addon;
 }

@@ -8,14 +8,7 @@ const fs = require('node:fs');
 const path = require('node:path');
 const { describe, test } = require('node:test');
 const { load } = require('../..');
-const {
-  CLI,
-  REGISTER,
-  node,
-  scratch,
-  startNode,
-  traceFiles,
-} = require('../support/run');
+const { CLI, REGISTER, node, scratch, startNode, traceFiles } = require('../support/run');
 const { bodyOf } = require('../support/twins');
 
 const FAMILY = bodyOf(() => {

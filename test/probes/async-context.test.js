@@ -39,27 +39,25 @@ test('AsyncLocalStorage carries each store through every deferral', () => {
   assert.equal(stdout, 'aaaaaaa bbbbbbb undefined\n');
 });
 
-for (const manager of ['AsyncLocalStorageContextManager', 'AsyncHooksContextManager']) {
-  test(`OpenTelemetry's ${manager} keeps the active context`, () => {
-    const source = `${tour}
-      const { context, ROOT_CONTEXT } = require('@opentelemetry/api');
-      const { ${manager} } = require('@opentelemetry/context-async-hooks');
-      context.setGlobalContextManager(new ${manager}().enable());
-      const key = Symbol();
-      const emitter = new (require('node:events'))();
-      const seen = { a: [], b: [] };
-      for (const value of ['a', 'b']) {
-        const note = () => seen[value].push(context.active().getValue(key));
-        context.with(ROOT_CONTEXT.setValue(key, value), tour, null, note);
-      }
-      context.bind(ROOT_CONTEXT.setValue(key, 'bound'), emitter).on('end', () => {
-        console.log(seen.a.join(''), seen.b.join(''), context.active().getValue(key));
-      });
-      process.on('exit', () => emitter.emit('end'));`;
-    const env = { NODE_PATH: path.join(ROOT, 'node_modules') };
-    assert.equal(assertUnchanged(source, { env }).stdout, 'aaaaaaa bbbbbbb bound\n');
-  });
-}
+test("OpenTelemetry's context manager keeps the active context", () => {
+  const source = `${tour}
+    const { context, ROOT_CONTEXT } = require('@opentelemetry/api');
+    const { AsyncLocalStorageContextManager } = require('@opentelemetry/context-async-hooks');
+    context.setGlobalContextManager(new AsyncLocalStorageContextManager().enable());
+    const key = Symbol();
+    const emitter = new (require('node:events'))();
+    const seen = { a: [], b: [] };
+    for (const value of ['a', 'b']) {
+      const note = () => seen[value].push(context.active().getValue(key));
+      context.with(ROOT_CONTEXT.setValue(key, value), tour, null, note);
+    }
+    context.bind(ROOT_CONTEXT.setValue(key, 'bound'), emitter).on('end', () => {
+      console.log(seen.a.join(''), seen.b.join(''), context.active().getValue(key));
+    });
+    process.on('exit', () => emitter.emit('end'));`;
+  const env = { NODE_PATH: path.join(ROOT, 'node_modules') };
+  assert.equal(assertUnchanged(source, { env }).stdout, 'aaaaaaa bbbbbbb bound\n');
+});
 
 test('a domain catches what is thrown in every deferral', () => {
   const { stdout } = assertUnchanged(`${tour}

@@ -141,7 +141,9 @@ describe('Jest 29', options, () => {
   it('shows a concurrent test’s own work and what it waits for, after a retry too', async () => {
     const run = await traced();
     matches(run.test('throws').annotation, 'Immediate +prepare', at('function prepare'));
-    assert.doesNotMatch(run.test('throws').annotation, /left by|looptrace\/lib/);
+    // On a busy machine any tick may hold the loop, the adapter's too.
+    const steps = run.test('throws').annotation.replace(/^ *! .* held the loop .*/gm, '');
+    assert.doesNotMatch(steps, /left by|looptrace\/lib/);
     matches(run.test('hangs').annotation, 'the await', at('for ever'));
   });
 

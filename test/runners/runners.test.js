@@ -82,6 +82,17 @@ describe('node:test', { concurrency: 2 }, () => {
     await run.done;
   });
 
+  it('says what a subtest awaited when its parent cancelled it', async () => {
+    const { stdout } = await runNode(['a.js'], {
+      'a.js': `require('node:test')('parent', { timeout: 200 }, (t) =>
+        t.test('waits', { timeout: 60_000 }, async () => { await new Promise(() => {}); }));`,
+    });
+    assert.match(
+      stdout,
+      /"parent > waits" never finished\n.*still waiting for:\n.*the await \(a.js:2\)\n.*no timer/,
+    );
+  });
+
   it('runs the manual’s examples, and prints the leaks that it shows', async () => {
     const manual = fs.readFileSync(`${ROOT}/docs/tests.md`, 'utf8');
     const examples = [...manual.matchAll(/```js\n(\/\/ (\S+)\n.*?)```/gs)];
