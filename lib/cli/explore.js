@@ -92,10 +92,13 @@ module.exports = async function explore(args) {
   const { program, options } = readRequest(args);
   expectWritable(options.dir);
   await admitEngine();
-  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'looptrace-explore-'));
+  using folder = fs.mkdtempDisposableSync(path.join(os.tmpdir(), 'looptrace-explore-'));
   const interruption = new AbortController();
   const interrupt = (/** @type {NodeJS.Signals} */ signal) => interruption.abort(signal);
-  const runs = new Runs(program, folder, { timeout: options.timeout, signal: interruption.signal });
+  const runs = new Runs(program, folder.path, {
+    timeout: options.timeout,
+    signal: interruption.signal,
+  });
   const search = new Search(runs, options, program.flip);
 
   for (const signal of SIGNALS) process.on(signal, interrupt);
@@ -118,7 +121,5 @@ module.exports = async function explore(args) {
     if (!(error instanceof FailsAnyway)) throw error;
     require('./explore-result').printFailsAnyway(error.run, runs.first !== undefined);
     return 2;
-  } finally {
-    fs.rmSync(folder, { recursive: true, force: true });
   }
 };

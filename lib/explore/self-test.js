@@ -29,7 +29,8 @@ const DECISIONS = [
 
 /** Resolves with why schedules cannot run on this Node, or with an empty string. */
 async function faultOfEngine() {
-  const root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'looptrace-trial-')));
+  using folder = fs.mkdtempDisposableSync(path.join(os.tmpdir(), 'looptrace-trial-'));
+  const root = fs.realpathSync(folder.path);
   try {
     loadEngine();
     fs.writeFileSync(path.join(root, 'trial.js'), TRIAL);
@@ -40,8 +41,6 @@ async function faultOfEngine() {
     return run.failures[0]?.message ?? '';
   } catch (error) {
     return /** @type {Error} */ (error).message;
-  } finally {
-    fs.rmSync(root, { recursive: true, force: true });
   }
 }
 

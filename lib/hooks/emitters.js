@@ -195,10 +195,8 @@ module.exports = (internals) => {
   // `on` and `addListener` are one function, and stay one.
   const standIns = new WeakMap();
   /** @param {import('../runtime/addon').AnyFunction} original */
-  function standInFor(original) {
-    if (!standIns.has(original)) standIns.set(original, observeSubscriptions(original));
-    return standIns.get(original);
-  }
+  const standInFor = (original) =>
+    standIns.getOrInsertComputed(original, () => observeSubscriptions(original));
 
   // `inspect` points out a proxy, unless its target says what to show.
   /** @type {object} */

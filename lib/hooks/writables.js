@@ -102,10 +102,7 @@ module.exports = (internals) => {
   // Duplex has Writable's very methods, and so it gets the same stand-ins.
   const made = new WeakMap();
   /** @param {boolean} ends @returns {(method: AnyFunction) => AnyFunction} */
-  const once = (ends) => (method) => {
-    if (!made.has(method)) made.set(method, observe(method, ends));
-    return made.get(method);
-  };
+  const once = (ends) => (method) => made.getOrInsertComputed(method, () => observe(method, ends));
   return allOf(
     [Writable, Duplex].flatMap(({ prototype }) => [
       replaceFunction(prototype, 'write', once(false)),

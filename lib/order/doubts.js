@@ -244,8 +244,7 @@ function proversOf(graph, budget) {
     /** @type {Inquiry['rivalOf']} */
     function rivalOf(search, narrowing) {
       const key = `${side} ${search.anchor.key} ${search.owner} ${narrowing}`;
-      if (!searched.has(key)) searched.set(key, findRival(prover, search));
-      return searched.get(key);
+      return searched.getOrInsertComputed(key, () => findRival(prover, search));
     }
     const isAhead = side === 'early' && earlier.step.id <= doubt.at.step.id;
     const found = DOUBTS[doubt.kind][side](doubt, {

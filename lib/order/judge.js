@@ -24,11 +24,8 @@ const VISITS = 30_000;
 const graphs = new WeakMap();
 
 /** @param {import('../trace/image').TraceImage} image */
-function graphOf(image) {
-  const graph = graphs.get(image) ?? new Graph(new Ledger(image.context));
-  graphs.set(image, graph);
-  return graph;
-}
+const graphOf = (image) =>
+  graphs.getOrInsertComputed(image, () => new Graph(new Ledger(image.context)));
 
 /**
  * @param {import('./types').Reason} reason

@@ -37,7 +37,7 @@ function followRequests(isRunning, onLateResponse) {
 
   subscribe('http.client.request.start', (/** @type {Untyped} */ { request }) => {
     const owner = currentOwner();
-    if (isRunning(owner)) byOwner.set(owner, (byOwner.get(owner) ?? new Set()).add(request));
+    if (isRunning(owner)) byOwner.getOrInsert(owner, new Set()).add(request);
   });
   subscribe('http.client.response.finish', (/** @type {Untyped} */ { request }) => {
     for (const requests of byOwner.values()) requests.delete(request);

@@ -47,11 +47,10 @@ function handlerFor(global) {
   let file = '';
 
   /** @param {Untyped} test */
-  const tryOf = (test) => {
-    const current = tries.get(test) ?? { attempt: run.begin(test, { name: fullName(test), file }) };
-    tries.set(test, current);
-    return current;
-  };
+  const tryOf = (test) =>
+    tries.getOrInsertComputed(test, () => ({
+      attempt: run.begin(test, { name: fullName(test), file }),
+    }));
 
   /** @param {Untyped} test a concurrent one, whose function is about to be called */
   function attemptForCall(test) {

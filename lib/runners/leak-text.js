@@ -55,13 +55,7 @@ function fateOf({ test, work, runs, victim, victims, isPending, sequels }, cwd) 
  * @param {(leak: Leak) => string} describe
  */
 function linesOf(leaks, describe) {
-  /** @type {Map<Test, Leak[]>} */
-  const byTest = new Map();
-  for (const leak of leaks) {
-    if (!byTest.has(leak.test)) byTest.set(leak.test, []);
-    byTest.get(leak.test)?.push(leak);
-  }
-  return [...byTest].flatMap(([test, own]) => {
+  return [...Map.groupBy(leaks, ({ test }) => test)].flatMap(([test, own]) => {
     const lines = own.slice(0, SHOWN_FOR_EACH_TEST).map(describe);
     const rest = own.length - lines.length;
     return rest > 0 ? [...lines, `${titleOf(test)} left ${number(rest)} more`] : lines;

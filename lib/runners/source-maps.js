@@ -72,13 +72,9 @@ function mapperOf(format) {
   const known = new Map();
   return (...position) => {
     if (position[0].includes('/node_modules/')) return undefined;
-    const key = String(position);
-    if (!known.has(key))
-      known.set(
-        key,
-        withRealFs(() => lookUp(format, position)),
-      );
-    return known.get(key);
+    return known.getOrInsertComputed(String(position), () =>
+      withRealFs(() => lookUp(format, position)),
+    );
   };
 }
 

@@ -60,14 +60,11 @@ module.exports = (internals, root) => {
   }
 
   /** @param {string} name */
-  function fileNamed(name) {
-    const file = files.get(name) ?? {
+  const fileNamed = (name) =>
+    files.getOrInsertComputed(name, () => ({
       owner: keepingRegExpStatics(() => ownerOf(name)),
       lines: new Map(),
-    };
-    files.set(name, file);
-    return file;
-  }
+    }));
 
   /** @param {string} file */
   const pathOf = (file) => keepingRegExpStatics(() => shortPath(file, root).slice(-LONGEST_PATH));
