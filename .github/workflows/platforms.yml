@@ -40,6 +40,15 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 26
+      # Ubuntu's own GCC is too old for C23.
+      - uses: mamba-org/setup-micromamba@v2
+        if: runner.os == 'Linux'
+      - name: Install GCC 16
+        if: runner.os == 'Linux'
+        run: |
+          source .ci/tools
+          need_conda gcc gcc=16 gxx=16
+          echo "$TOOLS/gcc/bin" >>"$GITHUB_PATH"
       - uses: actions/download-artifact@v5
         with:
           name: tarball
@@ -91,6 +100,12 @@ jobs:
         with:
           node-version: ${{ steps.choose.outputs.version }}
           check-latest: true
+      - uses: mamba-org/setup-micromamba@v2
+      - name: Install GCC 16
+        run: |
+          source .ci/tools
+          need_conda gcc gcc=16 gxx=16
+          echo "$TOOLS/gcc/bin" >>"$GITHUB_PATH"
       - run: npm install
       - run: node lib/cli/main.js doctor
       - run: npm test
