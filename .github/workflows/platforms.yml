@@ -17,13 +17,13 @@ jobs:
     if: github.event_name != 'schedule'
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v5
-      - uses: actions/setup-node@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v7
         with:
           node-version: 26
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@v3
       - run: .ci/pack
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: tarball
           path: looptrace-*.tgz
@@ -36,12 +36,12 @@ jobs:
         os: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel]
     runs-on: ${{ matrix.os }}
     steps:
-      - uses: actions/checkout@v5
-      - uses: actions/setup-node@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v7
         with:
           node-version: 26
       # Ubuntu's own GCC is too old for C23.
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@v3
         if: runner.os == 'Linux'
       - name: Install GCC 16
         if: runner.os == 'Linux'
@@ -49,7 +49,7 @@ jobs:
           source .ci/tools
           need_conda gcc gcc=16 gxx=16
           echo "$TOOLS/gcc/bin" >>"$GITHUB_PATH"
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with:
           name: tarball
       - name: Test the released binary
@@ -65,8 +65,8 @@ jobs:
         os: [ubuntu-24.04, ubuntu-24.04-arm]
     runs-on: ${{ matrix.os }}
     steps:
-      - uses: actions/checkout@v5
-      - uses: actions/download-artifact@v5
+      - uses: actions/checkout@v7
+      - uses: actions/download-artifact@v8
         with:
           name: tarball
       # JavaScript actions do not run in an Alpine container on arm64.
@@ -85,7 +85,7 @@ jobs:
         node: [26, latest, nightly]
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
       - name: Choose the version
         id: choose
         env:
@@ -96,11 +96,11 @@ jobs:
               jq --raw-output '[.[] | select(.files | index("linux-x64"))][0].version')
           fi
           echo "version=$WANTED" >>"$GITHUB_OUTPUT"
-      - uses: actions/setup-node@v5
+      - uses: actions/setup-node@v7
         with:
           node-version: ${{ steps.choose.outputs.version }}
           check-latest: true
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@v3
       - name: Install GCC 16
         run: |
           source .ci/tools
