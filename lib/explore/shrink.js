@@ -71,18 +71,18 @@ const happeningsBeside = ({ threads }, { item }) =>
 function laterPlaces(decision, failing, passing) {
   const delay = delayFor(failing, decision);
   if (delay === undefined) return [];
-  const release = delay.time + delay.ms;
   const happenings = happeningsBeside(passing, delay);
+  const first = happenings.find(({ item }) => itemKey(item) === itemKey(delay.item));
+  if (first === undefined) return [];
+  // A thread that blocks moves its clock on, so the two runs may reach the item at different times.
+  const since = isStall(decision) ? delay.time : first.time;
+  const release = since + delay.ms;
   /** @type {Set<import('./types').Item | undefined>} */
-  const line = new Set([
-    happenings.find(({ item }) => itemKey(item) === itemKey(delay.item))?.item,
-  ]);
-  line.delete(undefined);
+  const line = new Set([first.item]);
   return happenings.flatMap((happening) => {
     const { item, time } = happening;
     if (line.has(item.cause)) line.add(item);
-    if (!line.has(item) || time <= delay.time || time >= release || !item.site.isSearched)
-      return [];
+    if (!line.has(item) || time <= since || time >= release || !item.site.isSearched) return [];
     const later = decisionAt(happening, decision.ms);
     return isStall(later) ? [] : { ...later, thread: decision.thread };
   });

@@ -26,6 +26,14 @@ const RACES = {
     `require('node:fs').createReadStream(__filename).on('open', () => { isDone = true; });\n${FAIL_UNLESS(30)}`,
     /The fs\.open \(from app\.js:1\) finishes/,
   ],
+  'a request that each run makes sooner than the one before': [
+    `const fs = require('node:fs');
+    fs.appendFileSync('runs', '.');
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 120 - 20 * fs.statSync('runs').size);
+    fs.createReadStream(__filename).on('open', () => { isDone = true; });
+    ${FAIL_UNLESS(30)}`,
+    /The fs\.open \(from app\.js:4\) finishes/,
+  ],
   'zlib and a timer': [
     `require('node:zlib').gzip('text', () => { isDone = true; });\n${FAIL_UNLESS(30)}`,
     /zlib work \(app\.js:1\) finishes/,
