@@ -17,13 +17,13 @@ jobs:
     if: github.event_name != 'schedule'
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v5
-      - uses: actions/setup-node@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v7
         with:
-          node-version: 20
-      - uses: mamba-org/setup-micromamba@v2
+          node-version: 26
+      - uses: mamba-org/setup-micromamba@v3
       - run: .ci/pack
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: tarball
           path: looptrace-*.tgz
@@ -34,14 +34,22 @@ jobs:
       fail-fast: false
       matrix:
         os: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel]
-        node: [20, 22, 24, 26]
     runs-on: ${{ matrix.os }}
     steps:
-      - uses: actions/checkout@v5
-      - uses: actions/setup-node@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v7
         with:
-          node-version: ${{ matrix.node }}
-      - uses: actions/download-artifact@v5
+          node-version: 26
+      # Ubuntu's own GCC is too old for C23.
+      - uses: mamba-org/setup-micromamba@v3
+        if: runner.os == 'Linux'
+      - name: Install GCC 16
+        if: runner.os == 'Linux'
+        run: |
+          source .ci/tools
+          need_conda gcc gcc=16 gxx=16
+          echo "$TOOLS/gcc/bin" >>"$GITHUB_PATH"
+      - uses: actions/download-artifact@v8
         with:
           name: tarball
       - name: Test the released binary
@@ -55,18 +63,17 @@ jobs:
       fail-fast: false
       matrix:
         os: [ubuntu-24.04, ubuntu-24.04-arm]
-        node: [20, 24]
     runs-on: ${{ matrix.os }}
     steps:
-      - uses: actions/checkout@v5
-      - uses: actions/download-artifact@v5
+      - uses: actions/checkout@v7
+      - uses: actions/download-artifact@v8
         with:
           name: tarball
       # JavaScript actions do not run in an Alpine container on arm64.
       - name: Test the released binary
         run: >
           docker run --rm --volume "$PWD:/looptrace" --workdir /looptrace
-          node:${{ matrix.node }}-alpine
+          node:26-alpine
           sh -c 'apk add bash build-base && .ci/test-tarball looptrace-*.tgz'
 
   # A release of Node can change an internal that the probes rely on. This finds out before users do.
@@ -75,10 +82,10 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        node: [22, 24, latest, nightly]
+        node: [26, latest, nightly]
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
       - name: Choose the version
         id: choose
         env:
@@ -89,10 +96,16 @@ jobs:
               jq --raw-output '[.[] | select(.files | index("linux-x64"))][0].version')
           fi
           echo "version=$WANTED" >>"$GITHUB_OUTPUT"
-      - uses: actions/setup-node@v5
+      - uses: actions/setup-node@v7
         with:
           node-version: ${{ steps.choose.outputs.version }}
           check-latest: true
+      - uses: mamba-org/setup-micromamba@v3
+      - name: Install GCC 16
+        run: |
+          source .ci/tools
+          need_conda gcc gcc=16 gxx=16
+          echo "$TOOLS/gcc/bin" >>"$GITHUB_PATH"
       - run: npm install
       - run: node lib/cli/main.js doctor
       - run: npm test

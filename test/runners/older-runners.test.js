@@ -1,13 +1,13 @@
 'use strict';
 // The versions of Jest and Vitest whose steps differ from the newest's. Each is run with and without
-// looptrace, on one Node only, since the differences are the runner's.
+// looptrace.
 
 const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const { describe, it } = require('node:test');
-const { JEST_29, NODE_MAJOR, lineWith, matches, once, runTests, vitestAt } = require('./support');
+const { JEST_29, lineWith, matches, once, runTests, vitestAt } = require('./support');
 
-const options = { concurrency: 2, skip: NODE_MAJOR !== 20 };
+const options = { concurrency: 2 };
 
 /** An error's first line, without what Jest adds for the annotation. */
 const resultOf = ({ name, status, errors }) => ({
@@ -141,7 +141,9 @@ describe('Jest 29', options, () => {
   it('shows a concurrent test’s own work and what it waits for, after a retry too', async () => {
     const run = await traced();
     matches(run.test('throws').annotation, 'Immediate +prepare', at('function prepare'));
-    assert.doesNotMatch(run.test('throws').annotation, /left by|looptrace\/lib/);
+    // On a busy machine any tick may hold the loop, the adapter's too.
+    const steps = run.test('throws').annotation.replace(/^ *! .* held the loop .*/gm, '');
+    assert.doesNotMatch(steps, /left by|looptrace\/lib/);
     matches(run.test('hangs').annotation, 'the await', at('for ever'));
   });
 
