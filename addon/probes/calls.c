@@ -126,7 +126,6 @@ static void on_call_completed(v8_isolate *isolate) {
 }
 
 LT_RARELY void lt_calls_hear_ends(lt_tracer *tracer, bool is_wanted) {
-  tracer->calls.hears_ends = is_wanted;
   (is_wanted ? v8.add_call_completed : v8.remove_call_completed)(tracer->isolate,
                                                                  on_call_completed);
 }
@@ -209,7 +208,6 @@ void lt_calls_start(lt_tracer *tracer, bool is_in_microtask) {
                       *tracer->node.loop_start < 0 ? LT_KIND_SCRIPT : LT_KIND_UNKNOWN);
   lt_journal_set_slot(journal, LT_SLOT_UNSURE, true);
   v8.add_call_entered(tracer->isolate, on_call_entered);
-  lt_calls_hear_ends(tracer, true);
 }
 
 void lt_calls_stop(lt_tracer *tracer) {

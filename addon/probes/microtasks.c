@@ -14,7 +14,7 @@ static thread_local struct {
 } table;
 
 // The watchdog's thread reads `finished` while V8 writes it. A slightly stale value is harmless.
-[[gnu::no_sanitize("thread")]] uint64_t lt_microtasks_run(const lt_tracer *tracer) {
+__attribute__((no_sanitize("thread"))) uint64_t lt_microtasks_run(const lt_tracer *tracer) {
   return (uint64_t)(tracer->microtasks.queue->finished - (intptr_t)*tracer->microtasks.markers);
 }
 
@@ -134,7 +134,7 @@ bool lt_microtasks_run_unseen(const lt_tracer *tracer) {
 }
 
 // The copy includes the type information before the methods, which is outside what V8 declares.
-[[gnu::no_sanitize("address")]] static void install(v8_queue *queue) {
+__attribute__((no_sanitize("address"))) static void install(v8_queue *queue) {
   if (table.original != nullptr) return;
   table.original = queue->methods;
   void *const volatile *source = (void *const *)queue->methods - 2;

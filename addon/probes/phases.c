@@ -3,6 +3,8 @@
 #include "list_link.h"
 #include "probes.h"
 
+enum { COASTING_MARGIN_NS = 200000 };
+
 static void move_to_end(list_link *list, list_link *link) {
   if (list->previous == link) return;
   link->previous->next = link->next;
@@ -41,6 +43,13 @@ lt_phase lt_phases_at_start(const lt_tracer *tracer) {
   return is_outside ? LT_PHASE_MAIN : LT_PHASE_UNKNOWN;
 }
 
+// Out of step, each probe asks libuv for the iteration, and V8 reports the end of each call.
+LT_RARELY static void set_in_step(lt_tracer *tracer, bool is_in_step) {
+  tracer->phases.is_in_step = is_in_step;
+  lt_calls_hear_ends(tracer, !is_in_step);
+  if (is_in_step) tracer->phases.idle_time = uv_metrics_idle_time(tracer->loop);
+}
+
 static void record_sleep(lt_tracer *tracer) {
   if (!tracer->phases.may_sleep) return;
   uint64_t idle_time = uv_metrics_idle_time(tracer->loop);
@@ -53,7 +62,7 @@ LT_APART static void enter(lt_tracer *tracer, lt_phase phase, uint64_t iteration
   if (journal->phase == phase && journal->iteration == iteration) return;
   if (journal->top != journal->spans) lt_calls_unwind(tracer);
   if (journal->phase == LT_PHASE_POLL) record_sleep(tracer);
-  if (phase == LT_PHASE_MAIN) lt_calls_hear_ends(tracer, true);
+  if (phase == LT_PHASE_MAIN) set_in_step(tracer, false);
   if (journal->phase == LT_PHASE_UNKNOWN && tracer->phases.is_pending_or_close) {
     if (phase == LT_PHASE_TIMERS) lt_journal_name_first_phase(journal, LT_PHASE_CLOSE, false);
     if (phase == LT_PHASE_IDLE || phase == LT_PHASE_CHECK)
@@ -61,6 +70,8 @@ LT_APART static void enter(lt_tracer *tracer, lt_phase phase, uint64_t iteration
   }
   if (journal->phase == LT_PHASE_MAIN && (phase == LT_PHASE_PENDING || phase == LT_PHASE_IDLE))
     lt_journal_phase(journal, LT_PHASE_TIMERS, iteration - 1);
+  while (journal->phase + 1 < phase && phase <= LT_PHASE_POLL)
+    lt_journal_phase(journal, journal->phase + 1, iteration);
   // libuv does not run a handle that was started during its own pass. Record the skipped phase.
   if (journal->phase <= LT_PHASE_CLOSE && journal->phase != LT_PHASE_POLL &&
       phase == lt_phase_after(lt_phase_after(journal->phase)))
@@ -72,17 +83,37 @@ LT_APART static void end_call(lt_tracer *tracer) {
   lt_calls_complete(tracer);
 }
 
-// Whether a probe has fired in the loop that is being traced, and if so reads the clock. Node runs
-// the loop again to close its handles after `exit`, and an addon may run it from inside a callback.
-static bool reach_boundary(lt_tracer *tracer) {
-  if (*tracer->node.loop_exit >= 0 || LT_LOAD(tracer->microtasks.is_draining)) return false;
-  if (!LT_LOAD(tracer->calls.is_open))
-    lt_journal_read_clock(&tracer->journal);
-  else if (lt_calls_has_returned(&tracer->calls))
-    end_call(tracer);
-  else
+// Whether a probe has fired in the loop that is being traced. Node runs the loop again to close its
+// handles after `exit`, and an addon may run it from inside a callback.
+static bool is_traced(lt_tracer *tracer) {
+  if (*tracer->node.loop_exit >= 0) return false;
+  if (LT_LOAD(tracer->microtasks.is_draining) ||
+      (LT_LOAD(tracer->calls.is_open) && !lt_calls_has_returned(&tracer->calls))) {
+    set_in_step(tracer, false);
     return false;
+  }
+  if (LT_LOAD(tracer->calls.is_open)) end_call(tracer);
   tracer->phases.needs_backtrace = false;
+  return true;
+}
+
+static bool reach_boundary(lt_tracer *tracer) {
+  if (!is_traced(tracer)) return false;
+  lt_journal_read_clock(&tracer->journal);
+  return true;
+}
+
+// After coasting, the passes before this one were empty, and so took no time.
+static bool reach_end_of(lt_tracer *tracer, lt_phase phase) {
+  lt_journal *journal = &tracer->journal;
+  if (!is_traced(tracer)) return false;
+  if (journal->phase == LT_PHASE_TIMERS && tracer->phases.is_in_step &&
+      journal->top == journal->spans) {
+    lt_journal_next_phase(journal, LT_PHASE_PENDING);
+    lt_journal_next_phase(journal, LT_PHASE_IDLE);
+    if (phase == LT_PHASE_PREPARE) lt_journal_next_phase(journal, LT_PHASE_PREPARE);
+  }
+  lt_journal_read_clock(journal);
   return true;
 }
 
@@ -95,7 +126,7 @@ static uint64_t iteration_of(const lt_tracer *tracer, lt_phase phase) {
 static inline void step(lt_tracer *tracer, lt_phase phase) {
   lt_journal *journal = &tracer->journal;
   if (journal->phase != lt_phase_before(phase) || journal->top != journal->spans ||
-      tracer->calls.hears_ends) {
+      !tracer->phases.is_in_step) {
     enter(tracer, phase, iteration_of(tracer, phase));
     return;
   }
@@ -113,7 +144,7 @@ LT_HOT static void on_idle_begin(uv_idle_t *handle) {
 LT_HOT static void on_idle_end(uv_idle_t *handle) {
   lt_tracer *tracer = handle->data;
   uv_idle_stop(handle);
-  if (!reach_boundary(tracer)) return;
+  if (!reach_end_of(tracer, LT_PHASE_IDLE)) return;
   if (tracer->journal.phase != LT_PHASE_IDLE) step(tracer, LT_PHASE_IDLE);
   step(tracer, LT_PHASE_PREPARE);
 }
@@ -133,7 +164,7 @@ LT_APART static void arm_idle(lt_tracer *tracer) {
 // A pass that has nothing to run needs no probe.
 static void begin_iteration(lt_tracer *tracer) {
   step(tracer, LT_PHASE_PENDING);
-  if (!is_empty(LINK(tracer->loop->pending_queue)) || tracer->calls.hears_ends) {
+  if (!is_empty(LINK(tracer->loop->pending_queue)) || !tracer->phases.is_in_step) {
     arm_idle(tracer);
     return;
   }
@@ -144,8 +175,13 @@ static void begin_iteration(lt_tracer *tracer) {
     arm_idle_end(tracer);
 }
 
-// At the end of the pass, it can make the test by which uv_run goes on or returns.
-static void end_timers(lt_tracer *tracer) {
+// This probe is last in its pass, so it can make the test by which uv_run goes on or returns.
+LT_HOT static void on_timers_end(uv_timer_t *handle) {
+  lt_tracer *tracer = handle->data;
+  if (!reach_boundary(tracer)) {
+    arm_idle(tracer);
+    return;
+  }
   if (tracer->samples.slow_site_count > 0) lt_calls_hide(tracer, lt_samples_map);
   if (!tracer->loop->stop_flag && (tracer->phases.is_before_loop || uv_loop_alive(tracer->loop))) {
     begin_iteration(tracer);
@@ -155,14 +191,6 @@ static void end_timers(lt_tracer *tracer) {
   // A loop that has ended may be run again with no call into JavaScript, which is what arms the
   // timer probes.
   arm_idle(tracer);
-}
-
-LT_HOT static void on_timers_end(uv_timer_t *handle) {
-  lt_tracer *tracer = handle->data;
-  if (reach_boundary(tracer))
-    end_timers(tracer);
-  else
-    arm_idle(tracer);
 }
 
 LT_HOT static void on_timers_begin(uv_timer_t *handle) {
@@ -198,15 +226,26 @@ LT_HOT static void on_check_begin(uv_check_t *handle) {
   if (reach_boundary(tracer)) step(tracer, LT_PHASE_CHECK);
 }
 
+// The usual iteration has no handle to close and no timer due, and arming the timer probes would be
+// most of its cost. A timer that comes due after all is placed by the native stack.
+static bool may_coast(const lt_tracer *tracer) {
+  const uv_loop_t *loop = tracer->loop;
+  if (loop->closing_handles != nullptr || !is_empty(LINK(loop->pending_queue)) || loop->stop_flag ||
+      !tracer->phases.is_in_step || tracer->samples.slow_site_count > 0 || !uv_loop_alive(loop))
+    return false;
+  const char *first = loop->timer_heap.min;
+  return first == nullptr || ((const uv_timer_t *)(first - offsetof(uv_timer_t, node)))->timeout >
+                                 (uv_hrtime() + COASTING_MARGIN_NS) / 1000000;
+}
+
 LT_HOT static void on_check_end(uv_check_t *handle) {
   lt_tracer *tracer = handle->data;
-  const uv_loop_t *loop = tracer->loop;
-  bool is_traced = reach_boundary(tracer);
-  if (is_traced) step(tracer, LT_PHASE_CLOSE);
-  if (is_traced && loop->closing_handles == nullptr && loop->timer_heap.nelts == 0) {
+  bool is_boundary = reach_boundary(tracer);
+  if (is_boundary) step(tracer, LT_PHASE_CLOSE);
+  if (is_boundary && may_coast(tracer)) {
     lt_journal_next_phase(&tracer->journal, LT_PHASE_TIMERS);
-    tracer->phases.is_before_loop = false;
-    end_timers(tracer);
+    tracer->phases.needs_backtrace = true;
+    if (!is_empty(LINK(tracer->loop->idle_handles))) arm_idle_end(tracer);
   } else if (*tracer->node.loop_exit < 0) {
     arm_timers(tracer);
   }
@@ -225,19 +264,17 @@ static void bracket_check(lt_tracer *tracer) {
 LT_HOT static void on_prepare_end(uv_prepare_t *handle) {
   lt_tracer *tracer = handle->data;
   lt_phases *phases = &tracer->phases;
+  bool is_boundary = reach_end_of(tracer, LT_PHASE_PREPARE);
   // A probe that is still armed would keep the loop from sleeping.
-  if (uv_is_active((uv_handle_t *)&phases->timers_end) || tracer->journal.phase != LT_PHASE_PREPARE)
+  if (!is_boundary || !phases->is_in_step || tracer->journal.phase != LT_PHASE_PREPARE)
     disarm(phases);
-  if (!reach_boundary(tracer)) return;
+  if (!is_boundary) return;
   phases->loop_frame = LT_FRAME();
   bracket_check(tracer);
   lt_census_before_sleep(tracer);
   step(tracer, LT_PHASE_POLL);
   phases->may_sleep = is_empty(LINK(tracer->loop->idle_handles));
-  if (!tracer->calls.hears_ends) return;
-  // The probes are in step with the loop now.
-  lt_calls_hear_ends(tracer, false);
-  phases->idle_time = uv_metrics_idle_time(tracer->loop);
+  if (!phases->is_in_step) set_in_step(tracer, true);
 }
 
 static bool leads_to_poll(lt_phase phase) {
@@ -285,6 +322,7 @@ LT_APART static void locate(lt_tracer *tracer, uintptr_t frame) {
     enter(tracer, LT_PHASE_CHECK, iteration);
   } else if (phases->needs_backtrace) {
     locate_by_backtrace(tracer);
+    if (tracer->journal.phase == LT_PHASE_MAIN && *tracer->node.loop_exit < 0) arm_timers(tracer);
   } else if (phase == LT_PHASE_POLL) {
     if (phases->loop_frame - frame < LT_POLL_FRAME_SIZE) enter(tracer, LT_PHASE_PENDING, iteration);
   } else if (phase == LT_PHASE_PENDING && uv_is_active((uv_handle_t *)&phases->idle_end) &&
@@ -305,6 +343,7 @@ void lt_phases_start(lt_tracer *tracer) {
   phases->needs_backtrace = tracer->journal.phase == LT_PHASE_UNKNOWN;
   phases->is_pending_or_close = false;
   phases->may_sleep = true;
+  set_in_step(tracer, false);
   phases->idle_time = uv_metrics_idle_time(tracer->loop);
   uv_prepare_start(&phases->prepare_end, on_prepare_end);
   move_to_end(LINK(tracer->loop->prepare_handles), LINK(phases->prepare_end.queue));

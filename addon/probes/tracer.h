@@ -30,10 +30,11 @@ typedef struct {
   uv_idle_t idle_begin, idle_end;
   uv_prepare_t prepare_end;
   uv_check_t check_begin, check_end;
-  uintptr_t loop_frame;     // the stack's depth just below uv_run
-  uint64_t idle_time;       // of all polls before this one
-  bool may_sleep;           // in this poll
-  bool needs_backtrace;     // recording or the loop began in mid-pass, and no probe has fired yet
+  uintptr_t loop_frame; // the stack's depth just below uv_run
+  uint64_t idle_time;   // of all polls before this one
+  bool is_in_step; // the probes have seen every pass since the last poll, and the loop is running
+  bool may_sleep;  // in this poll
+  bool needs_backtrace;     // no probe will tell where this pass ends
   bool is_pending_or_close; // the phase is unknown, but the backtrace leaves only these two
   bool is_before_loop;      // this timers pass is the one that precedes the first iteration
 } lt_phases;
@@ -45,7 +46,6 @@ typedef struct {
   bool is_scoped;       // it is a callback in Node's sense, and not a bare call
   bool will_resume;     // a timer threw, so Node calls again for the rest
   bool wants_before;    // looptrace is counted among Node's `before` hooks
-  bool hears_ends;      // V8 reports the end of each call, which is otherwise noticed later
   uintptr_t scope;      // V8's, of the open call
   lt_v8_calls in_v8;
 } lt_calls;

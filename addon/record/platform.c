@@ -194,7 +194,7 @@ bool lt_platform_thread_is_blocked(long thread_id) {
 }
 
 // The other thread's stack is not ours to own, so the sanitizers are told to look away.
-[[gnu::no_sanitize("address", "thread")]] bool
+__attribute__((no_sanitize("address", "thread"))) bool
 lt_platform_thread_waits_in(long thread_id, const void *function, size_t function_size) {
   enum { INNERMOST_WORDS = 64 };
   const uintptr_t *stack = (const uintptr_t *)stack_pointer_if_blocked(thread_id);

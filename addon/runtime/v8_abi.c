@@ -61,7 +61,7 @@ static thread_local struct {
   lt_v8_calls *found;
 } *lesson;
 
-[[gnu::no_sanitize("address")]] static void find_new_scope(v8_isolate *isolate) {
+__attribute__((no_sanitize("address"))) static void find_new_scope(v8_isolate *isolate) {
   const uintptr_t *words = (const uintptr_t *)isolate;
   for (unsigned i = 0; i < SEARCHED_WORDS; i++) {
     bool is_new_on_stack = words[i] > (uintptr_t)__builtin_frame_address(0) &&

@@ -139,7 +139,7 @@ typedef struct {
 bool lt_v8_learn_calls(lt_v8_calls *calls, v8_isolate *isolate, napi_value function);
 
 // The address of a scope, or 0 if no call is under way. Any thread may ask.
-[[gnu::no_sanitize("thread")]] static inline uintptr_t
+__attribute__((no_sanitize("thread"))) static inline uintptr_t
 lt_v8_innermost_call(const lt_v8_calls *calls) {
   return *calls->innermost;
 }

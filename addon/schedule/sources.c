@@ -119,7 +119,7 @@ lt_ns lt_sources_release(lt_engine *engine, const struct epoll_event *event, lt_
   return 0;
 }
 
-// The HTTP agent of newer Nodes peeks at a socket before it uses it again.
+// The HTTP agent peeks at a socket before it uses it again.
 static ssize_t on_recv(int fd, void *buffer, size_t size, int flags) {
   lt_engine *engine = flags & MSG_PEEK ? lt_this_engine : nullptr;
   const lt_source *source = engine ? source_of(engine, fd) : nullptr;

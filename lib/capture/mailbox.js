@@ -46,7 +46,7 @@ class Mailbox {
 
   /** @param {boolean} hasRequest */
   #flag(hasRequest) {
-    fs.writeSync(this.#fd, Uint8Array.of(Number(hasRequest)), { position: this.#offset });
+    fs.writeSync(this.#fd, Uint8Array.of(Number(hasRequest)), 0, 1, this.#offset);
   }
 
   /** @param {import('./protocol').Request} request */
@@ -63,4 +63,4 @@ class Mailbox {
   }
 }
 
-module.exports = { Mailbox };
+exports.Mailbox = Mailbox;

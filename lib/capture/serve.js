@@ -84,4 +84,4 @@ class Server {
   }
 }
 
-module.exports = { Server };
+exports.Server = Server;

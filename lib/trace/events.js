@@ -147,7 +147,6 @@ function markAt(image, cells, at) {
 /**
  * Holds one chunk's rows at a time. A generator would take twice as long over millions of them.
  * @template T
- * @extends {Iterator<T, undefined>}
  */
 class RowIterator extends Iterator {
   /** @type {Float64Array} */
