@@ -2,6 +2,7 @@
 // The lives of timers and handles, and the two ends of a connection inside this thread.
 
 const { native } = require('../runtime/native');
+const { adoptHandle } = require('./adoption');
 const { How, Relation, fact } = require('./facts');
 const { allOf, beforeMethods, lookingLike, onLookUp, replaceFunction } = require('./patch');
 const { WRITES } = require('./senders');
@@ -29,7 +30,9 @@ const followReferences = (prototype, ticketOf) =>
   ]);
 
 /** @type {import('.').MakePatch} */
-module.exports = ({ bindings, modules: { timers } }) => {
+module.exports = (internals) => {
+  const { bindings } = internals;
+  const { timers } = internals.modules;
   const { TCP } = bindings.tcpWrap;
   const tcp = TCP.prototype;
   const stream = Object.getPrototypeOf(tcp);
@@ -105,7 +108,7 @@ module.exports = ({ bindings, modules: { timers } }) => {
         return refresh.call(this);
       }),
     ),
-    followReferences(handle, (each) => each.getAsyncId()),
+    followReferences(handle, (each) => adoptHandle(internals, each) ?? each.getAsyncId()),
     followReferences(bindings.worker.Worker.prototype, (worker) => worker.getAsyncId()),
     onLookUp(stream, WRITES, noteSending),
     beforeMethods(stream, ['shutdown'], function () {

@@ -21,8 +21,7 @@ const DEEPEST_OBSERVED = 24;
 /**
  * Overrides methods of one object, by a prototype of its own so that the object keeps its shape.
  * @param {object} object
- * @param {(inherited: Untyped) => object} makeLayer its methods reach the old ones through `super`,
- *   which V8 inlines
+ * @param {(inherited: Untyped) => object} makeLayer
  * @returns {Patch}
  */
 function overrideMethods(object, makeLayer) {

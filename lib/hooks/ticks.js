@@ -28,11 +28,11 @@ function countTicks({ tickQueue }) {
     __proto__: inherited,
     /** @param {Tick} tick */
     push(tick) {
-      super.push(tick);
+      inherited.push.call(this, tick);
       slots[QUEUED]++;
     },
     shift() {
-      const tick = super.shift();
+      const tick = inherited.shift.call(this);
       if (tick === null) {
         slots[STATE] = EXHAUSTED;
       } else {
@@ -57,11 +57,11 @@ function followTicks({ tickQueue }) {
     __proto__: inherited,
     /** @param {Tick} tick */
     push(tick) {
-      super.push(tick);
+      inherited.push.call(this, tick);
       queueTick();
     },
     shift() {
-      const tick = super.shift();
+      const tick = inherited.shift.call(this);
       if (tick !== null) runTick(tick.callback);
       return tick;
     },

@@ -147,8 +147,9 @@ function markAt(image, cells, at) {
 /**
  * Holds one chunk's rows at a time. A generator would take twice as long over millions of them.
  * @template T
+ * @implements {IterableIterator<T>}
  */
-class RowIterator extends Iterator {
+class RowIterator {
   /** @type {Float64Array} */
   #cells = new Float64Array(0);
   #at = 0;
@@ -163,7 +164,6 @@ class RowIterator extends Iterator {
    * @param {(image: TraceImage, cells: Float64Array, at: number) => T} convert
    */
   constructor(image, types, convert) {
-    super();
     this.#image = image;
     this.#types = types;
     this.#convert = convert;
@@ -181,7 +181,13 @@ class RowIterator extends Iterator {
     this.#at += WIDTH;
     return { value, done: false };
   }
+
+  [Symbol.iterator]() {
+    return this;
+  }
 }
+// For `map`, `filter` and `toArray`.
+Object.setPrototypeOf(RowIterator.prototype, Iterator.prototype);
 
 /** @param {TraceImage} image */
 const eventsOf = (image) => new RowIterator(image, PUBLIC_TYPES, eventAt);

@@ -5,6 +5,7 @@ const { ORDERS } = require('./orders');
 const { WORK } = require('./work');
 
 const WORK_FILE = require.resolve('./work');
+const HEAP_LEEWAY = 16;
 const LOOP = ['timers', 'pending', 'idle', 'prepare', 'poll', 'check', 'close'];
 
 /**
@@ -102,18 +103,26 @@ const AT_ANY_DETAIL = {
     expect('what comes next', at('between two').index < at('an immediate').index, true);
   },
 
-  collections({ events }) {
+  collections({ events, trace }) {
+    const major = events.findLast(({ type, name }) => type === 'gc' && name === 'major');
+    expect('a major one', major !== undefined, true);
+    const { used_heap_size: used, heap_size_limit: limit } = require('node:v8').getHeapStatistics();
     expect(
-      'a major one',
-      events.some(({ type, name }) => type === 'gc' && name === 'major'),
+      "the heap's size",
+      major.heap > used / HEAP_LEEWAY && major.heap < used * HEAP_LEEWAY,
       true,
     );
+    expect("the heap's limit", trace.info.heapLimit, limit);
   },
 };
 
 /** @type {typeof AT_ANY_DETAIL} */
 const AT_DRAINS = {
   'the watchdog': ({ at }) => void at('stall reported'),
+
+  kinds({ at }) {
+    expect('the kind of an immediate', at('an immediate').callback.kind, 'immediate');
+  },
 
   'unfinished work'({ trace }) {
     /** @param {string} sought */
@@ -128,6 +137,7 @@ const AT_STACKS = {
   kinds({ at, events }) {
     for (const { name, kind, phases } of WORK)
       expect(`the kind of ${name}`, at(name)[phases ? 'callback' : 'step']?.kind, kind);
+    expect('the kind of an old handle', at('an old port').callback.kind, 'message');
     const kinds = events
       .slice(at('before a combinator').index, at('a combinator').index)
       .map(({ kind }) => kind);

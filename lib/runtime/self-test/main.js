@@ -33,11 +33,12 @@ function giveUp({ code, message, reason = message }) {
  * @param {string} firstPhase the one that this is called in
  */
 async function testAt(detail, firstPhase) {
-  const { runWork } = require('./work');
+  const { openPort, runWork } = require('./work');
+  const oldPort = openPort();
   report({ stage: `recording at ${detail} detail` });
   const options = { detail, bufferSize: SMALL_RING, console: detail === 'stacks' };
   const recorder = require('../../recorder').startRecorder(options);
-  await runWork(detail, (stage) => report({ stage }), giveUp);
+  await runWork(detail, (stage) => report({ stage }), giveUp, oldPort);
   const release = require('./work').holdLoop();
   const run = { trace: recorder.stop(), firstPhase };
   release();

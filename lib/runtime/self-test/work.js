@@ -286,13 +286,24 @@ function provokeHooks() {
   stream.once('early', () => {});
 }
 
+/** Call it before recording begins. Returns what uses the port. */
+function openPort() {
+  const { port1, port2 } = new (require('node:worker_threads').MessageChannel)();
+  port1.on('message', () => mark('an old port'));
+  return (/** @type {() => void} */ done) => {
+    port1.once('message', () => port1.once('close', done).close());
+    port2.postMessage(0);
+  };
+}
+
 /**
  * Each piece starts from an immediate of its own, when the one before has run.
  * @param {import('../..').Detail} detail
  * @param {(stage: string) => void} announce
  * @param {(error: unknown) => void} onError
+ * @param {ReturnType<typeof openPort>} oldPort
  */
-async function runWork(detail, announce, onError) {
+async function runWork(detail, announce, onError, oldPort) {
   /** @type {(name: string, start: (done: (result?: unknown) => void) => unknown) => Promise<unknown>} */
   const stage = (name, start) =>
     new Promise((done) => {
@@ -325,6 +336,7 @@ async function runWork(detail, announce, onError) {
   }
   for (const order of detail === 'stacks' ? ORDERS : [])
     await stage(order.name, (done) => runOrder(order, done));
+  await stage('an old port', oldPort);
   await stage('a collection', (done) => done(/** @type {Function} */ (globalThis.gc)()));
   clearInterval(alive);
   process.off('uncaughtException', onUncaught);
@@ -343,4 +355,4 @@ function holdLoop() {
   };
 }
 
-module.exports = { WORK, holdLoop, runWork };
+module.exports = { WORK, holdLoop, openPort, runWork };
