@@ -15,9 +15,16 @@ static void on_doorbell(uv_async_t *handle) {
 }
 
 void lt_mail_init(lt_tracer *tracer) {
+  if (tracer->doorbell.data != nullptr) return;
   uv_async_init(tracer->loop, &tracer->doorbell, on_doorbell);
   tracer->doorbell.data = tracer;
   uv_unref((uv_handle_t *)&tracer->doorbell);
+}
+
+unsigned lt_mail_close(lt_tracer *tracer, uv_close_cb on_close) {
+  if (tracer->doorbell.data == nullptr) return 0;
+  uv_close((uv_handle_t *)&tracer->doorbell, on_close);
+  return 1;
 }
 
 uint64_t lt_mail_look(lt_tracer *tracer, uint64_t now) {

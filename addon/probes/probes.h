@@ -166,6 +166,8 @@ void lt_samples_map(lt_tracer *tracer);
 
 // mail.c: requests from other processes.
 void lt_mail_init(lt_tracer *tracer);
+// As `lt_phases_close`.
+unsigned lt_mail_close(lt_tracer *tracer, uv_close_cb on_close);
 // On the watchdog's thread. Returns by when it must look again.
 uint64_t lt_mail_look(lt_tracer *tracer, uint64_t now);
 

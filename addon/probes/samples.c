@@ -16,6 +16,8 @@ enum {
   SHORTEST_STEP_NS = 4 * MILLISECOND,
   LONGEST_STEP_NS = 1000 * MILLISECOND,
   STEPS_PER_AGE = 16,
+  RETRY_NS = MILLISECOND / 4,
+  MOST_RETRIES = 64,
   NEARLY_SLOW_NS = 35 * MILLISECOND,
   LATE_NS = 15 * MILLISECOND,
   EARLY_NS = 1000 * MILLISECOND,
@@ -100,6 +102,7 @@ static void take(lt_tracer *tracer, uint64_t turn, uint64_t delay) {
   }
   sample s = read_stack(tracer, LT_SEARCHED_FRAMES);
   if (!s.has_user && s.is_cut) s = read_stack(tracer, DEEPEST_FRAME);
+  LT_STORE(samples->was_blank, s.users[0] == 0);
   if (s.users[0] == 0) return;
   lt_note note = delay < LATE_NS ? LT_NOTE_SAMPLED : discount_top_frame(&s);
   lt_journal_sample(journal, note, s.users[0], s.callee);
@@ -129,24 +132,35 @@ static void on_interrupt(v8_isolate *, void *) {
   atomic_store(&samples->is_asked, false);
 }
 
+static void ask(lt_tracer *tracer, uint64_t turn, uint64_t now) {
+  lt_samples *samples = &tracer->samples;
+  if (atomic_load(&samples->is_asked)) return;
+  samples->asked_turn = turn;
+  samples->asked_at = now;
+  atomic_store(&samples->is_asked, true);
+  v8.request_interrupt(tracer->isolate, on_interrupt, nullptr);
+}
+
+static uint64_t next_step(lt_samples *samples, uint64_t age) {
+  // In a chain of `await`s, most samples fall between two steps.
+  if (LT_LOAD(samples->was_blank) && samples->retries++ < MOST_RETRIES) return RETRY_NS;
+  uint64_t step = age / STEPS_PER_AGE;
+  return step < SHORTEST_STEP_NS  ? SHORTEST_STEP_NS
+         : step > LONGEST_STEP_NS ? LONGEST_STEP_NS
+                                  : step;
+}
+
 uint64_t lt_samples_look(lt_tracer *tracer, uint64_t now) {
   lt_samples *samples = &tracer->samples;
   uint64_t turn = LT_LOAD(tracer->journal.turn_start);
   if (!lt_tracer_is_in_turn(tracer, turn) || turn == LT_LOAD(samples->loading_turn))
     return now + FIRST_SAMPLE_NS;
   if (now < turn + FIRST_SAMPLE_NS) return turn + FIRST_SAMPLE_NS;
-  if (turn != samples->watched_turn || now >= samples->next_due) {
-    uint64_t step = (now - turn) / STEPS_PER_AGE;
-    samples->watched_turn = turn;
-    samples->next_due = now + (step < SHORTEST_STEP_NS  ? SHORTEST_STEP_NS
-                               : step > LONGEST_STEP_NS ? LONGEST_STEP_NS
-                                                        : step);
-    if (!atomic_load(&samples->is_asked)) {
-      samples->asked_turn = turn;
-      samples->asked_at = now;
-      atomic_store(&samples->is_asked, true);
-      v8.request_interrupt(tracer->isolate, on_interrupt, nullptr);
-    }
+  if (turn != samples->watched_turn) samples->next_due = samples->retries = 0;
+  samples->watched_turn = turn;
+  if (now >= samples->next_due) {
+    samples->next_due = now + next_step(samples, now - turn);
+    ask(tracer, turn, now);
   }
   // The next turn may be a slow one too.
   return samples->next_due < now + FIRST_SAMPLE_NS ? samples->next_due : now + FIRST_SAMPLE_NS;

@@ -56,6 +56,7 @@ int lt_tracer_add_ring(lt_tracer *tracer, lt_ring *ring) {
     lt_calls_settle(tracer);
   else
     start_probes(tracer);
+  if (ring->mailbox != nullptr) lt_mail_init(tracer);
   lt_journal_read_clock(&tracer->journal);
   lt_watchdog_lock(tracer);
   lt_journal_add_ring(&tracer->journal, ring);
@@ -140,8 +141,7 @@ static void on_environment_cleanup(napi_async_cleanup_hook_handle, void *data) {
   delete_references(tracer);
   lt_this_tracer = nullptr;
   atomic_compare_exchange_strong(&lt_first_isolate, &(v8_isolate *){tracer->isolate}, nullptr);
-  tracer->open_handles += 2;
-  uv_close((uv_handle_t *)&tracer->doorbell, on_handle_closed);
+  tracer->open_handles += 1 + lt_mail_close(tracer, on_handle_closed);
   uv_close((uv_handle_t *)&tracer->waiting.notifier, on_handle_closed);
   tracer->open_handles += lt_phases_close(tracer, on_handle_closed);
 }
@@ -184,7 +184,6 @@ lt_tracer *lt_tracer_new(napi_env env) {
   lt_microtasks_init(tracer);
   uv_timer_init(tracer->loop, &tracer->waiting.notifier);
   tracer->waiting.notifier.data = tracer;
-  lt_mail_init(tracer);
   lt_phases_init(tracer);
   return lt_this_tracer = tracer;
 }

@@ -167,9 +167,10 @@ enum { LT_UNMAPPED_SITES = 64 };
 
 // Written by samples.c.
 typedef struct {
-  uint64_t watched_turn, next_due; // the watchdog's own
-  uint64_t asked_turn, asked_at;   // the watchdog's, until it sets `is_asked`
+  uint64_t watched_turn, next_due, retries; // the watchdog's own
+  uint64_t asked_turn, asked_at;            // the watchdog's, until it sets `is_asked`
   _Atomic bool is_asked;
+  _Atomic bool was_blank;        // the latest sample had no frame
   _Atomic uint64_t loading_turn; // it belongs to the start-up, and needs no more samples
   uint64_t turn;                 // of the latest sample
   unsigned site_count;

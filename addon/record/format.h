@@ -211,7 +211,7 @@ static inline lt_commit lt_commit_unpack(uint64_t word) {
 }
 
 static inline lt_phase lt_phase_after(lt_phase phase) {
-  return phase == LT_PHASE_CLOSE ? LT_PHASE_TIMERS : phase + 1;
+  return phase >= LT_PHASE_CLOSE ? LT_PHASE_TIMERS : phase + 1;
 }
 
 static inline lt_phase lt_phase_before(lt_phase phase) {

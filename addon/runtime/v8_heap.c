@@ -114,6 +114,7 @@ v8_object lt_heap_collected_promise(const lt_heap *heap, v8_object closure) {
 v8_object lt_heap_resumed_by(const lt_heap *heap, v8_object closure) {
   v8_object coroutine = lt_heap_first_captured(heap, closure);
   uint16_t type = lt_heap_type(coroutine);
+  if (coroutine == 0) return 0;
   if (type != heap->coroutine_types[0] && type != heap->coroutine_types[1]) return 0;
   return lt_heap_word(coroutine, FIRST_OWN_WORD);
 }

@@ -15,8 +15,9 @@ void *lt_extend(void *elements, size_t size, size_t *count, size_t *capacity, si
   if (length <= *count) return elements;
   if (length > *capacity) {
     *capacity = 2 * length + FIRST_CAPACITY;
-    elements = realloc(elements, *capacity * size);
-    if (elements == nullptr) abort();
+    void *moved = realloc(elements, *capacity * size);
+    if (moved == nullptr) abort();
+    elements = moved;
   }
   memset((char *)elements + *count * size, 0, (length - *count) * size);
   *count = length;

@@ -43,9 +43,9 @@ bool lt_grow(void *items_pointer, size_t *capacity, size_t count, size_t item_si
   void *items;
   memcpy(&items, items_pointer, sizeof items);
   size_t larger = *capacity ? *capacity * 2 : FIRST_CAPACITY;
-  items = realloc(items, larger * item_size);
-  if (items == nullptr) return false;
-  memcpy(items_pointer, &items, sizeof items);
+  void *moved = realloc(items, larger * item_size);
+  if (moved == nullptr) return false;
+  memcpy(items_pointer, &moved, sizeof moved);
   *capacity = larger;
   return true;
 }

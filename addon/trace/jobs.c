@@ -124,8 +124,10 @@ static void assign_tasks(finder *f, const lt_event *event) {
   for (uint64_t i = 0; i < event->count && !found->failed;) {
     uint32_t job = parent < event->id ? job_of(f, parent ? parent + i : 0) : 0;
     if (job == 0 && previous != 0 && record_of(f, previous)->isCut != 0) job = previous;
-    if (job == 0 && (job = begin(f, event->id + i, event->start)) != 0)
-      record_of(f, job)->isCut = 1;
+    if (job == 0) {
+      job = begin(f, event->id + i, event->start);
+      if (job != 0) record_of(f, job)->isCut = 1;
+    }
     assign(f, event->id + i, job);
     extend(f, job, event);
     previous = job;

@@ -73,7 +73,12 @@ function checkWritable(output) {
   if (existing?.isDirectory()) throw new Error(`cannot save to ${output}: it is a folder`);
   if (existing?.isFile() && native.isLive(output))
     throw new Error(`cannot save to ${output}: a recorder is writing to it`);
-  fs.accessSync(existing ? output : path.dirname(output), fs.constants.W_OK);
+  try {
+    fs.accessSync(existing ? output : path.dirname(output), fs.constants.W_OK);
+  } catch (cause) {
+    const reason = Object(cause).code === 'ENOENT' ? 'no such folder' : 'permission denied';
+    throw new Error(`cannot save to ${output}: ${reason}`, { cause });
+  }
 }
 
 /**
@@ -83,8 +88,9 @@ function checkWritable(output) {
 function whySilent(trace, earlier) {
   const { end } = imageOf(trace).facts;
   if (end === imageOf(earlier).facts.end) return 'it seems to be suspended';
-  const latest = trace.slice({ last: 1 }).findings();
-  const holder = latest.find(({ kind }) => kind === 'starvation' || kind === 'blocking');
+  const holder = trace
+    .findings()
+    .find((each) => each.end >= end && ['starvation', 'blocking'].includes(each.kind));
   return `its loop is stuck${holder ? `: ${holder.message}` : ''}`;
 }
 

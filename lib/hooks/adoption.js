@@ -15,16 +15,24 @@ const { POOL_REQUESTS, kindOf } = require('./resources');
 let kinds;
 
 /**
+ * Its id and its kind, if it is one of Node's native resources.
  * @param {Internals} internals
- * @param {Untyped} resource
+ * @param {unknown} resource
+ * @returns {[number, number | undefined] | []}
  */
-function kindOfResource({ bindings: { asyncWrap } }, resource) {
+function identify({ bindings: { asyncWrap, tcpWrap } }, resource) {
   if (kinds === undefined) {
     kinds = [];
     for (const [type, provider] of Object.entries(asyncWrap.Providers))
       kinds[provider] = kindOf(type);
   }
-  return kinds[resource?.getProviderType?.()];
+  // A port hides these two, and a socket's fields may hold anything.
+  const { getAsyncId, getProviderType } = tcpWrap.TCP.prototype;
+  try {
+    return resource ? [getAsyncId.call(resource), kinds[getProviderType.call(resource)]] : [];
+  } catch {
+    return [];
+  }
 }
 
 /**
@@ -34,10 +42,9 @@ function kindOfResource({ bindings: { asyncWrap } }, resource) {
  * @returns {number | undefined}
  */
 function adoptHandle(internals, handle) {
-  const kind = kindOfResource(internals, handle);
-  if (kind === undefined || !is({ kind: KINDS[kind] }, Trait.HANDLE)) return;
-  native.adoptHandle(handle.getAsyncId(), kind);
-  return handle.getAsyncId();
+  const [id, kind] = identify(internals, handle);
+  if (id && kind && is({ kind: KINDS[kind] }, Trait.HANDLE)) native.adoptHandle(id, kind);
+  return id;
 }
 
 /**
@@ -47,7 +54,7 @@ function adoptHandle(internals, handle) {
 function adoptOpen(internals) {
   const { asyncWrap, processMethods } = internals.bindings;
   const running = asyncWrap.lazyExecutionAsyncResource?.(0) ?? asyncWrap.executionAsyncResource(0);
-  const kind = kindOfResource(internals, running);
+  const [, kind] = identify(internals, running);
   if (kind && POOL_REQUESTS.includes(kind)) native.adoptRunning(kind);
 
   for (const owner of processMethods._getActiveHandles()) {

@@ -108,7 +108,7 @@ module.exports = (internals) => {
         return refresh.call(this);
       }),
     ),
-    followReferences(handle, (each) => adoptHandle(internals, each) ?? each.getAsyncId()),
+    followReferences(handle, (each) => Number(adoptHandle(internals, each))),
     followReferences(bindings.worker.Worker.prototype, (worker) => worker.getAsyncId()),
     onLookUp(stream, WRITES, noteSending),
     beforeMethods(stream, ['shutdown'], function () {

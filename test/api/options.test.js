@@ -8,6 +8,7 @@ const { test } = require('node:test');
 const looptrace = require('../..');
 const { REGISTER, runSource, scratch, traceFiles } = require('../support/run');
 
+const MAILBOX = 1024;
 const HEADER = 16 * 1024;
 const MIB = 1024 * 1024;
 
@@ -69,7 +70,7 @@ test('sizes are read as they are typed', () => {
     const recorder = looptrace.start({ bufferSize, dir: scratch() });
     const { size } = fs.statSync(recorder.path);
     recorder.stop();
-    assert.equal(size, HEADER + bytes + bytes / 16, bufferSize);
+    assert.equal(size, HEADER + bytes + bytes / 16 + MAILBOX, bufferSize);
   }
 });
 

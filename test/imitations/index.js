@@ -11,6 +11,7 @@ function imitating(name) {
   const library = path.join(scratch(), `${name}.so`);
   execFileSync('cc', [
     '-std=c23',
+    '-D_GNU_SOURCE',
     '-shared',
     '-fPIC',
     path.join(__dirname, `${name}.c`),

@@ -80,7 +80,7 @@ async function observe(args, settings = {}, options = {}) {
   oracle ??= { addon: buildAddon(), sites: callSitesOfUvRun() };
   const cwd = options.cwd ?? scratch();
   const report = path.join(cwd, 'report.jsonl');
-  const env = { WITNESS: JSON.stringify({ ...oracle, report, ...settings }) };
+  const env = { ...options.env, WITNESS: JSON.stringify({ ...oracle, report, ...settings }) };
   const outcome = await startNode(['-r', WITNESS, ...args], { cwd, env }).done;
   assert(fs.existsSync(report), `no report (${outcome.signal}): ${outcome.stderr}`);
   const parts = fs.readFileSync(report, 'utf8').trim().split('\n').map(JSON.parse);
@@ -105,8 +105,8 @@ async function verify(args, settings, options) {
 }
 
 /** As `verify`, for the text of a program. */
-function verifySource(source, settings, { name = 'app.js', flags = [] } = {}) {
-  return verify([...flags, name], settings, { cwd: scratch({ [name]: source }) });
+function verifySource(source, settings, { name = 'app.js', flags = [], env } = {}) {
+  return verify([...flags, name], settings, { env, cwd: scratch({ [name]: source }) });
 }
 
 const program = (name) => path.join(__dirname, 'programs', name);

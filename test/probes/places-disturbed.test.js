@@ -4,6 +4,7 @@
 
 const assert = require('node:assert/strict');
 const { describe, it } = require('node:test');
+const { imitating } = require('../imitations');
 const { DETAILS, needsOracle, verifySource, verifyTangle } = require('../oracle');
 
 const MISCHIEF = {
@@ -24,6 +25,19 @@ for (const detail of DETAILS) {
   describe(`places at ${detail} detail are true when`, needsOracle, () => {
     for (const [what, mischief] of Object.entries(MISCHIEF))
       it(what, () => verifyTangle({ detail, mischief }));
+
+    it('a timer comes due just after the probes have found none near', async () => {
+      const source = `
+        witness.start();
+        let left = 40;
+        (function spin() { if (left > 0) setImmediate(spin); })();
+        (function wait() {
+          witness.say('timer ' + left);
+          if (--left > 0) setTimeout(wait, 3 + (left % 23));
+        })();
+        process.on('beforeExit', () => witness.say('the end'));`;
+      await verifySource(source, { detail }, { env: imitating('leaping-clock') });
+    });
 
     it('nextTick was captured before recording, and ticks were waiting', async () => {
       const source = `

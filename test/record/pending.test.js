@@ -64,7 +64,7 @@ describe('pending', { concurrency: 3 }, () => {
       { env: { LOOPTRACE_BUFFER: '16KB' }, files: CLIENT },
     );
     assert(dead.dropped > 100_000);
-    assert.equal(fs.statSync(file).size, 3 * 16384);
+    assert.equal(fs.statSync(file).size, 3 * 16384 + 1024);
     for (const trace of [live, dead])
       assert.deepEqual(outline(trace), [
         'server 1',

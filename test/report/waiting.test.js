@@ -88,10 +88,10 @@ const ENDINGS = [
     "\nthrow new Error('quoted\\n    at other (/other.js:9:9)' + 'x'.repeat(5000));",
     { how: 'error', code: 1, line: 2, error: 'Error: quoted' },
   ],
-  ["throw 'text';", { how: 'error', code: 1, error: 'text' }],
+  ["throw 'text';", { how: 'error', code: 1, error: 'a thrown string: text' }],
   [
     "process.on('uncaughtException', () =>\nprocess.exit(9)); throw new Error('first');",
-    { how: 'exit', code: 9, line: 2, error: 'first' },
+    { how: 'exit', code: 9, line: 2, error: 'Error: first' },
   ],
   ["process.on('uncaughtException', () => {}); throw 1;", { how: 'finished', code: 0 }],
   ["process.kill(process.pid, 'SIGKILL');", { how: 'killed', signal: 'SIGKILL' }],
@@ -101,7 +101,8 @@ describe('the ending', { concurrency: 3 }, () => {
   for (const [source, expected] of ENDINGS) {
     it(`of ${source.replace('\n', ' ')}`, async () => {
       const { trace } = await run(source, { flags: ['--detail=drains'] });
-      const { location, ...rest } = trace.ending;
+      const { location, stack, ...rest } = trace.ending;
+      if (stack) assert.match(stack, /^at .*app\.js:\d/);
       assert.deepEqual({ ...rest, ...(location && { line: location.line }) }, expected);
       assert.deepEqual(trace.pending(), []);
     });
