@@ -72,7 +72,7 @@ test('a stalled worker is reported under its own thread, and can be terminated',
       const worker = new Worker(__filename);
       const poll = setInterval(() => {
         const name = require('node:fs').readdirSync('traces').find((each) => each.endsWith('t1.looptrace'));
-        if (!name || !load('traces/' + name).findings().some(({ stack }) => /culprit/.test(stack))) return;
+        if (!name || !load('traces/' + name).findings().some(({ kind, stack }) => kind === 'stall' && /culprit/.test(stack))) return;
         clearInterval(poll);
         worker.terminate();
       }, 50);

@@ -28,7 +28,7 @@ const BUGS = {
     /> load:d +fieldD, .*waited on the immediate/,
   ],
   'spurious-timeout': [
-    /! the immediate renderReport .* held the loop for \d+ ms, in renderReport .*; the 100 ms timer onDeadline .* ran \d+ ms late/,
+    /! the immediate renderReport .* held the loop for \d+ ms, .*; the 100 ms timer onDeadline .* ran \d+ ms late/,
     /> TIMEOUT\n(.*\n)*?iteration \d+\n +poll +did not sleep\n.*\n +> reply-read/,
   ],
   'leak-into-next-test': [

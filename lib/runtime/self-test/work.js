@@ -271,7 +271,7 @@ function stall() {
   let hasStack = false;
   while (!hasStack && Date.now() < deadline) {
     const findings = recorder.snapshot().findings();
-    hasStack = findings.some(({ stack }) => stack?.includes('.js:'));
+    hasStack = findings.some(({ kind, stack }) => kind === 'stall' && stack?.includes('.js:'));
   }
   if (hasStack) mark('stall reported');
   recorder.discard();
