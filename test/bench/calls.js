@@ -1,5 +1,5 @@
 'use strict';
-// The cost of `mark` and `where`, beside the calls that their targets name.
+// The cost of `mark`, `where` and `metrics`, beside calls that everyone knows.
 
 const looptrace = require('../..');
 const { median, printTable, ratio } = require('./tables');
@@ -39,6 +39,8 @@ module.exports = function timeCalls() {
   const recorder = looptrace.start();
   rows.push(compare('`mark`, a repeated label', "mark('label')", 'performance.now()'));
   rows.push(compare('`where`', 'where()', 'performance.now()'));
+  globalThis.recorder = recorder;
+  rows.push(compare('`metrics`', 'recorder.metrics()', 'performance.now()'));
   recorder.stop();
   printTable('Calls', ['Call', 'Time', 'Beside', 'Time', 'Ratio'], rows);
 };

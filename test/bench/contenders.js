@@ -37,6 +37,14 @@ module.exports = {
   untraced: {},
   drains: inMemory('drains'),
   'drains-file': toFile('drains'),
+  scraped: {
+    setUp() {
+      const recorder = start();
+      setInterval(() => recorder.metrics(), 1000).unref();
+    },
+  },
+  // As a capture leaves it.
+  captured: { setUp: () => start() && start({ detail: 'stacks' }).stop() },
   stopped: { setUp: () => start().stop() },
   'trace-events': { flags: ['--trace-event-categories', CATEGORIES] },
   tasks: { ...inMemory('tasks'), slowdown: 3 },

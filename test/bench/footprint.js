@@ -1,14 +1,17 @@
 'use strict';
 // Start-up time, memory, and how long a stretch of a saturated server the default ring holds.
 
+const assert = require('node:assert/strict');
 const { spawnSync } = require('node:child_process');
 const fs = require('node:fs');
 const path = require('node:path');
+const { setTimeout: sleep } = require('node:timers/promises');
 const { inScratch, resultOf } = require('./measure');
 const { median, printTable, whole, withSpread } = require('./tables');
 
 const START_UPS = 60;
 const SECONDS_OF_LOAD = 20;
+const STEADY_RATE = 1000;
 const MB = 1024 * 1024;
 const REGISTER = path.resolve(__dirname, '../../lib/register.js');
 
@@ -49,6 +52,24 @@ function serve(workload, detail) {
   }, SECONDS_OF_LOAD * 1000);
 }
 
+// At this rate each request has an iteration to itself, and so takes more room than under load.
+async function reachAtSteadyRate() {
+  const { loadedService } = require('../capture/support');
+  await using service = await loadedService({ isIdle: true, env: { LOOPTRACE_BUFFER: '256KB' } });
+  const agent = new (require('node:http').Agent)({ keepAlive: true });
+  const start = performance.now();
+  for (let sent = 0; sent < STEADY_RATE * SECONDS_OF_LOAD; await sleep(1))
+    for (; sent < ((performance.now() - start) * STEADY_RATE) / 1000; sent++)
+      service.get('/', agent).catch(() => {});
+  const { start: from, end, dropped } = service.ring().summary();
+  assert(dropped > 0, 'the ring never filled');
+  const minutes = (((end - from) / 60_000) * 8 * MB) / (256 * 1024);
+  return [
+    `\`drains\`: the ring's reach at ${whole(STEADY_RATE)} requests a second`,
+    `${minutes.toFixed(1)} min`,
+  ];
+}
+
 async function measureFootprint() {
   const rows = [await inScratch(timeStartUp)];
   const underLoad = (...args) => resultOf([process.execPath, __filename, ...args]);
@@ -67,6 +88,7 @@ async function measureFootprint() {
       `${seconds.toFixed(1)} s`,
     ]);
   }
+  rows.push(await reachAtSteadyRate());
   printTable('Footprint', ['', 'Measured'], rows);
 }
 

@@ -29,7 +29,7 @@ function capture({ cwd }, ...flags) {
 }
 
 /** The load goes on until the result is disposed of, or the service dies. */
-async function loadedService({ flags = [], env, timeout } = {}) {
+async function loadedService({ flags = [], env, timeout, isIdle = false } = {}) {
   const run = startNode([...flags, '-r', REGISTER, SERVICE], {
     env: { LOOPTRACE_DIR: 'traces', ...env },
     ...(timeout && { timeout }),
@@ -45,7 +45,7 @@ async function loadedService({ flags = [], env, timeout } = {}) {
   const counts = { answered: 0, lost: 0 };
   const round = () => Promise.all(Array.from({ length: CONNECTIONS }, () => request('/', agent)));
   await round();
-  let isOver = false;
+  let isOver = isIdle;
   (async () => {
     while (!isOver) counts.answered += (await round()).length;
   })().catch(() => counts.lost++);
