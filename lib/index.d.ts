@@ -358,7 +358,7 @@ export interface Metrics {
   callbacks: number;
   ticks: number;
   microtasks: number;
-  /** The longest callback with its drains since the last call of `metrics`. */
+  /** The longest callback with its drains that has ended since the last call of `metrics`. */
   longestTurn: number;
 }
 

@@ -10,6 +10,7 @@ const { native, shared, Code, DETAILS, ENDINGS } = require('./runtime/native');
 
 const MEBIBYTE = 1024 * 1024;
 const DEFAULT_SIZE = 8 * MEBIBYTE;
+const LONGEST_ERROR = 100;
 const LONGEST_PATH = 600;
 
 /**
@@ -139,12 +140,21 @@ function describeThread(internals) {
 function readMailOf(ring, path, settings) {
   /** @type {import('./capture/serve').Server | undefined} */
   let server;
-  const read = () =>
-    keepingRegExpStatics(() => {
-      const request = native.takeRequest(ring);
-      server ??= new (require('./capture/serve').Server)(ring, path, settings);
-      server.serve(request);
-    });
+  function read() {
+    const request = native.takeRequest(ring);
+    try {
+      keepingRegExpStatics(() => {
+        server ??= new (require('./capture/serve').Server)(ring, path, settings);
+        server.serve(request);
+      });
+    } catch (error) {
+      const status = {
+        id: JSON.parse(request).id,
+        error: String(Object(error).message).slice(0, LONGEST_ERROR),
+      };
+      if (!server?.isRecording) native.postStatus(ring, JSON.stringify(status), 0);
+    }
+  }
   shared.mailReaders.add(read);
   return () => {
     shared.mailReaders.delete(read);
@@ -169,19 +179,24 @@ function startRecorder(settings, leastDetail = 'drains') {
 
   /** @param {string | null} path */
   const open = (path) => {
-    const wantsSamples = stall === undefined ? hasFile : stall > 0;
-    const ring = native.openRing(
-      bufferSize,
+    const ring = native.openRing({
+      size: bufferSize,
       detail,
       path,
       about,
-      internals.timeOrigin,
-      stall ?? 0,
-      console,
-      wantsSamples,
-      dir !== undefined,
-    );
-    hooks.acquire();
+      timeOrigin: internals.timeOrigin,
+      stall: stall ?? 0,
+      wantsConsole: console,
+      wantsSamples: stall === undefined ? hasFile : stall > 0,
+      hasMailbox: dir !== undefined,
+    });
+    try {
+      hooks.acquire();
+    } catch (error) {
+      hooks.release();
+      native.closeRing(ring);
+      throw error;
+    }
     const stopReading = path && dir !== undefined ? readMailOf(ring, path, settings) : undefined;
     return new Recorder(ring, path, () => {
       stopReading?.();

@@ -96,28 +96,27 @@ static napi_value connect_to_node(napi_env env, napi_callback_info info) {
   return nullptr;
 }
 
-// openRing(size, detail, path | null, about, timeOrigin, stall, wantsConsole, wantsSamples,
-// hasMailbox)
+// openRing(options): see lib/runtime/addon.d.ts.
 static napi_value open_ring(napi_env env, napi_callback_info info) {
-  LT_ARGUMENTS(argv, 9);
+  LT_ARGUMENTS(argv, 1);
   char path[4096], about[sizeof((lt_header *)nullptr)->about];
-  size_t path_length = lt_names_text(env, argv[2], path, sizeof path);
+  size_t path_length = lt_names_text(env, property(env, argv[0], "path"), path, sizeof path);
   if (path_length + 4 >= sizeof path) return lt_throw_errno(env, ENAMETOOLONG);
-  lt_names_text(env, argv[3], about, sizeof about);
+  lt_names_text(env, property(env, argv[0], "about"), about, sizeof about);
   lt_ring_options options = {
-      .size = (size_t)lt_to_number(env, argv[0]),
-      .detail = (lt_detail)lt_to_number(env, argv[1]),
+      .size = (size_t)lt_to_number(env, property(env, argv[0], "size")),
+      .detail = (lt_detail)lt_to_number(env, property(env, argv[0], "detail")),
       .path = path_length > 0 ? path : nullptr,
       .about = about,
-      .time_origin = (uint64_t)lt_to_number(env, argv[4]),
-      .wants_console = lt_to_boolean(env, argv[6]),
-      .has_mailbox = lt_to_boolean(env, argv[8]),
+      .time_origin = (uint64_t)lt_to_number(env, property(env, argv[0], "timeOrigin")),
+      .wants_console = lt_to_boolean(env, property(env, argv[0], "wantsConsole")),
+      .has_mailbox = lt_to_boolean(env, property(env, argv[0], "hasMailbox")),
   };
   lt_ring *ring;
   int error = lt_ring_open(&ring, &options);
   if (error != 0) return lt_throw_errno(env, error);
-  ring->stall_ms = (uint32_t)lt_to_number(env, argv[5]);
-  ring->wants_samples = lt_to_boolean(env, argv[7]);
+  ring->stall_ms = (uint32_t)lt_to_number(env, property(env, argv[0], "stall"));
+  ring->wants_samples = lt_to_boolean(env, property(env, argv[0], "wantsSamples"));
   error = lt_tracer_add_ring(lt_this_tracer, ring);
   if (error != 0) return lt_throw_errno(env, error);
 
@@ -183,7 +182,9 @@ static napi_value take_totals(napi_env env, napi_callback_info info) {
     out[phase] = (double)journal->totals.in_phase[phase];
   lt_calls_settle(tracer);
   lt_journal_read_clock(journal);
-  out[journal->phase] += (double)(journal->now - journal->spans[0].start);
+  // One that is unknown may yet get its name, and its time with that.
+  if (journal->phase != LT_PHASE_UNKNOWN)
+    out[journal->phase] += (double)(journal->now - journal->spans[0].start);
   return nullptr;
 }
 

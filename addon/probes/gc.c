@@ -23,7 +23,7 @@ static void on_pause_end(v8_isolate *, int type, int flags, void *data) {
   lt_journal_read_clock(journal);
   lt_journal_gc(journal, start < journal->now ? start : journal->now,
                 (type == V8_GC_MAJOR ? LT_GC_MAJOR : 0) |
-                    (flags & V8_GC_ALL_AVAILABLE ? LT_GC_LAST_RESORT : 0),
+                    (flags & V8_GC_ALL_AVAILABLE ? LT_GC_THOROUGH : 0),
                 heap_size);
   tracer->gc_end = journal->now;
   if (type == V8_GC_MAJOR) lt_names_forget_addresses(tracer);

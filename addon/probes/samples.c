@@ -23,18 +23,25 @@ enum {
   EARLY_NS = 1000 * MILLISECOND,
   DEEPEST_FRAME = 256,
   USER_FRAMES = 4,
+  LARGEST_MAPPED = 256 * 1024, // characters; reading a bundle's map would itself hold the loop
 };
 
 typedef struct {
   uint16_t users[USER_FRAMES]; // innermost first; with none, a dependency's or Node's innermost
   uint16_t callee;
   int depth; // how many frames lie above the first
-  bool has_user, is_cut;
+  bool has_user, is_cut, is_in_bundle;
 } sample;
 
 static uint16_t site_of(lt_tracer *tracer, napi_value frame) {
   return lt_names_intern_unmapped(tracer, v8.frame_function(frame), v8.frame_script(frame),
                                   v8.frame_location(frame));
+}
+
+static bool is_in_bundle(const lt_tracer *tracer, napi_value frame) {
+  size_t length = 0;
+  napi_get_value_string_utf16(tracer->env, v8.frame_source(frame), nullptr, 0, &length);
+  return length > LARGEST_MAPPED;
 }
 
 static sample read_stack(lt_tracer *tracer, int limit) {
@@ -50,6 +57,7 @@ static sample read_stack(lt_tracer *tracer, int limit) {
         s = (sample){
             .callee = above ? site_of(tracer, above) : 0, .depth = f.index - 1, .has_user = true};
       s.users[count++] = site_of(tracer, f.frame);
+      s.is_in_bundle |= is_in_bundle(tracer, f.frame);
     } else if (f.origin != LT_ORIGIN_NONE) {
       above = f.frame;
       if (stand_in == nullptr || (f.origin == LT_ORIGIN_DEPENDENCY && !has_dependency))
@@ -107,6 +115,7 @@ static void take(lt_tracer *tracer, uint64_t turn, uint64_t delay) {
   lt_note note = delay < LATE_NS ? LT_NOTE_SAMPLED : discount_top_frame(&s);
   lt_journal_sample(journal, note, s.users[0], s.callee);
   if (s.users[1] != 0) lt_journal_sample(journal, LT_NOTE_CALLED_FROM, s.users[1], s.users[2]);
+  if (!s.has_user || s.is_in_bundle) return;
   for (int i = 0; i < USER_FRAMES - 1; i++) remember(samples, s.users[i]);
   // Reading a source map for the first time can take longer than a turn that is not slow.
   if (journal->now - turn >= NEARLY_SLOW_NS) samples->slow_site_count = samples->site_count;

@@ -78,8 +78,9 @@ static void on_interrupt(v8_isolate *, void *) {
   if (is_timely && stack[0] != '\0' && !dog->has_programs_frame) {
     memcpy(stall->stack, stack, sizeof stack);
     dog->has_programs_frame = has_programs_frame;
-    stall->is_stack_late = !dog->is_sampling && !stall->ticks_advance && !stall->microtasks_advance;
-    if (!dog->is_sampling) store(dog);
+    stall->is_stack_late =
+        !dog->awaits_stack && !stall->ticks_advance && !stall->microtasks_advance;
+    if (!dog->awaits_stack) store(dog);
   }
   uv_mutex_unlock(&dog->lock);
 }
@@ -99,10 +100,10 @@ static bool is_worth_waiting(const lt_watchdog *dog, uint64_t waited) {
 }
 
 // Samples until a stack has a frame of the program's. In a chain of `await`s most have none.
-static void sample_stack(lt_watchdog *dog) {
+static void wait_for_stack(lt_watchdog *dog) {
   uint64_t start = lt_platform_time();
   dog->has_answered = dog->has_programs_frame = false;
-  dog->is_sampling = true;
+  dog->awaits_stack = true;
   while (!dog->has_programs_frame && !dog->is_stopping &&
          lt_tracer_is_in_turn(dog->tracer, dog->turn.start) &&
          is_worth_waiting(dog, lt_platform_time() - start)) {
@@ -110,7 +111,7 @@ static void sample_stack(lt_watchdog *dog) {
     // V8 would serve a request made right after an answer at the very same spot.
     uv_cond_timedwait(&dog->wake, &dog->lock, NS_BETWEEN_SAMPLES);
   }
-  dog->is_sampling = false;
+  dog->awaits_stack = false;
 }
 
 static void report(lt_watchdog *dog) {
@@ -134,7 +135,7 @@ static void report(lt_watchdog *dog) {
   if (!turn->is_reported) lt_start_up_begin(&turn->start_up, dog->tracer, &stall, threshold(dog));
   turn->awaits_printing |= !turn->is_reported;
   turn->is_reported = true;
-  sample_stack(dog);
+  wait_for_stack(dog);
   store(dog);
 }
 

@@ -33,7 +33,7 @@ struct lt_watchdog {
   uint64_t last_look;
   lt_watched_turn turn;
   lt_stall stall; // the latest report
-  bool is_sampling, is_interrupting, has_answered, has_programs_frame;
+  bool awaits_stack, is_interrupting, has_answered, has_programs_frame;
 
   uint64_t unprinted;
   uint64_t budget_spent_until; // see print_if_allowed

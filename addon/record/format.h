@@ -184,7 +184,7 @@ typedef enum {
 enum { LT_VIA_SHIFT = 2, LT_HAS_SCOPE = 16, LT_HAS_EXECUTOR = 32, LT_HAS_PROMISE = 64 };
 
 // The second number of a collection has these flags, and above them the heap's size in KiB.
-enum { LT_GC_MAJOR = 1, LT_GC_LAST_RESORT = 2, LT_GC_SIZE_SHIFT = 2 };
+enum { LT_GC_MAJOR = 1, LT_GC_THOROUGH = 2, LT_GC_SIZE_SHIFT = 2 };
 
 // How each step of a repeat derives its cause, subscriber and settler from the step before.
 enum { LT_CAUSE_ADVANCES = 1, LT_SUBSCRIBER_ADVANCES = 2, LT_SETTLER_ADVANCES = 4 };

@@ -147,7 +147,7 @@ void lt_journal_begin_task(lt_journal *journal, const lt_work *work);
 void lt_journal_threw(lt_journal *journal, bool aborts_drain, bool queues_are_empty);
 
 void lt_journal_mark(lt_journal *journal, const lt_mark *mark);
-// `flags` are LT_GC_MAJOR and LT_GC_LAST_RESORT.
+// `flags` are LT_GC_MAJOR and LT_GC_THOROUGH.
 void lt_journal_gc(lt_journal *journal, uint64_t start, unsigned flags, size_t heap_size);
 // One of the notes of probes/samples.c. Either site may be 0.
 void lt_journal_sample(lt_journal *journal, lt_note note, uint16_t first, uint16_t second);

@@ -209,7 +209,7 @@
   X(END_LOST, 1024)    /* a span whose end was overwritten */                                      \
   X(INTERNAL, 2048)    /* work that is not the user's */                                           \
   X(IN_TURN, 4096)     /* a folded row that alternates with its neighbours */                      \
-  X(LAST_RESORT, 8192) /* a collection that V8 made for want of memory */
+  X(THOROUGH, 8192)    /* a collection of all the garbage that V8 can find */
 
 #define LT_DETAIL_ENUM(id, name) LT_DETAIL_##id,
 #define LT_PHASE_ENUM(id, name) LT_PHASE_##id,

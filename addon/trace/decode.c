@@ -187,7 +187,7 @@ LT_APART static void read_two_numbers(decoder *d, lt_rare_op op, uint64_t earlie
     uint64_t start = first < d->time ? (d->time - first) << LT_TIME_SHIFT : 0;
     pause->start = start > earliest && start <= pause->end ? start : earliest;
     pause->is_major = second & LT_GC_MAJOR;
-    pause->flags = second & LT_GC_LAST_RESORT ? LT_FLAG_LAST_RESORT : 0;
+    pause->flags = second & LT_GC_THOROUGH ? LT_FLAG_THOROUGH : 0;
     pause->heap_size = (uint64_t)(uint32_t)(second >> LT_GC_SIZE_SHIFT) * 1024;
     lt_spans_point(spans, pause);
   } else {

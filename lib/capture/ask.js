@@ -15,7 +15,7 @@ const PATIENCE_MS = 4000;
 
 /**
  * @typedef {import('./mailbox').Mailbox} Mailbox
- * @typedef {{ refusal: 'gone' | 'busy' | 'silent' | 'interrupted' } | { error: string }} Refusal
+ * @typedef {{ refusal: 'gone' | 'busy' | 'moved' | 'silent' | 'interrupted' } | { error: string }} Refusal
  */
 
 /**
@@ -38,10 +38,9 @@ async function waitFor(look, time) {
  */
 function claimFile(folder, { file }) {
   const name = path.join(folder, `${path.basename(String(file), '.capture')}.capture`);
-  const fd = fs.openSync(
-    name,
-    fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK,
-  );
+  const { O_NOFOLLOW, O_NONBLOCK, O_RDONLY } = fs.constants;
+  if (!fs.existsSync(name)) return undefined;
+  const fd = fs.openSync(name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
   removeIfPossible(name);
   return fd;
 }
@@ -61,7 +60,10 @@ async function begin(mailbox, request, folder, signal) {
     const { status } = mailbox;
     const isOurs = status.id === request.id;
     if (isOurs && status.error !== undefined) return { error: String(status.error) };
-    if (isOurs && status.isRecording !== undefined) return { fd: claimFile(folder, status) };
+    if (isOurs && status.isRecording !== undefined) {
+      const fd = claimFile(folder, status);
+      return fd === undefined ? { refusal: 'moved' } : { fd };
+    }
     if (!mailbox.isAttended) return { refusal: 'gone' };
     if (isOurs) return undefined;
     if (status.isRecording) return { refusal: 'busy' };
@@ -69,6 +71,7 @@ async function begin(mailbox, request, folder, signal) {
   }
   const outcome = (await waitFor(look, PATIENCE_MS)) ?? { refusal: 'silent' };
   mailbox.withdraw(request.id);
+  if ('refusal' in outcome && outcome.refusal === 'moved') mailbox.send({ id: request.id });
   return outcome;
 }
 

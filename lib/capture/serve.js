@@ -10,7 +10,8 @@ const { checkOptions } = require('../options');
 const { native } = require('../runtime/native');
 const { REQUEST } = require('./protocol');
 
-const LONGEST_ERROR = 150;
+// The command takes the file as soon as it sees it.
+const UNCLAIMED_MS = 5000;
 
 /** The hooks are loaded only now, and those of another release would not fit this addon. */
 function refuseIfReplaced() {
@@ -52,16 +53,16 @@ class Server {
   #begin({ id, for: time, ...asked }) {
     // First, so that whoever asked last does not take the new file for its own.
     this.#post({ id });
-    try {
-      refuseIfReplaced();
-      removeIfPossible(this.#file);
-      const { console, stall } = this.#settings;
-      const settings = { console, stall, ...asked, file: this.#file };
-      this.#capture = { id, recorder: require('../recorder').startRecorder(settings) };
-      this.#post({ id, isRecording: true }, time);
-    } catch (error) {
-      this.#post({ id, error: String(Object(error).message).slice(0, LONGEST_ERROR) });
-    }
+    refuseIfReplaced();
+    removeIfPossible(this.#file);
+    const { console, stall } = this.#settings;
+    const settings = { console, stall, ...asked, file: this.#file };
+    this.#capture = { id, recorder: require('../recorder').startRecorder(settings) };
+    this.#post({ id, isRecording: true }, time);
+  }
+
+  get isRecording() {
+    return this.#capture !== undefined;
   }
 
   finish() {
@@ -70,17 +71,22 @@ class Server {
     this.#capture = undefined;
     takeCensus(reachInternals());
     recorder.discard();
-    this.#post({ id, isRecording: false });
+    this.#post({ id, isRecording: false }, fs.existsSync(this.#file) ? UNCLAIMED_MS : 0);
+  }
+
+  #onAlarm() {
+    if (this.isRecording) return this.finish();
+    removeIfPossible(this.#file);
+    this.#post({});
   }
 
   /** @param {string} text of a request, or empty */
   serve(text) {
-    if (native.isAlarmDue(this.#ring)) this.finish();
+    if (native.isAlarmDue(this.#ring)) this.#onAlarm();
     if (text === '') return;
-    // Whoever wrote a request that this refuses hears nothing.
     const request = checkOptions(JSON.parse(text), REQUEST);
     if (request.for === undefined && request.id === this.#capture?.id) this.finish();
-    if (request.for !== undefined && this.#capture === undefined) this.#begin(request);
+    if (request.for !== undefined && !this.isRecording) this.#begin(request);
   }
 }
 

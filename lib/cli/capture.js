@@ -91,7 +91,9 @@ function whySilent(trace, earlier) {
   const holder = trace
     .findings()
     .find((each) => each.end >= end && ['starvation', 'blocking'].includes(each.kind));
-  return `its loop is stuck${holder ? `: ${holder.message}` : ''}`;
+  return holder
+    ? `its loop is stuck: ${holder.message}`
+    : 'it may be stuck outside JavaScript, or short of a processor';
 }
 
 /** @param {Trace} trace */
@@ -137,6 +139,8 @@ module.exports = async function captureCommand(args) {
     const reasons = {
       gone: () => `${title} ended before it could answer`,
       busy: () => `${title} is making another capture; try again when that has ended`,
+      moved: () =>
+        `${title} records captures beside its ring, which has since been moved to another folder`,
       interrupted: () => 'interrupted before the capture began',
       silent: () =>
         `${title} did not answer in ${PATIENCE_MS / 1000} s; ${whySilent(loadTrace(file), ring)}`,

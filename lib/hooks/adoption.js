@@ -48,6 +48,18 @@ function adoptHandle(internals, handle) {
 }
 
 /**
+ * @param {Internals} internals
+ * @param {Untyped} owner a socket, a server or the like
+ */
+function adoptHandlesOf(internals, owner) {
+  const socket = adoptHandle(internals, owner._handle ?? owner);
+  // The socket under TLS, and the parser that reads for a server.
+  adoptHandle(internals, owner._handle?._parent);
+  const parser = adoptHandle(internals, Object.getOwnPropertyDescriptor(owner, 'parser')?.value);
+  if (parser && socket) fact(Relation.aliased, parser, socket, 0);
+}
+
+/**
  * Node lists only the handles that are referenced; the others are adopted when they next are.
  * @param {Internals} internals
  */
@@ -58,11 +70,11 @@ function adoptOpen(internals) {
   if (kind && POOL_REQUESTS.includes(kind)) native.adoptRunning(kind);
 
   for (const owner of processMethods._getActiveHandles()) {
-    const socket = adoptHandle(internals, owner._handle ?? owner);
-    // The socket under TLS, and the parser that reads for a server.
-    adoptHandle(internals, owner._handle?._parent);
-    const parser = adoptHandle(internals, owner.parser);
-    if (parser && socket) fact(Relation.aliased, parser, socket, 0);
+    try {
+      adoptHandlesOf(internals, owner);
+    } catch {
+      // The program has made its socket into something else.
+    }
   }
 }
 

@@ -24,8 +24,23 @@ function ownText(error, key) {
 /** @param {string} text */
 const firstLineOf = (text) => text.slice(0, LONGEST_LINE).split('\n')[0];
 
-/** @param {string} line */
-const isFrame = (line) => line.startsWith('    at ');
+/**
+ * No regular expression, since an `exit` listener may be about to read `RegExp.$1`.
+ * @param {string} line
+ */
+function isFrame(line) {
+  const place = line.endsWith(')') ? line.slice(line.lastIndexOf('(') + 1, -1) : line;
+  const isPosition =
+    place.split(':').length > 2 &&
+    place
+      .split(':')
+      .slice(-2)
+      .every((part) => Number(part) > 0);
+  return (
+    line.startsWith('    at ') &&
+    (isPosition || place === '<anonymous>' || place.startsWith('index '))
+  );
+}
 
 /** @param {object} error */
 function classOf(error) {
@@ -38,21 +53,23 @@ function classOf(error) {
 }
 
 /**
- * The first run of frames after the message, which may quote another stack.
+ * A message may quote another stack, and may have changed since this one was written. So they are
+ * the first run of frames after it, or else the last run.
  * @param {string} stack
  * @param {string} message
  */
 function framesOf(stack, message) {
   const at = message === '' ? -1 : stack.indexOf(`: ${message}`);
-  const lines = stack
-    .slice(at === -1 ? 0 : at + message.length)
+  /** @type {string[][]} */
+  const runs = [[]];
+  for (const line of stack
+    .slice(at === -1 ? 0 : at + message.length + 2)
     .split('\n')
-    .slice(1);
-  const first = lines.findIndex(isFrame);
-  const end = lines.findIndex((line, index) => index > first && !isFrame(line));
-  return first === -1
-    ? []
-    : lines.slice(first, end === -1 ? undefined : end).map((line) => line.trim());
+    .slice(1)) {
+    if (isFrame(line)) runs[runs.length - 1].push(line.trim());
+    else runs.push([]);
+  }
+  return runs.filter((run) => run.length > 0).at(at === -1 ? -1 : 0) ?? [];
 }
 
 /**

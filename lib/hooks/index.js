@@ -55,9 +55,13 @@ function hooksFor(internals, detail, { hasConsole, hasFile }) {
 
   return {
     acquire() {
-      for (const hook of hooks) if (hook.users++ === 0) hook.patch.apply();
       const isFirstToFollow = detail > 0 && !shared.details.slice(1).some(Boolean);
-      countRecorder(1);
+      try {
+        // All are counted first, so that `release` is right even if one throws.
+        for (const hook of hooks.filter((each) => each.users++ === 0)) hook.patch.apply();
+      } finally {
+        countRecorder(1);
+      }
       if (isFirstToFollow) require('./adoption').adoptOpen(internals);
     },
     release() {

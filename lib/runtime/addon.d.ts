@@ -164,17 +164,17 @@ export interface Addon {
   prepare(twin: AnyFunction, other: AnyFunction, sibling: AnyFunction, bound: AnyFunction): void;
   closureOf(fn: AnyFunction): Untyped[];
   connect(links: Links): void;
-  openRing(
-    size: number,
-    detail: number,
-    path: string | null,
-    about: string,
-    timeOrigin: number,
-    stall: number,
-    wantsConsole: boolean,
-    wantsSamples: boolean,
-    hasMailbox: boolean,
-  ): RingHandle;
+  openRing(options: {
+    size: number;
+    detail: number;
+    path: string | null;
+    about: string;
+    timeOrigin: number;
+    stall: number;
+    wantsConsole: boolean;
+    wantsSamples: boolean;
+    hasMailbox: boolean;
+  }): RingHandle;
   copyRing(ring: RingHandle, how: number, owner: number): Buffer;
   closeRing(ring: RingHandle): void;
   takeTotals(ring: RingHandle, numbers: Float64Array): void;

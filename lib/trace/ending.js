@@ -39,7 +39,7 @@ function endingOf(image) {
   const stack = frames.join('\n');
   const location = locationOf(site) ?? locationIn(stack);
   const mayBeAbort = how === 'killed' && (signal === undefined || ABORTS.includes(signal));
-  const heap = mayBeAbort ? exhaustedHeapOf(image.context) : undefined;
+  const heap = mayBeAbort ? exhaustedHeapOf(image.context, signal !== undefined) : undefined;
   return {
     how,
     ...(code !== undefined && { code }),

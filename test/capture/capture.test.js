@@ -122,7 +122,6 @@ describe('a capture', { concurrency: 3 }, () => {
       (await capture(app).done).stderr,
       /did not answer in 4 s; it seems to be suspended/,
     );
-    app.child.kill('SIGCONT');
     assert.equal(fs.readFileSync(filesOf(app)[0]).at(-1024), 0);
   });
 
@@ -132,6 +131,25 @@ describe('a capture', { concurrency: 3 }, () => {
     const { status, stderr } = await capture(app).done;
     assert.equal(status, 2);
     assert.match(stderr, /pid \d+ cannot capture: .*exists/);
+  });
+
+  it('says so if the process has run out of descriptors', async () => {
+    await using app = await obeying();
+    await app.value(
+      "(() => { try { for (;;) require('node:fs').openSync('.'); } catch { return 0; } })()",
+    );
+    assert.match((await capture(app).done).stderr, /cannot capture: /);
+    assert.deepEqual(await app.value('shared.details'), [1, 0, 0]);
+  });
+
+  it('is called off, and cleared away, if the ring has been moved', async () => {
+    await using app = await obeying();
+    const [ring] = filesOf(app);
+    fs.renameSync(ring, `${app.cwd}/moved.looptrace`);
+    const args = [CLI, 'capture', 'moved.looptrace', '--for', '1m', '-o', 'out'];
+    assert.match((await startNode(args, { cwd: app.cwd }).done).stderr, /has since been moved/);
+    while (fs.existsSync(`${ring}.capture`)) await sleep(100);
+    assert.deepEqual(await app.value('shared.details'), [1, 0, 0]);
   });
 
   it('says that a process is too old', async () => {

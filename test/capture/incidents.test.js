@@ -80,10 +80,9 @@ test('an ordering question is answered by a capture, on connections that were op
   for (const agent of [ann, bob]) agent.destroy();
 
   assert.deepEqual([trace.detail, trace.ending.how], ['stacks', 'stopped']);
-  assert.match(
-    trace.why('ann wrote', 'bob wrote').explanation,
-    /"ann wrote" is of .*request|of .*#\d+/,
-  );
+  const { verdict, explanation } = trace.why('ann wrote', 'bob wrote');
+  assert.equal(verdict, 'race', explanation);
+  assert.match(explanation, /is of the request #\d+ to credit .* of the request #\d+ to credit/);
   assert.deepEqual(
     Array.from(trace.follow('ann wrote').marks(), ({ label }) => label),
     ['ann wrote'],

@@ -66,6 +66,18 @@ test('each recorder has its own baseline and its own longest turn', () => {
   assert.deepEqual(stopped, { ...other, longestTurn: 0 });
 });
 
+test('no total falls when recording began inside the loop', () => {
+  const [early, late] = evaluate(`${WORK}
+    setTimeout(() => {
+      const recorder = start();
+      spin(5);
+      const early = recorder.metrics();
+      setImmediate(() => print([early.phases, recorder.metrics().phases]));
+    });`);
+  for (const phase in early) assert(early[phase] >= 0 && late[phase] >= early[phase], phase);
+  assert(late.timers >= 5);
+});
+
 test("the preload's recorder can be imported, and is null where it could not record", () => {
   const source = `import { recorder } from 'looptrace/register';
     console.log(JSON.stringify(recorder && [recorder.snapshot().ending.how, recorder.path.endsWith('.looptrace')]));`;

@@ -7,6 +7,7 @@ const fs = require('node:fs');
 const path = require('node:path');
 const { describe, it } = require('node:test');
 const { load } = require('../..');
+const { filesOf, runPreloaded } = require('../formats/fixtures');
 const { CLI, REGISTER, ROOT, scratch, startNode, traceFiles } = require('../support/run');
 
 const sourceOf = (name) => fs.readFileSync(path.join(__dirname, 'waiting', `${name}.cjs`), 'utf8');
@@ -107,6 +108,25 @@ describe('the ending', { concurrency: 3 }, () => {
       assert.deepEqual(trace.pending(), []);
     });
   }
+
+  for (const thrown of [
+    "new DOMException('bad\\n    at SECRET')",
+    "((e) => Object.assign(e, { message: 'now ' + e.stack.length }))(new Error('a\\n    at SECRET (/x.js:1:2)\\nb'))",
+    "Object.assign(new Error('SECRET'), { cause: 'SECRET', code: 'E_MINE' })",
+  ]) {
+    it(`keeps the message of ${thrown} out of a file without console lines`, () => {
+      const [file] = filesOf(runPreloaded(`throw ${thrown};`));
+      assert.equal(load(file).ending.location.line, 1);
+      assert(!fs.readFileSync(file).includes('SECRET'));
+    });
+  }
+
+  it('is not put down to the heap after a heap snapshot', () => {
+    const killed = runPreloaded(
+      "require('node:v8').getHeapSnapshot(); process.kill(process.pid, 9);",
+    );
+    assert.deepEqual(load(filesOf(killed)[0]).ending, { how: 'killed' });
+  });
 
   it("runs none of the program's code", async () => {
     const { stdout } = await startNode([
