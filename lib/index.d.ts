@@ -301,7 +301,12 @@ export interface TraceInfo {
   pid: number;
   /** 0 for the main thread. */
   threadId: number;
-  /** The program's entry file. */
+  /** A worker's `name`. */
+  threadName: string;
+  /** The nearest process above this one that had the preload, and its entry file's name; 0 and empty if there is none. */
+  parentPid: number;
+  parentScript: string;
+  /** The thread's entry file. */
   script: string;
   cwd: string;
   node: string;

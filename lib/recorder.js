@@ -6,12 +6,11 @@ const { takeCensus } = require('./hooks/endings');
 const { reachInternals } = require('./hooks/internals');
 const keepingRegExpStatics = require('./hooks/regexp-statics');
 const { metricsOf, takeTotals } = require('./metrics');
-const { native, shared, Code, DETAILS, ENDINGS } = require('./runtime/native');
+const { native, shared, Code, DETAILS, ENDINGS, KINDS } = require('./runtime/native');
+const { describeThread } = require('./thread-info');
 
-const MEBIBYTE = 1024 * 1024;
-const DEFAULT_SIZE = 8 * MEBIBYTE;
+const DEFAULT_SIZE = 8 * 1024 * 1024;
 const LONGEST_ERROR = 100;
-const LONGEST_PATH = 600;
 
 /**
  * @typedef {import('.').Recorder} PublicRecorder
@@ -90,47 +89,6 @@ class Recorder {
 }
 
 /**
- * With `-e`, and in a worker until its preloads have run, an argument stands where the script would.
- * @param {import('./hooks/internals').Internals} internals
- */
-function scriptOf({ process, threadId, modules }) {
-  const hasNone =
-    threadId === 0
-      ? modules.options.getOptionValue('[has_eval_string]')
-      : Object(module).isPreloading;
-  return hasNone ? '' : String(process.argv[1] ?? '');
-}
-
-/**
- * V8's own figure includes the young generation, which dwarfs a limit that was set low.
- * @param {import('./hooks/internals').Internals} internals
- */
-function heapLimitOf({ process, threadId }) {
-  const flags = [process.env.NODE_OPTIONS, ...process.execArgv].join(' ');
-  const asked = Array.from(flags.matchAll(/--max[-_]old[-_]space[-_]size=(\d+)/g)).at(-1)?.[1];
-  const ofWorker =
-    threadId > 0 && require('node:worker_threads').resourceLimits.maxOldGenerationSizeMb;
-  return Math.min(native.heapLimit(), Number(asked ?? ofWorker) * MEBIBYTE || Infinity);
-}
-
-/** @param {import('./hooks/internals').Internals} internals */
-function describeThread(internals) {
-  const { process, threadId, wallOrigin, projectFolder } = internals;
-  /** @type {import('.').TraceInfo} */
-  const info = {
-    pid: process.pid,
-    threadId,
-    script: scriptOf(internals).slice(-LONGEST_PATH),
-    cwd: projectFolder.slice(-LONGEST_PATH),
-    node: process.versions.node,
-    uv: process.versions.uv,
-    timeOrigin: wallOrigin,
-    heapLimit: heapLimitOf(internals),
-  };
-  return JSON.stringify(info);
-}
-
-/**
  * Answers requests for a capture. What serves them is loaded when the first one comes.
  * @param {import('./runtime/addon').RingHandle} ring
  * @param {string} path
@@ -198,6 +156,9 @@ function startRecorder(settings, leastDetail = 'drains') {
       throw error;
     }
     const stopReading = path && dir !== undefined ? readMailOf(ring, path, settings) : undefined;
+    // A worker's preloads and its script run in one callback of its port.
+    if (internals.threadId > 0 && Object(module).isPreloading)
+      native.adoptRunning(KINDS.indexOf('script'));
     return new Recorder(ring, path, () => {
       stopReading?.();
       hooks.release();

@@ -7,7 +7,8 @@
 #include "glue.h"
 
 // FIRST has the relation, with how to record it in the next byte. SECOND and THIRD have the object
-// and the other, and FOURTH the sites of a name and, above that, of a function.
+// and the other, and FOURTH the sites of a name and, above that, of a function. Leaves the
+// fact's site in FIRST.
 static napi_value note_fact(napi_env, napi_callback_info) {
   lt_tracer *tracer = lt_this_tracer;
   if (!lt_tracer_follows_tasks(tracer)) return nullptr;
@@ -21,8 +22,9 @@ static napi_value note_fact(napi_env, napi_callback_info) {
       .site = (uint16_t)sites,
       .function = (uint16_t)(sites >> LT_SITE_BITS),
   };
-  lt_scopes_fact(tracer, fact, (unsigned)(first >> 8));
+  uint16_t site = lt_scopes_fact(tracer, fact, (unsigned)(first >> 8));
   lt_unfinished_hear(tracer, &fact);
+  lt_journal_set_slot(&tracer->journal, LT_SLOT_FIRST, site);
   return nullptr;
 }
 
@@ -38,6 +40,30 @@ static napi_value site_of_name(napi_env env, napi_callback_info info) {
   lt_site site = {.name = name, .file = ""};
   site.name_length = (uint32_t)lt_names_text(env, argv[0], name, sizeof name);
   return lt_number(env, lt_sites_intern(&lt_this_tracer->journal.sites, site));
+}
+
+// usersSite(name, file, line, column), or 0 if the file is not the user's. The numbers count
+// from 1.
+static napi_value users_site(napi_env env, napi_callback_info info) {
+  LT_ARGUMENTS(argv, 4);
+  lt_tracer *tracer = lt_this_tracer;
+  v8_location location = {(int)lt_to_number(env, argv[2]) - 1, (int)lt_to_number(env, argv[3]) - 1};
+  uint16_t site = lt_names_intern(tracer, argv[0], argv[1], location);
+  return lt_number(env, lt_sites_origin(&tracer->journal.sites, site) == LT_ORIGIN_USER ? site : 0);
+}
+
+// nameStep(site), unless the running callback or task is known to be the user's already.
+static napi_value name_step(napi_env env, napi_callback_info info) {
+  LT_ARGUMENTS(argv, 1);
+  lt_tracer *tracer = lt_this_tracer;
+  if (!lt_tracer_follows_tasks(tracer)) return nullptr;
+  lt_calls_settle(tracer);
+  const lt_span *top = tracer->journal.top;
+  if ((top->type == LT_TYPE_CALLBACK || top->type == LT_TYPE_TASK) &&
+      top->work.kind != LT_KIND_SCRIPT &&
+      lt_sites_origin(&tracer->journal.sites, top->work.function) != LT_ORIGIN_USER)
+    lt_journal_name_step(&tracer->journal, (uint16_t)lt_to_number(env, argv[0]));
+  return nullptr;
 }
 
 static bool is_in_events(const lt_site *site) {
@@ -108,6 +134,8 @@ bool lt_export_facts(napi_env env, napi_value exports) {
       LT_FUNCTION("siteOfListener", site_of_listener),
       LT_FUNCTION("sourceOfCaller", source_of_caller),
       LT_FUNCTION("learnBuiltin", learn_builtin),
+      LT_FUNCTION("usersSite", users_site),
+      LT_FUNCTION("nameStep", name_step),
       LT_FUNCTION("adoptHandle", adopt_handle),
       LT_FUNCTION("adoptRunning", adopt_running),
   };

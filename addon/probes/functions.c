@@ -44,7 +44,12 @@ static napi_value name_of(napi_env env, napi_value function, lt_role role) {
   const char *resolver = role == ROLE_RESOLVES ? "resolve" : "reject";
   if (settles(role) && napi_create_string_latin1(env, resolver, NAPI_AUTO_LENGTH, &name) == napi_ok)
     return name;
-  return v8.function_inferred_name(function);
+  // A computed name belongs to one closure, and V8's guess from the code around it is not that.
+  char guess[LT_MAX_SITE_NAME], own[LT_MAX_SITE_NAME];
+  name = v8.function_inferred_name(function);
+  lt_names_text(env, name, guess, sizeof guess);
+  lt_names_text(env, v8.function_debug_name(function), own, sizeof own);
+  return strcmp(guess, own) == 0 ? name : nullptr;
 }
 
 static bool is_microtask_wrapper(const lt_site *site) {

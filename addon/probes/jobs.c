@@ -116,6 +116,8 @@ bool lt_jobs_run_reaction(lt_tracer *tracer, const lt_work *subscription, bool i
   bool begins_adoption = work.kind == LT_KIND_ADOPT;
   if (begins_adoption) {
     work.subscriber = work.settler = work.cause;
+    work.site = subscription->site;
+    work.flags = subscription->flags;
     work.asked_at = subscription->asked_at;
     if (work.cause == subscription->subscriber) work.act = subscription->act;
   } else {

@@ -80,6 +80,7 @@ static lt_site site_as_run(const lt_tracer *tracer, site_texts *texts, napi_valu
   lt_site site = {.name = texts->name, .file = texts->path};
   site.name_length = (uint32_t)lt_names_text(tracer->env, name, texts->name, sizeof texts->name);
   site.file_length = (uint32_t)lt_names_text(tracer->env, file, texts->path, sizeof texts->path);
+  if (strstr(texts->name, "<computed>") != nullptr) site.name_length = 0;
   site.origin = lt_names_origin(tracer->names, texts->path);
   if (location.line >= 0) {
     site.line = (uint32_t)location.line + 1;

@@ -90,7 +90,7 @@ static void name_callback(lt_tracer *tracer, uint16_t function, bool is_handler)
         (is_same && (old->name_length > 0 || work->function == function)))
       return;
   }
-  lt_journal_name_callback(journal, function);
+  lt_journal_name_step(journal, function);
 }
 
 static lt_act locate(lt_tracer *tracer, const lt_caller *caller, bool may_repeat) {
@@ -149,7 +149,7 @@ static void note_event(lt_tracer *tracer, const lt_fact *subscription) {
   executor->event_rank = rank;
 }
 
-void lt_scopes_fact(lt_tracer *tracer, lt_fact fact, unsigned how) {
+uint16_t lt_scopes_fact(lt_tracer *tracer, lt_fact fact, unsigned how) {
   lt_scopes *scopes = &tracer->scopes;
   lt_calls_settle(tracer);
   if (how & LT_FACT_LOCATED) {
@@ -172,6 +172,7 @@ void lt_scopes_fact(lt_tracer *tracer, lt_fact fact, unsigned how) {
     scope->is_batch = how & LT_FACT_BATCHES;
     scope->path_count = scope->relay_count = 0;
   }
+  return fact.site;
 }
 
 void lt_scopes_locate_mark(lt_tracer *tracer, lt_mark *mark) {

@@ -13,7 +13,7 @@ enum {
   LT_FACT_BATCHES = 16, // that scope may deliver several messages
 };
 
-void lt_scopes_fact(lt_tracer *tracer, lt_fact fact, unsigned how);
+uint16_t lt_scopes_fact(lt_tracer *tracer, lt_fact fact, unsigned how);
 // A stream hands on its next chunk, to `read` or to a pipe. What runs from here on is for that.
 void lt_scopes_take_chunk(lt_tracer *tracer);
 // Sets the site and the act of a mark.

@@ -217,7 +217,7 @@ LT_RARELY void lt_journal_deny_usual_kind(lt_journal *journal) {
   }
 }
 
-void lt_journal_name_callback(lt_journal *journal, uint16_t function) {
+void lt_journal_name_step(lt_journal *journal, uint16_t function) {
   journal->top->work.function = function;
   EACH_RING (ring) {
     if (ring->detail != LT_DETAIL_DRAINS)

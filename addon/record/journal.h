@@ -130,8 +130,8 @@ void lt_journal_begin_callback(lt_journal *journal);
 void lt_journal_describe_callback(lt_journal *journal, const lt_work *work);
 // The open callback may not be what `lt_usual_kind_in` says.
 void lt_journal_deny_usual_kind(lt_journal *journal);
-// The open callback turns out to run this function.
-void lt_journal_name_callback(lt_journal *journal, uint16_t function);
+// The open callback or task turns out to run this function.
+void lt_journal_name_step(lt_journal *journal, uint16_t function);
 void lt_journal_end_callback(lt_journal *journal);
 
 void lt_journal_begin_ticks(lt_journal *journal);

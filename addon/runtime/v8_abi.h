@@ -74,6 +74,7 @@ enum { V8_STACK_OVERVIEW = 0x4f };
   X(frame_function, napi_value, (napi_value), "_ZNK2v810StackFrame15GetFunctionNameEv") \
   X(function_name, napi_value, (napi_value), "_ZNK2v88Function7GetNameEv") \
   X(function_inferred_name, napi_value, (napi_value), "_ZNK2v88Function15GetInferredNameEv") \
+  X(function_debug_name, napi_value, (napi_value), "_ZNK2v88Function12GetDebugNameEv") \
   X(function_line, int, (napi_value), "_ZNK2v88Function19GetScriptLineNumberEv") \
   X(function_column, int, (napi_value), "_ZNK2v88Function21GetScriptColumnNumberEv") \
   X(function_origin, v8_large_result, (napi_value), "_ZNK2v88Function15GetScriptOriginEv") \

@@ -331,7 +331,8 @@ static void read_record(decoder *d) {
     open_task(d);
     break;
   case LT_OP_DESCRIBE:
-    if (require(d, lt_spans_top(spans)->type == LT_TYPE_CALLBACK))
+    lt_spans_split_repeat(spans);
+    if (require(d, lt_event_runs_code(lt_spans_top(spans))))
       lt_get_work(&d->in, &lt_spans_top(spans)->work, spans->last_id, d->time);
     break;
   case LT_OP_MARK:

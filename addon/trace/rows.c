@@ -150,25 +150,37 @@ void lt_rows_of_last_mark(lt_rows *rows, const lt_trace *trace, const char *labe
 
 typedef struct {
   lt_sink sink;
-  uint64_t end;
-} end_search;
+  uint64_t start, end;
+} extent;
 
-static void note_end(lt_sink *sink, lt_event *event) {
-  end_search *search = (end_search *)sink;
-  if (event->end > search->end) search->end = event->end;
+static void extend(lt_sink *sink, lt_event *event) {
+  extent *e = (extent *)sink;
+  if (event->start < e->start) e->start = event->start;
+  if (event->end > e->end) e->end = event->end;
+}
+
+static extent extent_of(const lt_trace *trace) {
+  extent e = {{.close = extend}, UINT64_MAX, 0};
+  lt_decode(trace, &e.sink);
+  return e;
 }
 
 void lt_trace_extent(const lt_trace *trace, uint64_t *start, uint64_t *end) {
   *start = *end = trace->header->time_origin;
   if (trace->chunk_count == 0) return;
-  lt_trace last_chunk = *trace;
-  last_chunk.window = (lt_window){0, UINT64_MAX, 0, UINT64_MAX};
-  last_chunk.first_chunk = trace->chunk_count - 1;
-  end_search search = {{.close = note_end}, 0};
-  lt_decode(&last_chunk, &search.sink);
-
+  const lt_window *window = &trace->window;
   uint64_t first = trace->chunks[0]->time >> LT_TIME_SHIFT << LT_TIME_SHIFT;
-  *start = first > trace->window.from ? first : trace->window.from;
-  *end = search.end < trace->window.to ? search.end : trace->window.to;
+  extent e;
+  if (window->first_iteration > 0 || window->last_iteration < UINT64_MAX) {
+    e = extent_of(trace);
+    if (e.end != 0 && e.start > first) first = e.start;
+  } else {
+    lt_trace last_chunk = *trace;
+    last_chunk.window = (lt_window){0, UINT64_MAX, 0, UINT64_MAX};
+    last_chunk.first_chunk = trace->chunk_count - 1;
+    e = extent_of(&last_chunk);
+  }
+  *start = first > window->from ? first : window->from;
+  *end = e.end < window->to ? e.end : window->to;
   if (*end < *start) *end = *start;
 }

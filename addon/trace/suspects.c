@@ -22,6 +22,7 @@ typedef struct {
   uint64_t start, end, iteration;
   size_t row;
   unsigned victims;
+  size_t victim_rows[VICTIMS_EACH];
 } holder;
 
 typedef struct {
@@ -56,16 +57,26 @@ static lt_row *add(scanner *s, const lt_event *event, unsigned depth) {
 
 static holder *add_holder(scanner *s, const lt_event *event) {
   holder *h = &s->holders[s->holder_count++ % RECENT_HOLDERS];
-  *h = (holder){event->start, event->end, event->iteration, s->rows->count, 0};
+  *h = (holder){event->start, event->end, event->iteration, s->rows->count, 0, {}};
   add(s, event, 0);
   return h;
 }
 
 static void add_victim(scanner *s, holder *h, const lt_event *victim) {
-  if (h->victims == VICTIMS_EACH) return;
-  h->victims++;
-  lt_row *row = add(s, victim, 1);
-  if (row != nullptr) row->holder = (double)h->row;
+  const lt_work *work = &victim->work;
+  for (unsigned i = 0; i < h->victims; i++) {
+    lt_row *like = &s->rows->items[h->victim_rows[i]];
+    if (like->type != victim->type || like->kind != work->kind || like->fn != work->function ||
+        like->site != work->site)
+      continue;
+    like->count++;
+    return;
+  }
+  lt_row *row = h->victims < VICTIMS_EACH ? add(s, victim, 1) : nullptr;
+  if (row == nullptr) return;
+  row->holder = (double)h->row;
+  row->count = 1;
+  h->victim_rows[h->victims++] = s->rows->count - 1;
 }
 
 static void blame_holders(scanner *s, const lt_event *event) {

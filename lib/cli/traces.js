@@ -6,7 +6,7 @@ const { constants } = require('node:os');
 const path = require('node:path');
 const { text } = require('../options');
 const { pidOfRing } = require('../files/rings');
-const { safe, shortPath } = require('../report/words');
+const { safe, titleOfThread } = require('../report/words');
 const { native } = require('../runtime/native');
 const { completeLabel } = require('../trace/labels');
 const { SLICE_OPTIONS } = require('../trace/slice');
@@ -144,15 +144,8 @@ function formatFile(trace, file, options) {
   return require('../report/requests').formatTrace(imageOf(trace), settings);
 }
 
-/**
- * "app.js, pid 12, worker 3"
- * @param {import('..').Trace} trace
- */
-function titleOf({ info: { script, cwd, pid, threadId } }) {
-  return [shortPath(script, cwd), `pid ${pid}`, threadId > 0 && `worker ${threadId}`]
-    .filter(Boolean)
-    .join(', ');
-}
+/** @param {import('..').Trace} trace */
+const titleOf = ({ info }) => titleOfThread(info);
 
 module.exports = {
   NARROWING_FLAGS,

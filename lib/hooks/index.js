@@ -16,6 +16,7 @@ const HOOKS = {
   ticks: () => require('./ticks').followTicks,
   callbacks: () => require('./callbacks').followCallbacks,
   promises: () => require('./promises'),
+  modules: () => require('./modules'),
   handles: () => require('./handles'),
   writables: () => require('./writables'),
   emitters: () => require('./emitters'),
@@ -27,7 +28,7 @@ const HOOKS = {
 
 const ADDED_BY_DETAIL = [
   ['tickDrains', 'endings'],
-  ['ticks', 'callbacks', 'promises', 'handles', 'requests'],
+  ['ticks', 'callbacks', 'promises', 'handles', 'requests', 'modules'],
   ['emitters', 'writables', 'contexts'],
 ];
 

@@ -38,6 +38,8 @@ const MODULES = {
 const BINDINGS = {
   asyncWrap: 'async_wrap',
   constants: 'constants',
+  errors: 'errors',
+  moduleWrap: 'module_wrap',
   processMethods: 'process_methods',
   signalWrap: 'signal_wrap',
   tcpWrap: 'tcp_wrap',

@@ -1,6 +1,7 @@
 'use strict';
 // Promise reactions: who subscribed, from which line, and who settled the promise.
 
+const { isNativeError } = require('node:util').types;
 const { native, shared, Code, DETAILS, KINDS, NOTES, Slot } = require('../runtime/native');
 const storesResolvers = require('./executors');
 const { How, Relation, fact, newObject } = require('./facts');
@@ -56,6 +57,14 @@ function putAct(history) {
   slots[ASKED_AT] = history.askedAt;
 }
 
+/**
+ * @param {number} note
+ * @param {History} history
+ */
+function noteRejection(note, { settler, creator, settledAt, errorAt }) {
+  native.note(note, errorAt ? 'error' : '', settler || creator, settledAt || errorAt, 0);
+}
+
 function currentId() {
   if (slots[CURRENT] === 0 || slots[UNANNOUNCED] !== 0) settle();
   return slots[CURRENT];
@@ -101,6 +110,7 @@ module.exports = (internals) => {
     const isByHand = history.isFollowing ? history !== follower : history.isByHand;
     if (isByHand) {
       fact(Relation.resolved, numberOf(history), history.creator, How.LOCATED);
+      history.settledAt = slots[FIRST] | 0;
     } else if (history.source === null && history.creator === current) {
       forgetWrapper(history);
       if (history.scope === 0 && history.via === 0) return false;
@@ -147,10 +157,11 @@ module.exports = (internals) => {
         maker !== predecessor &&
         source.lastReaction !== history.creator;
     }
-    if (adopter !== null) history.site |= IS_ADOPTION;
+    if (adopter !== null)
+      history.site = (history.site & SITE ? history.site : adopter.site) | IS_ADOPTION;
     if (source.wasUnhandled) {
       source.wasUnhandled = false;
-      native.note(LATE_REJECTION, '', source.settler || source.creator, 0, 0);
+      noteRejection(LATE_REJECTION, source);
     }
   }
 
@@ -223,15 +234,31 @@ module.exports = (internals) => {
     endReaction();
   }
 
+  /**
+   * No hook runs at a `throw`, so then the line that made the error has to do.
+   * @param {History} history
+   * @param {unknown} reason
+   */
+  function locateRejection(history, reason) {
+    // `Promise.reject` makes a promise that is settled from the start.
+    if (history.settler === 0) history.settledAt = history.site & SITE;
+    if (history.settledAt !== 0 || !isNativeError(reason)) return;
+    const at = internals.bindings.errors.getErrorSourcePositions(reason);
+    history.errorAt = at
+      ? native.usersSite('', at.scriptResourceName, at.lineNumber, at.startColumn + 1)
+      : 0;
+  }
+
   const emitterPrototype = internals.modules.events.prototype;
   const processPrototype = Object.getPrototypeOf(internals.process);
   const rejections = replaceFunction(processPrototype, 'emit', (emit) => {
     const isInherited = !Object.hasOwn(processPrototype, 'emit');
-    return nestable(emit, (type, _reason, promise) => {
+    return nestable(emit, (type, reason, promise) => {
       if (type === 'unhandledRejection' && Object(promise) === promise) {
         const history = historyOf(promise);
         history.wasUnhandled = true;
-        native.note(UNHANDLED, '', history.settler || history.creator, 0, 0);
+        if (details[STACKS] > 0) locateRejection(history, reason);
+        noteRejection(UNHANDLED, history);
       }
       return isInherited ? emitterPrototype.emit : emit;
     });

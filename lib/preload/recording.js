@@ -48,6 +48,7 @@ function start(facts) {
   const { dir, ...settings } = settingsFromVariables(facts);
   try {
     const { startRecorder } = require('../recorder');
+    require('./kin').meetKin(facts, require('../hooks/internals').reachInternals());
     const recorder = startRecorder({ stall: DEFAULT_STALL, ...settings, dir: folder });
     shared.preloaded = recorder;
     const isAsAsked = dir !== undefined && path.resolve(dir) === folder;

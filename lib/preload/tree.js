@@ -16,6 +16,7 @@ const SEARCH_PATH = path.join(__dirname, 'search-path');
  * The LOOPTRACE_ variables of the parent, and:
  * - `folder`, where the tree's traces go;
  * - `notices`, the file from which the command prints;
+ * - `parent`, its pid and the name of its script;
  * - `verdict`, of the self-test;
  * - `hasComplained`, if a parent has said that it is not recording.
  * @typedef {Record<string, string | undefined>} Facts

@@ -5,7 +5,10 @@ const { Flag, TYPES } = require('../runtime/native');
 const { Trait, is } = require('../trace/kinds');
 const { stepsOf } = require('../trace/steps');
 const {
+  NOUNS,
   duration,
+  explainAdoption,
+  lineOf,
   nameOf,
   number,
   phraseOf,
@@ -129,7 +132,20 @@ function waitedOn(row, { image }) {
  * @param {Context} context
  * @returns {Caption}
  */
+function adoption({ fn, site }, { image }) {
+  return {
+    label: NOUNS.adopt,
+    remarks: [explainAdoption(fn !== undefined, site ? lineOf(site, image.info.cwd) : '')],
+  };
+}
+
+/**
+ * @param {Row} row
+ * @param {Context} context
+ * @returns {Caption}
+ */
 function task(row, context) {
+  if (row.kind === 'adopt') return adoption(row, context);
   return {
     label: nameOf(row),
     remarks: [

@@ -3,7 +3,7 @@
 
 const { imageOf } = require('../trace/trace');
 const { defuse } = require('./json');
-const { shortPath } = require('./words');
+const { shortPath, titleOfThread } = require('./words');
 
 const native = /** @type {import('./outputs').Outputs} */ (require('../runtime/native').native);
 
@@ -64,8 +64,10 @@ function writePerfetto(traces, write) {
     };
     const isMain = info.threadId === 0;
     const header = [
-      metadata('thread_name', { name: isMain ? 'main thread' : `worker ${info.threadId}` }),
-      ...(isMain ? [metadata('process_name', { name: script })] : []),
+      metadata('thread_name', { name: isMain ? 'main thread' : titleOfThread(info) }),
+      ...(isMain
+        ? [metadata('process_name', { name: info.parentPid ? titleOfThread(info) : script })]
+        : []),
       ...(trace.damage ? [remark(facts.start, 'damage', { message: trace.damage })] : []),
       ...trace.findings().map(({ start, kind, message }) => remark(start, kind, { message })),
     ];

@@ -109,18 +109,16 @@ function fromNote(note, image) {
       message: `getStore${here} found no context: the '${safe(note.text)}' listener was added${added} inside one, but ran ${where}${after}${descent}; AsyncResource.bind would keep it`,
     };
   }
-  if (kind === 'unhandled-rejection') {
+  if (kind === 'unhandled-rejection' || kind === 'late-rejection') {
+    const how = note.text === 'error' ? 'with the error of' : 'at';
+    const promise = `a promise rejected${note.site ? ` ${how} ${lineOf(note.site, cwd)}` : ''}${by}`;
     return {
       kind,
-      location: earlier && userLocation(earlier),
-      message: `a promise rejected${by} had no handler by the time both queues were empty`,
-    };
-  }
-  if (kind === 'late-rejection') {
-    return {
-      kind,
-      location,
-      message: `a promise rejected${by} was reported as unhandled; its handler${here} was added ${when}`,
+      location: locationOf(note.site) ?? (earlier && userLocation(earlier)),
+      message:
+        kind === 'late-rejection'
+          ? `${promise} was reported as unhandled; its handler${here} was added ${when}`
+          : `${promise} had no handler by the time both queues were empty`,
     };
   }
   const at = note.site && note.site !== earlier?.site ? ` at ${lineOf(note.site, cwd)}` : '';

@@ -3,6 +3,7 @@
 
 const { Flag } = require('../runtime/native');
 const { locationOf } = require('../trace/events');
+const { TOP_LEVEL } = require('../trace/kinds');
 const { slowTurnsOf, spotsIn } = require('../trace/turns');
 const { describeSpots } = require('./samples');
 const {
@@ -53,8 +54,13 @@ function describeVictim(victim, cwd) {
   if (victim.queuedAt === 0) return 'a timer ran right after it';
   const phrase = phraseOf(victim, cwd);
   const delay = duration(delayOf(victim));
-  if (victim.type === 'queued') return `${phrase} had still not run, ${delay} after it was due`;
-  return victim.delay > 0 ? `${phrase} ran ${delay} late` : `${phrase} waited ${delay}`;
+  const fate =
+    victim.type === 'queued'
+      ? `had still not run, ${delay} after it was due`
+      : victim.delay > 0
+        ? `ran ${delay} late`
+        : `waited ${delay}`;
+  return `${phrase} ${fate}${victim.count > 1 ? `, with ${number(victim.count - 1)} more like it` : ''}`;
 }
 
 /**
@@ -142,6 +148,7 @@ function blocking(hold, cwd) {
   const time = lengthOf(row);
   const isStartUp =
     row.kind === 'script' ||
+    row.fn?.name === TOP_LEVEL ||
     (row.phase === 'main' && row.fn?.origin !== 'user') ||
     row.fn?.file.startsWith('node:internal/modules/');
   const isLibrary = row.fn?.origin === 'dependency' || row.fn?.origin === 'node';
@@ -165,7 +172,8 @@ function blocking(hold, cwd) {
  * @returns {Draft | undefined}
  */
 function slowTurn(hold, { row, isLoading }, { detail, info: { cwd } }) {
-  const isStartUp = isLoading || (row.phase === 'main' && row.iteration === 0);
+  const isStartUp =
+    isLoading || row.kind === 'script' || (row.phase === 'main' && row.iteration === 0);
   const isWorthTelling =
     detail === 'drains' ? hold.sampled || !(row.flags & Flag.PARTIAL) : hold.sampled?.isUsers;
   if (isStartUp || !isWorthTelling || row.kind === 'looptrace') return;

@@ -4,7 +4,7 @@
 const path = require('node:path');
 const { styleText } = require('node:util');
 const { Flag } = require('../runtime/native');
-const { Trait, is } = require('../trace/kinds');
+const { TOP_LEVEL, Trait, is } = require('../trace/kinds');
 
 /**
  * @typedef {import('../trace/row').Row} Row
@@ -158,15 +158,16 @@ const isPackageManager = (script) =>
  */
 const lineOf = (site, cwd) => `${shortPath(site.file, cwd)}:${site.line}`;
 
-/**
- * Node's loader evaluates an ES module from this function.
- * @param {Work} work
- */
-const isModuleBody = ({ fn }) =>
-  fn?.name === 'run' && fn.file === 'node:internal/modules/esm/module_job';
+/** @param {Work} work */
+const isModuleBody = ({ fn }) => fn?.name === TOP_LEVEL;
 
 /** @param {Work} work */
-const nameOf = (work) => (isModuleBody(work) ? 'top level of a module' : safe(work.fn?.name ?? ''));
+const nameOf = (work) =>
+  safe(
+    isModuleBody(work)
+      ? `top level of ${path.basename(String(work.fn?.file))}`
+      : (work.fn?.name ?? ''),
+  );
 
 /**
  * "queued at app.js:4", or where the function is when the queueing line is not known.
@@ -174,6 +175,7 @@ const nameOf = (work) => (isModuleBody(work) ? 'top level of a module' : safe(wo
  * @param {string} cwd
  */
 function sourceOf({ kind, fn, site, flags = 0 }, cwd) {
+  if (fn?.name === TOP_LEVEL) return '';
   if (site === undefined || (flags & Flag.INHERITED && fn?.origin === 'user')) {
     return fn?.file && fn.origin !== 'node' ? `defined at ${lineOf(fn, cwd)}` : '';
   }
@@ -188,7 +190,7 @@ function sourceOf({ kind, fn, site, flags = 0 }, cwd) {
  * @param {string} cwd
  */
 function phraseOf(work, cwd) {
-  if (isModuleBody(work)) return 'the top level of an ES module';
+  if (isModuleBody(work)) return `the ${nameOf(work)}`;
   const isTimer = is(work, Trait.TIMER);
   const isHandler = work.kind === 'http' && work.fn?.origin === 'user';
   const noun = `${isTimer ? `${number(work.delay)} ms ` : ''}${isHandler ? 'HTTP handler' : NOUNS[work.kind]}`;
@@ -198,6 +200,30 @@ function phraseOf(work, cwd) {
     return `the await${name && ` in ${name}`} (${lineOf(work.site, cwd)})`;
   }
   return `the ${noun}${name && ` ${name}`}${source && ` (${source})`}`;
+}
+
+/**
+ * @param {boolean} isSecond whether the step runs a resolver
+ * @param {string} line of the promise that follows, if that is known
+ */
+function explainAdoption(isSecond, line) {
+  const promise = line ? `the promise of ${line}` : 'a promise';
+  return isSecond
+    ? `2 of 2: the other has settled, and now ${promise} does`
+    : `1 of 2: ${promise} was resolved with another, and now subscribes to it`;
+}
+
+/**
+ * "resize.js, pid 12, worker 3 "thumbs"", or "job.js, pid 13, child of app.js"
+ * @param {import('..').TraceInfo} info
+ */
+function titleOfThread({ script, cwd, pid, threadId, threadName, parentPid, parentScript }) {
+  const worker = `worker ${threadId}${threadName && ` ${quote(threadName)}`}`;
+  const isChild = parentPid > 0 && !isPackageManager(`/${parentScript}`);
+  const child = isChild && `child of ${safe(parentScript) || `pid ${parentPid}`}`;
+  return [shortPath(script, cwd), `pid ${pid}`, threadId > 0 ? worker : child]
+    .filter(Boolean)
+    .join(', ');
 }
 
 /**
@@ -229,6 +255,7 @@ module.exports = {
   NOUNS,
   cannotRun,
   duration,
+  explainAdoption,
   gistOf,
   isPackageManager,
   lineOf,
@@ -245,6 +272,7 @@ module.exports = {
   shortPath,
   shorten,
   sourceOf,
+  titleOfThread,
   wantsColor,
   withArticle,
 };

@@ -121,6 +121,9 @@ export interface Shared {
   /** How many recorders need each detail. */
   details: number[];
   isPreloaded?: boolean;
+  /** What the preload has learnt from the thread or process that started this one. */
+  workerFile?: string;
+  parent?: { pid: number; script: string };
   preloaded?: import('..').Recorder;
   /** One for each ring that has a mailbox. */
   mailReaders: Set<() => void>;
@@ -232,6 +235,9 @@ export interface Addon {
   // facts.c
   noteFact(): void;
   takeChunk(): void;
+  /** 0 if the file is not the user's. */
+  usersSite(name: string, file: string, line: number, column: number): number;
+  nameStep(site: number): void;
   siteOfName(name: string): number;
   /** `undefined` for one of Node's own, and negative for one in `events`. */
   siteOfListener(listener: unknown): number | undefined;

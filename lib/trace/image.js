@@ -21,6 +21,9 @@ const WHOLE = Object.freeze({
 const NO_INFO = {
   pid: 0,
   threadId: 0,
+  threadName: '',
+  parentPid: 0,
+  parentScript: '',
   script: '',
   cwd: '',
   node: '',

@@ -15,4 +15,7 @@ const TRAITS = new Map(
  */
 const is = ({ kind = 'unknown' }, traits) => (Number(TRAITS.get(kind)) & traits) !== 0;
 
-module.exports = { Trait, is };
+/** The name of the step that runs an ES module's body. No function can be declared with it. */
+const TOP_LEVEL = '(top level)';
+
+module.exports = { TOP_LEVEL, Trait, is };
