@@ -161,6 +161,8 @@ v8_heap_statistics lt_gc_heap(const lt_tracer *tracer);
 // samples.c: where a long turn spends its time.
 // On the watchdog's thread. Returns when it wants to look again.
 uint64_t lt_samples_look(lt_tracer *tracer, uint64_t now);
+// If the watchdog did not run for long, then most likely no thread did.
+void lt_samples_overslept(lt_tracer *tracer, uint64_t due, uint64_t now);
 // Runs JavaScript.
 void lt_samples_map(lt_tracer *tracer);
 

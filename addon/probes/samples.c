@@ -19,10 +19,12 @@ enum {
   RETRY_NS = MILLISECOND / 4,
   MOST_RETRIES = 64,
   NEARLY_SLOW_NS = 35 * MILLISECOND,
-  LATE_NS = 15 * MILLISECOND,
+  LATE_NS = 3 * MILLISECOND,
+  SUSPENDED_NS = 40 * MILLISECOND,
   EARLY_NS = 1000 * MILLISECOND,
   DEEPEST_FRAME = 256,
   USER_FRAMES = 4,
+  LONGEST_PARAMETER = 32,
   LARGEST_MAPPED = 256 * 1024, // characters; reading a bundle's map would itself hold the loop
 };
 
@@ -31,6 +33,7 @@ typedef struct {
   uint16_t callee;
   int depth; // how many frames lie above the first
   bool has_user, is_cut, is_in_bundle;
+  bool is_at_entry; // of the function at the top
 } sample;
 
 static uint16_t site_of(lt_tracer *tracer, napi_value frame) {
@@ -38,10 +41,24 @@ static uint16_t site_of(lt_tracer *tracer, napi_value frame) {
                                   v8.frame_location(frame));
 }
 
-static bool is_in_bundle(const lt_tracer *tracer, napi_value frame) {
+static size_t length_of(const lt_tracer *tracer, napi_value source) {
   size_t length = 0;
-  napi_get_value_string_utf16(tracer->env, v8.frame_source(frame), nullptr, 0, &length);
-  return length > LARGEST_MAPPED;
+  napi_get_value_string_utf16(tracer->env, source, nullptr, 0, &length);
+  return length;
+}
+
+// V8 takes an interrupt at a loop, in a builtin, or on entering a function, whose position is then
+// that of its parameters.
+static bool is_at_entry(const lt_tracer *tracer, napi_value frame) {
+  napi_value source = v8.frame_source(frame);
+  size_t position = (size_t)v8.frame_position(frame), length = length_of(tracer, source);
+  if (position >= length) return false;
+  char text[LONGEST_PARAMETER + 1] = "";
+  size_t count = length - position < LONGEST_PARAMETER ? length - position : LONGEST_PARAMETER;
+  v8.read_latin1(source, tracer->isolate, (uint32_t)position, (uint32_t)count, text, 0);
+  bool is_async = strncmp(text, "async", strlen("async")) == 0;
+  const char *arrow = strstr(text, "=>");
+  return text[0] == '(' || is_async || (arrow != nullptr && arrow < text + strcspn(text, "({;"));
 }
 
 static sample read_stack(lt_tracer *tracer, int limit) {
@@ -57,7 +74,7 @@ static sample read_stack(lt_tracer *tracer, int limit) {
         s = (sample){
             .callee = above ? site_of(tracer, above) : 0, .depth = f.index - 1, .has_user = true};
       s.users[count++] = site_of(tracer, f.frame);
-      s.is_in_bundle |= is_in_bundle(tracer, f.frame);
+      s.is_in_bundle |= length_of(tracer, v8.frame_source(f.frame)) > LARGEST_MAPPED;
     } else if (f.origin != LT_ORIGIN_NONE) {
       above = f.frame;
       if (stand_in == nullptr || (f.origin == LT_ORIGIN_DEPENDENCY && !has_dependency))
@@ -67,19 +84,21 @@ static sample read_stack(lt_tracer *tracer, int limit) {
   }
   if (!s.has_user && stand_in != nullptr) s.users[0] = site_of(tracer, stand_in);
   s.is_cut = f.count == limit;
+  s.is_at_entry = f.count > 0 && is_at_entry(tracer, v8.frame_at(f.stack, tracer->isolate, 0));
   lt_frames_close(&f);
   return s;
 }
 
-// Native code is not interrupted. V8 answers in the next function that is entered, so the top frame
-// of a late sample may be innocent, while those under it were there all along.
-static lt_note discount_top_frame(sample *s) {
-  if (s->has_user && s->depth > 1) return LT_NOTE_SAMPLED;
-  s->callee = 0;
-  if (s->has_user && s->depth == 1) return LT_NOTE_SAMPLED_LATE;
-  if (s->users[1] == 0) return LT_NOTE_SAMPLED_AFTER;
-  memmove(s->users, s->users + 1, sizeof s->users - sizeof *s->users);
-  return LT_NOTE_SAMPLED_LATE;
+// A function that is just being entered has taken no time yet, while those under it were there all
+// along. If the answer came late, what took the time was native code, which is not interrupted.
+static lt_note discount_entry(sample *s, bool is_late) {
+  if (!s->is_at_entry) return LT_NOTE_SAMPLED;
+  if (s->depth <= 1) s->callee = 0;
+  if (s->depth == 0 && s->users[1] != 0)
+    memmove(s->users, s->users + 1, sizeof s->users - sizeof *s->users);
+  else if (s->depth == 0)
+    return is_late ? LT_NOTE_SAMPLED_AFTER : LT_NOTE_SAMPLED;
+  return is_late ? LT_NOTE_SAMPLED_LATE : LT_NOTE_SAMPLED;
 }
 
 static void remember(lt_samples *samples, uint16_t site) {
@@ -112,7 +131,7 @@ static void take(lt_tracer *tracer, uint64_t turn, uint64_t delay) {
   if (!s.has_user && s.is_cut) s = read_stack(tracer, DEEPEST_FRAME);
   LT_STORE(samples->was_blank, s.users[0] == 0);
   if (s.users[0] == 0) return;
-  lt_note note = delay < LATE_NS ? LT_NOTE_SAMPLED : discount_top_frame(&s);
+  lt_note note = discount_entry(&s, delay >= LATE_NS);
   lt_journal_sample(journal, note, s.users[0], s.callee);
   if (s.users[1] != 0) lt_journal_sample(journal, LT_NOTE_CALLED_FROM, s.users[1], s.users[2]);
   if (!s.has_user || s.is_in_bundle) return;
@@ -139,6 +158,24 @@ static void on_interrupt(v8_isolate *, void *) {
     take(tracer, turn, journal->now > since ? journal->now - since : 0);
   }
   atomic_store(&samples->is_asked, false);
+}
+
+static void on_resumption(v8_isolate *, void *) {
+  lt_tracer *tracer = lt_this_tracer;
+  uint64_t end = tracer ? atomic_load(&tracer->samples.resumed_at) : 0;
+  if (end == 0) return;
+  lt_journal_read_clock(&tracer->journal);
+  if (tracer->is_recording)
+    lt_journal_suspension(&tracer->journal, tracer->samples.suspended_at, end);
+  atomic_store(&tracer->samples.resumed_at, 0);
+}
+
+void lt_samples_overslept(lt_tracer *tracer, uint64_t due, uint64_t now) {
+  lt_samples *samples = &tracer->samples;
+  if (now < due + SUSPENDED_NS || atomic_load(&samples->resumed_at) != 0) return;
+  samples->suspended_at = due;
+  atomic_store(&samples->resumed_at, now);
+  v8.request_interrupt(tracer->isolate, on_resumption, nullptr);
 }
 
 static void ask(lt_tracer *tracer, uint64_t turn, uint64_t now) {

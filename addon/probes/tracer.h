@@ -170,6 +170,8 @@ typedef struct {
   uint64_t watched_turn, next_due, retries; // the watchdog's own
   uint64_t asked_turn, asked_at;            // the watchdog's, until it sets `is_asked`
   _Atomic bool is_asked;
+  uint64_t suspended_at; // likewise, until it sets the next
+  _Atomic uint64_t resumed_at;
   _Atomic bool was_blank;        // the latest sample had no frame
   _Atomic uint64_t loading_turn; // it belongs to the start-up, and needs no more samples
   uint64_t turn;                 // of the latest sample

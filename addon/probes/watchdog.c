@@ -36,7 +36,11 @@ static void watch(void *data) {
   uv_mutex_lock(&dog->lock);
   while (!dog->is_stopping) {
     uint64_t next = look(dog), now = lt_platform_time();
-    if (!dog->is_stopping) uv_cond_timedwait(&dog->wake, &dog->lock, next > now ? next - now : 1);
+    if (dog->is_stopping) break;
+    dog->was_kept_waiting = false;
+    uv_cond_timedwait(&dog->wake, &dog->lock, next > now ? next - now : 1);
+    if (dog->wants_samples && !dog->was_kept_waiting && !dog->is_stopping)
+      lt_samples_overslept(dog->tracer, next > now ? next : now, lt_platform_time());
   }
   uv_mutex_unlock(&dog->lock);
 }
@@ -121,7 +125,9 @@ void lt_watchdog_review(lt_tracer *tracer) {
 }
 
 void lt_watchdog_lock(lt_tracer *tracer) {
-  if (tracer->watchdog != nullptr) uv_mutex_lock(&tracer->watchdog->lock);
+  if (tracer->watchdog == nullptr) return;
+  uv_mutex_lock(&tracer->watchdog->lock);
+  tracer->watchdog->was_kept_waiting = true;
 }
 
 void lt_watchdog_unlock(lt_tracer *tracer) {

@@ -26,6 +26,7 @@ struct lt_watchdog {
   uv_cond_t wake;
   long loop_thread;
   bool wants_samples, is_stopping;
+  bool was_kept_waiting; // the loop's thread has held the lock since the last look
 
   uint32_t stall_ms; // the shortest threshold of any ring, or 0
 

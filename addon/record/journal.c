@@ -403,3 +403,12 @@ LT_RARELY void lt_journal_sample(lt_journal *journal, lt_note note, uint16_t fir
       write_note(journal, ring, note, &(lt_work){.function = first, .site = second}, "", 0);
   }
 }
+
+LT_RARELY void lt_journal_suspension(lt_journal *journal, uint64_t start, uint64_t end) {
+  // Only a timer's work has both a start and a length.
+  lt_work stretch = {
+      .kind = LT_KIND_TIMEOUT, .queued_at = start, .delay = (uint32_t)((end - start) / 1000000)};
+  EACH_RING (ring) {
+    if (ring->wants_samples) write_note(journal, ring, LT_NOTE_SUSPENDED, &stretch, "", 0);
+  }
+}

@@ -151,6 +151,7 @@ void lt_journal_mark(lt_journal *journal, const lt_mark *mark);
 void lt_journal_gc(lt_journal *journal, uint64_t start, unsigned flags, size_t heap_size);
 // One of the notes of probes/samples.c. Either site may be 0.
 void lt_journal_sample(lt_journal *journal, lt_note note, uint16_t first, uint16_t second);
+void lt_journal_suspension(lt_journal *journal, uint64_t start, uint64_t end);
 void lt_journal_queued(lt_journal *journal, const lt_work *work);
 void lt_journal_fact(lt_journal *journal, lt_fact fact);
 void lt_journal_cancelled(lt_journal *journal, uint64_t ticket);

@@ -111,7 +111,8 @@
   X(SAMPLED_AFTER, "sampled-after")                                                                \
   X(CALLED_FROM, "called-from")                                                                    \
   X(LOADING, "loading")                                                                            \
-  X(MAPPED, "mapped")
+  X(MAPPED, "mapped")                                                                              \
+  X(SUSPENDED, "suspended")
 
 // Whose code stood between the program and something that it did. That code has state of its own,
 // and might have done the same thing sooner or later.

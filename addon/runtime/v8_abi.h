@@ -69,9 +69,11 @@ enum { V8_STACK_OVERVIEW = 0x4f };
   X(frame_count, int, (napi_value), "_ZNK2v810StackTrace13GetFrameCountEv") \
   X(frame_at, napi_value, (napi_value, v8_isolate *, unsigned), "_ZNK2v810StackTrace8GetFrameEPNS_7IsolateEj") \
   X(frame_location, v8_location, (napi_value), "_ZNK2v810StackFrame11GetLocationEv") \
+  X(frame_position, int, (napi_value), "_ZNK2v810StackFrame17GetSourcePositionEv") \
   X(frame_script, napi_value, (napi_value), "_ZNK2v810StackFrame24GetScriptNameOrSourceURLEv") \
   X(frame_source, napi_value, (napi_value), "_ZNK2v810StackFrame15GetScriptSourceEv") \
   X(frame_function, napi_value, (napi_value), "_ZNK2v810StackFrame15GetFunctionNameEv") \
+  X(read_latin1, void, (napi_value, v8_isolate *, uint32_t, uint32_t, char *, int), "_ZNK2v86String14WriteOneByteV2EPNS_7IsolateEjjPhi") \
   X(function_name, napi_value, (napi_value), "_ZNK2v88Function7GetNameEv") \
   X(function_inferred_name, napi_value, (napi_value), "_ZNK2v88Function15GetInferredNameEv") \
   X(function_debug_name, napi_value, (napi_value), "_ZNK2v88Function12GetDebugNameEv") \

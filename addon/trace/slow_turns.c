@@ -48,7 +48,7 @@ bool lt_turns_take_point(lt_turns *turns, const lt_event *point) {
   // What was lost may have ended the turn, unless a span of it is still open.
   if (point->type == LT_TYPE_DROPPED && point->depth == 0) end_turn(turns);
   if (point->type != LT_TYPE_NOTE || point->note < LT_NOTE_SAMPLED) return false;
-  lt_rows *rows = point->note == LT_NOTE_MAPPED ? turns->rows : &turns->notes;
+  lt_rows *rows = point->note >= LT_NOTE_MAPPED ? turns->rows : &turns->notes;
   if (rows == &turns->notes && rows->count == MOST_NOTES) return true;
   lt_row *row = lt_rows_add(rows, turns->trace, point);
   if (row != nullptr) row->depth = NOTE_DEPTH;

@@ -1,6 +1,7 @@
 // Finds the slow turns for suspects.c, in the same pass. Each is a TURN row of depth 2, with the
 // work of its callback, its counts of ticks and microtasks, and in `busy` the time that collections
-// took. The notes of probes/samples.c follow it at depth 3; `mapped` ones may come at any time.
+// took. The notes of probes/samples.c follow it at depth 3; `mapped` and `suspended` may come at
+// any time.
 #ifndef LT_SLOW_TURNS_H
 #define LT_SLOW_TURNS_H
 

@@ -123,6 +123,8 @@ module.exports = async function captureCommand(args) {
   if (!output) throw badOption('capture needs -o FILE, where it saves the trace');
   checkWritable(output);
   const file = ringAt(operand);
+  if (fs.statSync(file, { throwIfNoEntry: false })?.size === 0 && native.isLive(file))
+    throw new Error(`${file} has been truncated, so its process can no longer be asked`);
   const ring = loadTrace(file);
   const title = titleOf(ring);
   const mailbox = openMailbox(file, ring);

@@ -1,7 +1,7 @@
 'use strict';
 // The two ways in which JavaScript ends a thread before its loop has run out of work.
 
-const { isNativeError, isProxy } = require('node:util').types;
+const { isProxy } = require('node:util').types;
 const { native } = require('../runtime/native');
 const { allOf, beforeMethods, lookingLike, replaceFunction } = require('./patch');
 
@@ -18,7 +18,7 @@ function ownText(error, key) {
   const { value, get } = Object.getOwnPropertyDescriptor(error, key) ?? {};
   const isV8s = key === 'stack' && get && sourceOf.call(get).includes('[native code]');
   const text = isV8s ? get.call(error) : value;
-  return typeof text === 'string' ? text : '';
+  return typeof text === 'string' || typeof text === 'number' ? String(text) : '';
 }
 
 /** @param {string} text */
@@ -82,7 +82,7 @@ function describeError(error, isFatal) {
     return [`a thrown ${error === null ? 'null' : typeof error}`, firstLineOf(String(error))];
   if (isProxy(error)) return ['Proxy', ''];
   const message = ownText(error, 'message');
-  const frames = isFatal && isNativeError(error) ? framesOf(ownText(error, 'stack'), message) : [];
+  const frames = isFatal ? framesOf(ownText(error, 'stack'), message) : [];
   const names = [classOf(error), ownText(error, 'code')].map((name) =>
     firstLineOf(name.slice(0, LONGEST_NAME)),
   );

@@ -1,6 +1,7 @@
 'use strict';
 // Decides which of a trace's suspects are worth a person's attention, and says what is wrong.
 
+const { endingOf } = require('../trace/ending');
 const { locationOf } = require('../trace/events');
 const { Flag, NOTES } = require('../runtime/native');
 const { stepsOf } = require('../trace/steps');
@@ -237,11 +238,16 @@ function findingsOf(image) {
 
   for (const [row, draft] of holdsOf(image)) add(row, draft);
   const stands = standingNotes(suspects);
+  // The ending tells of it, and nothing that was left will run.
+  const isFatal = image.reachesEnd && endingOf(image).how === 'error';
+  const fatal =
+    isFatal && suspects.findLast(({ depth, flags }) => depth === 0 && flags & Flag.THREW);
   for (const [index, row] of suspects.entries()) {
     if (row.depth !== 0) continue;
     if (row.type === 'note' && stands(row)) add(row, fromNote(row, image));
     if (
       row.flags & Flag.THREW &&
+      row !== fatal &&
       (row.type === 'ticks' || (row.type === 'callback' && !row.queuesWereEmpty))
     )
       add(row, abortedDrain(row, suspects[index - 1], cwd));

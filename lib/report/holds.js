@@ -29,6 +29,7 @@ const {
  * @property {Row[]} victims
  * @property {ReturnType<typeof describeSpots>} sampled
  * @property {number} collecting how many of its milliseconds were garbage collection
+ * @property {number} suspended and in how many the process did not run
  */
 
 // Busy is not broken: with nothing known to be waiting, work has to be this long to count.
@@ -67,7 +68,7 @@ function describeVictim(victim, cwd) {
  * @param {Hold} hold
  * @param {string} cwd
  */
-function describeHold({ row, victims, sampled, collecting }, cwd) {
+function describeHold({ row, victims, sampled, collecting, suspended }, cwd) {
   const time = duration(lengthOf(row));
   const held =
     row.flags & Flag.OPEN
@@ -77,6 +78,11 @@ function describeHold({ row, victims, sampled, collecting }, cwd) {
     sampled ? `${held}, ${sampled.phrase}` : held,
     ...(collecting >= lengthOf(row) / 3
       ? [`${duration(collecting)} of that was garbage collection`]
+      : []),
+    ...(suspended >= lengthOf(row) / 3
+      ? [
+          `for ${duration(suspended)} of that the process seems not to have run: suspended, throttled or short of a processor`,
+        ]
       : []),
     ...victims.map((victim) => describeVictim(victim, cwd)),
   ].join('; ');
@@ -204,13 +210,19 @@ function holdsOf(image) {
    * @param {SlowTurn | undefined} turn
    * @returns {Hold}
    */
-  const holdOf = (row, turn) => ({
-    row,
-    victims: victims.get(row) ?? [],
-    sampled: turn && describeSpots(spotsIn(turn, row), cwd),
+  function holdOf(row, turn) {
     // What the rest of the turn cannot have taken.
-    collecting: turn ? turn.row.busy - (lengthOf(turn.row) - lengthOf(row)) : 0,
-  });
+    const shareOf = (time = 0) => (turn ? time - (lengthOf(turn.row) - lengthOf(row)) : 0);
+    const suspended = shareOf(turn?.suspended);
+    const isInnocent = suspended > lengthOf(row) / 2 && lengthOf(row) - suspended < BLOCK_MS;
+    return {
+      row,
+      victims: victims.get(row) ?? [],
+      sampled: turn && !isInnocent ? describeSpots(spotsIn(turn, row), cwd) : undefined,
+      collecting: shareOf(turn?.row.busy),
+      suspended,
+    };
+  }
 
   let next = 0;
   /** @type {[Row, Draft | undefined][]} */

@@ -57,7 +57,7 @@ function titleOf(image, { title, fn, isRequest, isScript, firstId }) {
 /** @param {Job} job */
 function outcomeOf({ isRequest, isAbandoned, start, end, answeredAt, status }) {
   if (!isRequest) return `ran for ${duration(end - start)}`;
-  if (!answeredAt) return 'had no answer';
+  if (!answeredAt) return 'had no answer when the trace ended';
   if (isAbandoned) return `lost its connection after ${duration(answeredAt - start)}`;
   return `answered${status ? ` ${status}` : ''} after ${duration(answeredAt - start)}`;
 }

@@ -27,12 +27,21 @@ const frameOf = (site, cwd) =>
  */
 function placeOf({ note, frames: [frame], callee }, cwd) {
   const place = frameOf(frame, cwd);
-  if (note === 'sampled-late') return `in native code that had returned by ${place}`;
+  const call = callee?.name && safe(callee.name);
   if (note === 'sampled-after')
-    return frame.origin === 'node'
-      ? 'in native code, such as JSON.parse, whose caller then returned'
-      : `in native code, perhaps called by ${place}`;
-  return callee?.name ? `in ${place}, calling ${safe(callee.name)}` : `in ${place}`;
+    return 'in native code, such as JSON.parse, whose caller then returned';
+  // Node's functions call no code of the user's, but a dependency's may.
+  if (note === 'sampled' || callee?.origin === 'node')
+    return call ? `in ${place}, calling ${call}` : `in ${place}`;
+  return call
+    ? `in native code somewhere under the call of ${call} by ${place}`
+    : `in native code that had returned by ${place}`;
+}
+
+/** @param {Spot} spot */
+function callerOf({ note, frames }) {
+  if (note === 'sampled-after') return undefined;
+  return frames.find((frame) => functionOf(frame) !== functionOf(frames[0]));
 }
 
 /** @param {Spot} spot */
@@ -43,7 +52,7 @@ const percentOf = ({ share }) => `${Math.round(share * 100)}%`;
  * @param {string} cwd
  */
 function phraseOfSpots([first, second], cwd) {
-  const caller = first.frames.find((frame) => functionOf(frame) !== functionOf(first.frames[0]));
+  const caller = callerOf(first);
   const place = `${placeOf(first, cwd)}${caller ? `, under ${frameOf(caller, cwd)}` : ''}`;
   if (first.share >= NEARLY_ALL) return place;
   const lead = `${first.share > MOST ? 'mostly' : `${percentOf(first)} of it`} ${place}`;
@@ -62,15 +71,16 @@ function describeSpots(spots, cwd) {
     spots.find(({ frames, share }) => frames[0].origin === 'user' && share >= WORTH_NAMING) ??
     spots[0];
   const [frame] = blamed.frames;
-  const isBlind = blamed.note === 'sampled-after' && frame.origin === 'node';
+  const isBlind = blamed.note === 'sampled-after';
   const lines = blamed.frames.map(({ name, file, line, column }) =>
     safe(`at ${name || '<anonymous>'} (${file}:${line}:${column})`),
   );
   return {
     phrase: phraseOfSpots(spots, cwd),
     isUsers: frame.origin === 'user',
-    /** The same for all turns that were spent in one function. */
-    key: isBlind ? '' : functionOf(frame),
+    key: isBlind
+      ? ''
+      : [frame, callerOf(blamed)].map((site) => `${site?.file} ${site?.line}`).join(),
     location: isBlind ? undefined : locationOf(frame),
     stack: isBlind ? undefined : lines.join('\n'),
   };

@@ -22,7 +22,7 @@ function exhaustedHeapOf(image, wasAborted) {
   const limit = image.info.heapLimit;
   const rows = [chunks - 2, chunks - 1]
     .filter((chunk) => chunk >= 0)
-    .flatMap((chunk) => image.rowsOf(image.cellsOfChunk(chunk, ['gc', 'phase', 'callback'])));
+    .flatMap((chunk) => image.rowsOf(image.cellsOfChunk(chunk, ['gc', 'callback'])));
   const last = rows.at(-1);
   if (last?.type !== 'gc' || limit === 0) return undefined;
   const afterAll = wasAborted ? 0 : FULL_AFTER_ALL;

@@ -15,7 +15,8 @@ const { withPath } = require('./events');
  * @property {Site[]} frames the user's, innermost first, or else one of a dependency's or Node's
  * @property {Site} [callee]
  *
- * @typedef {{ row: Row, samples: Sample[], isLoading: boolean }} SlowTurn
+ * @typedef {{ row: Row, samples: Sample[], isLoading: boolean, suspended: number }} SlowTurn
+ * The last is for how many of its milliseconds the process did not run.
  *
  * @typedef {Sample & { share: number }} Spot the commonest sample of a function, with the share of all its samples
  */
@@ -38,7 +39,7 @@ function slowTurnsOf(image) {
   /** @type {SlowTurn[]} */
   const turns = [];
   for (const row of rows) {
-    if (row.type === 'turn') turns.push({ row, samples: [], isLoading: false });
+    if (row.type === 'turn') turns.push({ row, samples: [], isLoading: false, suspended: 0 });
     const turn = turns.at(-1);
     if (row.type === 'turn' || turn === undefined || isNote(row, 'mapped')) continue;
     const previous = turn.samples.at(-1);
@@ -54,6 +55,16 @@ function slowTurnsOf(image) {
         callee: row.site,
       });
     }
+  }
+  let first = 0;
+  for (const { queuedAt: from, delay } of rows.filter((row) => isNote(row, 'suspended'))) {
+    while (turns[first]?.row.end < from) first++;
+    const turn = turns[first];
+    if (turn)
+      turn.suspended += Math.max(
+        Math.min(turn.row.end, from + delay) - Math.max(turn.row.start, from),
+        0,
+      );
   }
   return turns;
 }
@@ -83,7 +94,9 @@ function spotsIn(turn, { start, end }) {
     .filter(({ time }) => time >= start && time <= end)
     .map((sample) => ({ ...sample, from: Math.max(sample.from, start) }));
   const total = timeOf(samples) || 1;
-  return groupsOf(samples, ({ frames }) => functionOf(frames[0])).map((group) => {
+  return groupsOf(samples, ({ frames, note }) =>
+    note === 'sampled-after' ? note : functionOf(frames[0]),
+  ).map((group) => {
     const [atLine] = groupsOf(group, ({ frames, note }) => `${frames[0].line} ${note}`);
     const [calling] = groupsOf(atLine, ({ callee }) => callee?.name ?? '');
     const callee = timeOf(calling) * 2 > timeOf(group) ? calling[0].callee : undefined;

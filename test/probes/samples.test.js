@@ -63,6 +63,51 @@ describe('a slow turn is named', { concurrency: 2 }, () => {
     );
   });
 
+  it('nor after native calls that are each short', async () => {
+    const trace = await traceOf(`
+      const page = JSON.stringify(Array.from({ length: 2000 }, (_, id) => ({ id })));
+      const count = (rows) => rows.length;
+      setTimeout(function culprit() { for (const end = Date.now() + 300; Date.now() < end; ) count(JSON.parse(page)); });`);
+    assert.match(blocksIn(trace)[0].stack, /^at culprit/);
+  });
+
+  it('nor by the next microtask', async () => {
+    const trace = await traceOf(`
+      const numbers = new Float64Array(3e6).map(Math.random);
+      setTimeout(() => Promise.resolve().then(() => numbers.sort()).then(function bystander() {}));`);
+    const [{ message, location }] = blocksIn(trace);
+    assert.match(message, /in native code, such as JSON\.parse, whose caller then returned/);
+    assert.equal(location, undefined);
+  });
+
+  it('apart from another of the same name', async () => {
+    const trace = await traceOf(
+      `setTimeout(function handler() { ${SPIN} });\nsetImmediate(function handler() { ${SPIN} });`,
+    );
+    assert.deepEqual(
+      blocksIn(trace)
+        .map(({ location }) => location.line)
+        .sort(),
+      [1, 2],
+    );
+  });
+
+  it('as a suspension if the process did not run', async () => {
+    const run = startPreloaded(`setTimeout(() => {
+      require('node:fs').writeSync(1, 'stopping');
+      process.kill(process.pid, 'SIGSTOP');
+      setTimeout(() => setTimeout(() => {}, 50), 100);
+    }, 10);`);
+    await run.printed(/stopping/);
+    await sleep(700);
+    const resuming = setInterval(() => run.child.kill('SIGCONT'), 50);
+    await run.done.finally(() => clearInterval(resuming));
+    assert.match(
+      blocksIn(load(filesOf(run)[0]))[0].message,
+      /ms of that the process seems not to have run/,
+    );
+  });
+
   it("by the user's line, however deep a dependency has gone", async () => {
     const cwd = scratch({
       'node_modules/deep.js': `exports.descend = function descend(n) { if (n > 0) return 1 + descend(n - 1); ${SPIN} };`,

@@ -121,6 +121,23 @@ describe('the ending', { concurrency: 3 }, () => {
     });
   }
 
+  it('has the stack and the code of an error that is no native one', () => {
+    const run =
+      runPreloaded(`function Old() { Error.captureStackTrace(this, Old); this.code = 11000; }
+      setTimeout(() => { process.nextTick(() => {}); throw new Old(); });`);
+    const trace = load(filesOf(run)[0]);
+    assert.deepEqual([trace.ending.error, trace.ending.location.line], ['Old [11000]', 2]);
+    assert(!trace.findings().some(({ kind }) => kind === 'aborted-drain'));
+  });
+
+  it('is put down to the heap in a worker that reaches its limit', () => {
+    const run = runPreloaded(`const { Worker, isMainThread } = require('node:worker_threads');
+      const resourceLimits = { maxOldGenerationSizeMb: 32 };
+      if (isMainThread) new Worker(__filename, { resourceLimits }).on('error', () => {});
+      else for (let list = null; ; ) list = { list, row: new Array(100).fill(0) };`);
+    assert.equal(load(filesOf(run)[1]).ending.heap.limit, 32 * 2 ** 20);
+  });
+
   it('is not put down to the heap after a heap snapshot', () => {
     const killed = runPreloaded(
       "require('node:v8').getHeapSnapshot(); process.kill(process.pid, 9);",
