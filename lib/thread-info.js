@@ -5,6 +5,7 @@ const { native, shared } = require('./runtime/native');
 
 const MEBIBYTE = 1024 * 1024;
 const LONGEST_PATH = 600;
+const UNNAMED = 'WorkerThread';
 const LONGEST_NAME = 100;
 
 /**
@@ -29,6 +30,11 @@ function heapLimitOf({ process, threadId }) {
   return Math.min(native.heapLimit(), Number(asked ?? ofWorker) * MEBIBYTE || Infinity);
 }
 
+function nameOfWorker() {
+  const { threadName } = require('node:worker_threads');
+  return threadName === UNNAMED ? '' : String(threadName).slice(0, LONGEST_NAME);
+}
+
 /** @param {import('./hooks/internals').Internals} internals */
 function describeThread(internals) {
   const { process, threadId, wallOrigin, projectFolder } = internals;
@@ -36,8 +42,7 @@ function describeThread(internals) {
   const info = {
     pid: process.pid,
     threadId,
-    threadName:
-      threadId > 0 ? String(require('node:worker_threads').threadName).slice(0, LONGEST_NAME) : '',
+    threadName: threadId > 0 ? nameOfWorker() : '',
     parentPid: shared.parent?.pid ?? 0,
     parentScript: shared.parent?.script ?? '',
     script: scriptOf(internals).slice(-LONGEST_PATH),

@@ -130,7 +130,8 @@ HOOK(run_reaction) {
       .asked_at = (uint16_t)slot(tracer, LT_SLOT_ASKED_AT),
       .act = act_in_slots(tracer),
   };
-  if (lt_jobs_run_reaction(tracer, &subscription, packed & LT_SITE_IS_ADOPTION)) {
+  if (lt_jobs_run_reaction(tracer, &subscription, packed & LT_SITE_IS_ADOPTION,
+                           packed & LT_SITE_IS_TOP)) {
     lt_journal_set_slot(&tracer->journal, LT_SLOT_FIRST, LT_SITE_BEGINS_ADOPTION);
     lt_journal_set_slot(&tracer->journal, LT_SLOT_THIRD, tracer->journal.top->work.cause);
   }

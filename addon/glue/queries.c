@@ -1,4 +1,5 @@
 // For lib/trace/image.js: each of these reads a trace and returns rows.
+#include "../trace/decode.h"
 #include "../trace/diff.h"
 #include "../trace/fold.h"
 #include "../trace/pool_waits.h"
@@ -76,6 +77,17 @@ static napi_value pool_waits(napi_env env, napi_callback_info info) {
   return rows_from(env, info, lt_pool_waits);
 }
 
+// Whether anything in it ran a function of the user's, or was asked for by a line of theirs.
+static napi_value has_users_site(napi_env env, napi_callback_info info) {
+  LT_ARGUMENTS(argv, 1);
+  const lt_trace *trace = lt_to_trace(env, argv[0]);
+  if (trace == nullptr) return nullptr;
+  lt_decode(trace, &(lt_sink){});
+  for (uint32_t id = 1; id < LT_MAX_SITES; id++)
+    if (lt_trace_origin(trace, (uint16_t)id) == LT_ORIGIN_USER) return lt_boolean(env, true);
+  return lt_boolean(env, false);
+}
+
 static napi_value diff(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 2);
   const lt_trace *traces[2] = {lt_to_trace(env, argv[0]), lt_to_trace(env, argv[1])};
@@ -89,10 +101,10 @@ static napi_value diff(napi_env env, napi_callback_info info) {
 
 bool lt_export_queries(napi_env env, napi_value exports) {
   static const napi_property_descriptor functions[] = {
-      LT_FUNCTION("rowsOfChunk", rows_of_chunk), LT_FUNCTION("chunkOf", chunk_of),
-      LT_FUNCTION("lastMark", last_mark),        LT_FUNCTION("fold", fold),
-      LT_FUNCTION("suspects", suspects),         LT_FUNCTION("diff", diff),
-      LT_FUNCTION("poolWaits", pool_waits),
+      LT_FUNCTION("rowsOfChunk", rows_of_chunk),   LT_FUNCTION("chunkOf", chunk_of),
+      LT_FUNCTION("lastMark", last_mark),          LT_FUNCTION("fold", fold),
+      LT_FUNCTION("suspects", suspects),           LT_FUNCTION("diff", diff),
+      LT_FUNCTION("hasUsersSite", has_users_site), LT_FUNCTION("poolWaits", pool_waits),
   };
   return napi_define_properties(env, exports, LT_COUNT(functions), functions) == napi_ok;
 }

@@ -100,7 +100,8 @@ LT_APART void lt_jobs_peek(lt_tracer *tracer, uint64_t position) {
   lt_journal_set_slot(&tracer->journal, LT_SLOT_UNANNOUNCED, true);
 }
 
-bool lt_jobs_run_reaction(lt_tracer *tracer, const lt_work *subscription, bool is_adoption) {
+bool lt_jobs_run_reaction(lt_tracer *tracer, const lt_work *subscription, bool is_adoption,
+                          bool is_direct) {
   lt_microtasks *microtasks = &tracer->microtasks;
   uint64_t position = lt_jobs_position(tracer);
   if (microtasks->running + 1 != position && tracer->journal.top->type == LT_TYPE_TASK &&
@@ -117,7 +118,6 @@ bool lt_jobs_run_reaction(lt_tracer *tracer, const lt_work *subscription, bool i
   if (begins_adoption) {
     work.subscriber = work.settler = work.cause;
     work.site = subscription->site;
-    work.flags = subscription->flags;
     work.asked_at = subscription->asked_at;
     if (work.cause == subscription->subscriber) work.act = subscription->act;
   } else {
@@ -130,6 +130,7 @@ bool lt_jobs_run_reaction(lt_tracer *tracer, const lt_work *subscription, bool i
     work.owner = subscription->owner;
     work.act = subscription->act;
   }
+  if (work.kind == LT_KIND_ADOPT && work.site != 0 && !is_direct) work.flags |= LT_FLAG_INHERITED;
   begin(tracer, position, &work);
   return begins_adoption;
 }

@@ -87,8 +87,10 @@ void lt_jobs_expect(lt_tracer *tracer, uint64_t now);
 void lt_jobs_enqueue(lt_tracer *tracer, const v8_queue_methods *methods, napi_value function);
 // Looks at the job at the front of the queue, which has this position.
 void lt_jobs_peek(lt_tracer *tracer, uint64_t position);
-// Returns whether the job is the one that makes a promise follow another.
-bool lt_jobs_run_reaction(lt_tracer *tracer, const lt_work *subscription, bool is_adoption);
+// Returns whether the job is the one that makes a promise follow another. `is_direct` says that
+// no code lay between the subscription's line and V8.
+bool lt_jobs_run_reaction(lt_tracer *tracer, const lt_work *subscription, bool is_adoption,
+                          bool is_direct);
 // The promise that the job which has just begun helps to settle, if it is plumbing.
 napi_value lt_jobs_take_target(lt_tracer *tracer);
 void lt_jobs_run_unannounced(lt_tracer *tracer);

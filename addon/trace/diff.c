@@ -31,7 +31,9 @@ static uint64_t key_of(const side *s, const lt_event *event) {
   if (s->trace->owner_count > 0 && (event->flags & LT_FLAG_CONSOLE)) return NOT_COMPARED;
   if (event->type == LT_TYPE_MARK) return lt_hash_bytes(0, event->text, event->text_length) | 1;
   const lt_work *work = &event->work;
-  if ((event->flags & (LT_FLAG_INTERNAL | LT_FLAG_INHERITED | LT_FLAG_PARTIAL)) &&
+  // The step in which recording began is not part of what was recorded.
+  if (event->flags & LT_FLAG_PARTIAL) return NOT_COMPARED;
+  if ((event->flags & (LT_FLAG_INTERNAL | LT_FLAG_INHERITED)) &&
       lt_trace_origin(s->trace, work->function) != LT_ORIGIN_USER)
     return NOT_COMPARED;
   bool has_site = s->detail == LT_DETAIL_STACKS && work->site != 0;

@@ -13,7 +13,7 @@ const { duration, plural, safe, shellWord } = require('../report/words');
 const { native } = require('../runtime/native');
 const { imageOf, loadTrace } = require('../trace/trace');
 const { expectOperands, readArguments } = require('./arguments');
-const { filesUnder, titleOf, warn } = require('./traces');
+const { filesUnder, isFolder, titleOf, warn } = require('./traces');
 
 const FLAGS = {
   for: REQUEST.for,
@@ -32,7 +32,7 @@ const DEFAULT_SIZE = 64 * 1024 * 1024;
  * @param {string} operand
  */
 function ringAt(operand) {
-  if (!fs.statSync(operand, { throwIfNoEntry: false })?.isDirectory()) return operand;
+  if (!isFolder(operand)) return operand;
   const files = filesUnder(operand).sort((a, b) => (path.basename(a) < path.basename(b) ? -1 : 1));
   if (files.length === 0) throw new Error(`${operand} holds no trace files`);
   const live = files.filter((file) => native.isLive(file));

@@ -19,6 +19,8 @@ Usage
 A FILE may be a folder of traces.
 
 Options for run
+  -e CODE, -p CODE    run that, or with neither and no script, standard input
+  --watch             run it again when a file changes, with a timeline each time
   --detail LEVEL      drains, tasks or stacks (default stacks)
   --buffer SIZE       size of each thread's ring (default 8MB)
   --dir FOLDER        where traces are kept (default .looptrace)

@@ -3,26 +3,40 @@
 
 const { DEFAULT_KEEP } = require('../files/rings');
 const { DEFAULT_FOLDER, removeFolder } = require('../files/folders');
-const { badOption, settingsFromVariables, START_OPTIONS } = require('../options');
+const { settingsFromVariables, START_OPTIONS } = require('../options');
 const { recordingEnvironment } = require('../preload/environment');
-const { expectScript, readArguments, TIMELINE_FLAGS } = require('./arguments');
+const { readArguments, TIMELINE_FLAGS } = require('./arguments');
 const { dieBy, runChild } = require('./child');
 const { passDescriptors } = require('./descriptors');
 const { relayNotices } = require('./notices');
+const { PROGRAM_FLAGS, commandOf, restarts } = require('./program');
 const { gatherWatched, makeRunFolder } = require('./run-folder');
-const printTimelines = require('./timelines');
+const { Timelines } = require('./timelines');
 const { filesUnder, noteSignal, warn } = require('./traces');
 
 const { bufferSize, ...SAME_NAMES } = START_OPTIONS;
-const FLAGS = { ...SAME_NAMES, buffer: bufferSize, 'buffer-size': bufferSize, ...TIMELINE_FLAGS };
+const FLAGS = {
+  ...SAME_NAMES,
+  buffer: bufferSize,
+  'buffer-size': bufferSize,
+  ...TIMELINE_FLAGS,
+  ...PROGRAM_FLAGS,
+};
 
 /** @param {string[]} args */
 module.exports = async function run(args) {
   const { values, operands, hasDashes } = readArguments(args, FLAGS, true);
-  if (operands.length === 0) throw badOption('no script to run; see looptrace --help');
-  if (!hasDashes) expectScript(operands);
-
-  const { all, limit, buffer, 'buffer-size': size = buffer, ...flags } = values;
+  const {
+    all,
+    limit,
+    buffer,
+    'buffer-size': size = buffer,
+    eval: code,
+    print,
+    watch,
+    ...flags
+  } = values;
+  const command = commandOf({ code, print, watch }, operands, hasDashes);
   /** @type {import('../options').Settings} */
   const asked = {
     detail: 'stacks',
@@ -38,23 +52,26 @@ module.exports = async function run(args) {
     bufferSize: size ?? asked.bufferSize,
     dir: folder,
   };
-  const command = hasDashes ? operands : [process.execPath, ...operands];
+  const timelines = new Timelines(folder, { all, limit });
+  const watching = restarts(command) ? timelines.printEachRun() : undefined;
 
   const { status, signal, pid } = await runChild(
     command,
     recordingEnvironment(settings, notices.file),
     descriptors,
-  ).catch((error) => {
-    notices.stop();
-    removeFolder(folder);
-    throw error;
-  });
+  )
+    .finally(() => clearInterval(watching))
+    .catch((error) => {
+      notices.stop();
+      removeFolder(folder);
+      throw error;
+    });
   try {
     const hasComplaints = notices.stop();
     gatherWatched(folder);
     if (signal) noteSignal(folder, pid, signal);
     if (filesUnder(folder).length > 0) {
-      printTimelines(folder, { all, limit });
+      timelines.printRest();
     } else {
       removeFolder(folder);
       if (!hasComplaints)

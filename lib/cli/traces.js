@@ -39,26 +39,40 @@ function filesUnder(folder) {
 const warn = (line) => process.stderr.write(`looptrace: ${safe(line)}\n`);
 
 /**
- * Loads one at a time. In a folder, a file that cannot be read is named and skipped.
- * @param {string} operand
+ * Loads one at a time, and skips what cannot be read.
+ * @param {string[]} files
+ * @param {(line: string) => void} [complain]
  * @returns {Generator<Loaded>}
  */
-function* tracesAt(operand) {
-  if (!fs.statSync(operand, { throwIfNoEntry: false })?.isDirectory()) {
-    yield { file: operand, trace: loadTrace(operand) };
-    return;
-  }
-  let count = 0;
-  for (const file of filesUnder(operand)) {
+function* loadEach(files, complain) {
+  for (const file of files) {
     let trace;
     try {
       trace = loadTrace(file);
     } catch (error) {
-      warn(`skipped: ${/** @type {Error} */ (error).message}`);
+      complain?.(`skipped: ${/** @type {Error} */ (error).message}`);
       continue;
     }
-    count++;
     yield { file, trace };
+  }
+}
+
+/** @param {string} operand */
+const isFolder = (operand) => fs.statSync(operand, { throwIfNoEntry: false })?.isDirectory();
+
+/**
+ * @param {string} operand
+ * @returns {Generator<Loaded>}
+ */
+function* tracesAt(operand) {
+  if (!isFolder(operand)) {
+    yield { file: operand, trace: loadTrace(operand) };
+    return;
+  }
+  let count = 0;
+  for (const loaded of loadEach(filesUnder(operand), warn)) {
+    count++;
+    yield loaded;
   }
   if (count === 0) throw new Error(`${operand} holds no trace files`);
 }
@@ -84,19 +98,9 @@ const isMissingMark = (error) => Object(error).code === 'ERR_LOOPTRACE_NO_SUCH_M
  * @returns {(trace: import('..').Trace) => string}
  */
 function completerOf(operand, part) {
-  const files = fs.statSync(operand, { throwIfNoEntry: false })?.isDirectory()
-    ? filesUnder(operand)
-    : [];
-  /** @param {string} file */
-  function hasWhole(file) {
-    try {
-      return imageOf(loadTrace(file)).lastMark(part) !== undefined;
-    } catch {
-      // `tracesAt` says what is wrong with it.
-      return false;
-    }
-  }
-  return files.length > 1 && files.some(hasWhole)
+  const files = isFolder(operand) ? filesUnder(operand) : [];
+  const hasWhole = (/** @type {Loaded} */ { trace }) => imageOf(trace).lastMark(part) !== undefined;
+  return files.length > 1 && loadEach(files).some(hasWhole)
     ? () => part
     : (trace) => completeLabel(imageOf(trace), part);
 }
@@ -152,7 +156,9 @@ module.exports = {
   completerOf,
   filesUnder,
   formatFile,
+  isFolder,
   isMissingMark,
+  loadEach,
   noteSignal,
   slicesAt,
   titleOf,

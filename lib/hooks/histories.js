@@ -8,7 +8,7 @@ class History {
   settler = 0;
   hasSubscriber = false;
   wasUnhandled = false;
-  /** The line that settled it by hand; for one that was unhandled and has none, the line that made its error. */
+  /** The line that settled it; for one that was unhandled and not rejected by hand, that of its error. */
   settledAt = 0;
   errorAt = 0;
   /** Its number in facts, once one has named it. */

@@ -62,7 +62,7 @@ function putAct(history) {
  * @param {History} history
  */
 function noteRejection(note, { settler, creator, settledAt, errorAt }) {
-  native.note(note, errorAt ? 'error' : '', settler || creator, settledAt || errorAt, 0);
+  native.note(note, errorAt ? 'error' : '', settler || creator, errorAt || settledAt, 0);
 }
 
 function currentId() {
@@ -158,7 +158,7 @@ module.exports = (internals) => {
         source.lastReaction !== history.creator;
     }
     if (adopter !== null)
-      history.site = (history.site & SITE ? history.site : adopter.site) | IS_ADOPTION;
+      history.site = (history.site & Code.SITE_IS_TOP ? history.site : adopter.site) | IS_ADOPTION;
     if (source.wasUnhandled) {
       source.wasUnhandled = false;
       noteRejection(LATE_REJECTION, source);
@@ -240,9 +240,10 @@ module.exports = (internals) => {
    * @param {unknown} reason
    */
   function locateRejection(history, reason) {
-    // `Promise.reject` makes a promise that is settled from the start.
-    if (history.settler === 0) history.settledAt = history.site & SITE;
-    if (history.settledAt !== 0 || !isNativeError(reason)) return;
+    if (history.settledAt !== 0) return;
+    // As by `Promise.reject`.
+    if (history.settler === history.creator) history.settledAt = history.site & SITE;
+    if (!isNativeError(reason)) return;
     const at = internals.bindings.errors.getErrorSourcePositions(reason);
     history.errorAt = at
       ? native.usersSite('', at.scriptResourceName, at.lineNumber, at.startColumn + 1)

@@ -2,18 +2,19 @@
 // Lays the folded rows of a trace out as text, with each finding where it happened.
 
 const { Flag } = require('../runtime/native');
+const { treeWithin } = require('./budget');
 const { captionOf } = require('./captions');
 const { findingsOf } = require('./findings');
 const { footOf } = require('./pending');
 const { racesAmong } = require('./races');
-const { NOUNS, number, painter, plural, safe, shorten } = require('./words');
+const { NOUNS, number, painter, placeOf, plural, safe, shorten } = require('./words');
 
 /**
  * @typedef {import('../trace/row').Row} Row
  * @typedef {import('..').Finding} Finding
  * @typedef {Parameters<import('./words').Paint>[0]} Style
  * @typedef {(row: Row) => string | undefined} NoteOf
- * @typedef {{ row: Row, children: Branch[] }} Branch
+ * @typedef {import('./budget').Branch} Branch
  * @typedef {{ indent: number, label: string, remark: string, style?: Style, start: number, level: number }} Line
  * `level` is the indent of the callbacks around the line.
  */
@@ -34,18 +35,6 @@ const STYLES = {
   omitted: 'dim',
 };
 
-/** @param {Row[]} rows parents first */
-function treeOf(rows) {
-  /** @type {Branch[][]} */
-  const levels = [[]];
-  for (const row of rows) {
-    const branch = { row, children: [] };
-    levels[row.depth].push(branch);
-    levels[row.depth + 1] = branch.children;
-  }
-  return levels[0];
-}
-
 /**
  * @param {Row} row
  * @param {number} parentTimes
@@ -60,16 +49,22 @@ function repeatOf(row, parentTimes) {
 }
 
 /**
- * @param {Row[]} rows
+ * @param {Branch[]} tree
+ * @returns {Row[]}
+ */
+const rowsIn = (tree) => tree.flatMap(({ row, children }) => [row, ...rowsIn(children)]);
+
+/**
+ * @param {Branch[]} tree
  * @param {import('../trace/image').TraceImage} image
  * @param {boolean} isWhole whether labels keep their full length
  * @param {NoteOf} [noteOf]
  */
-function linesOf(rows, image, isWhole, noteOf) {
+function linesOf(tree, image, isWhole, noteOf) {
   /** @type {Line[]} */
   const lines = [];
   /** @type {import('./captions').Context} */
-  const context = { image, marksOfStep: new Map(), races: racesAmong(image, rows) };
+  const context = { image, marksOfStep: new Map(), races: racesAmong(image, rowsIn(tree)) };
   let level = 0;
 
   /**
@@ -113,17 +108,22 @@ function linesOf(rows, image, isWhole, noteOf) {
       return;
     }
 
-    const caption = captionOf(row, context);
+    const keepsMarks = row.type === 'omitted' && children.length > 0;
+    const caption = captionOf(keepsMarks ? { ...row, marks: 0 } : row, context);
+    if (keepsMarks) caption.label += ', but for their marks:';
     if (row.type === 'task' && children.length === 1 && children[0].row.type === 'mark') {
       visit(children[0], indent, parentTimes, [caption.label, ...caption.remarks]);
       return;
     }
     const label = caption.label || (row.kind === 'then' ? 'then' : NOUNS[row.kind]);
     add(row, indent, label + repeat, caption.remarks);
-    for (const child of children) visit(child, indent + 1, row.times);
+    for (const child of children) {
+      if (row.type !== 'omitted') visit(child, indent + 1, row.times);
+      else visit(child, indent + 1, 1, [placeOf(child.row)]);
+    }
   }
 
-  for (const branch of treeOf(rows)) visit(branch, 0, 1);
+  for (const branch of tree) visit(branch, 0, 1);
   return lines;
 }
 
@@ -184,14 +184,17 @@ function formatTimeline(image, options) {
   const pins = Float64Array.from(shown, ({ start, end }) => (start + end) / 2);
   const paint = painter(color);
 
-  const text = withFindings(
-    linesOf(image.fold({ limit, all, owner, pins }), image, isWhole, options.noteOf),
-    shown,
-  ).map(({ indent, label, remark, style }) => {
-    const margin = '  '.repeat(indent);
-    const padding = remark && ' '.repeat(Math.max(REMARK_COLUMN - margin.length - label.length, 2));
-    return margin + (style ? paint(style, label) : label) + padding + paint('dim', remark);
-  });
+  // The addon keeps a tenth of its limit at each end of a list.
+  const rows = image.fold({ limit: limit * 10, all, owner, pins });
+  const tree = treeWithin(image, rows, limit, [...pins]);
+  const text = withFindings(linesOf(tree, image, isWhole, options.noteOf), shown).map(
+    ({ indent, label, remark, style }) => {
+      const margin = '  '.repeat(indent);
+      const padding =
+        remark && ' '.repeat(Math.max(REMARK_COLUMN - margin.length - label.length, 2));
+      return margin + (style ? paint(style, label) : label) + padding + paint('dim', remark);
+    },
+  );
   if (text.length === 0)
     text.push(
       options.whenEmpty ??

@@ -8,6 +8,7 @@ const { imageOf } = require('../trace/trace');
 
 class TestImage extends Image {
   #run;
+  #isHidden = new Uint8Array(0);
 
   /**
    * @param {import('./run').Run} run
@@ -44,7 +45,13 @@ class TestImage extends Image {
     for (const owner of [NOBODY, ...this.#run.tests.keys()]) isHidden[owner] = 1;
     for (const owner of owners) isHidden[owner] = 0;
     native.hideOwners(this.handle, isHidden);
+    this.#isHidden = isHidden;
     return this;
+  }
+
+  /** @param {number} owner */
+  hides(owner) {
+    return this.#isHidden[owner] === 1;
   }
 }
 

@@ -297,6 +297,7 @@ export interface Addon {
     pins: Float64Array,
   ): Float64Array;
   suspects(trace: TraceHandle): Float64Array;
+  hasUsersSite(trace: TraceHandle): boolean;
   poolWaits(trace: TraceHandle): Float64Array;
   diff(a: TraceHandle, b: TraceHandle): { a: Float64Array; b: Float64Array };
 }

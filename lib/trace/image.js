@@ -82,6 +82,14 @@ class Image {
     return this.#whole;
   }
 
+  /**
+   * Whether that owner's work is passed over.
+   * @param {number} _owner
+   */
+  hides(_owner) {
+    return false;
+  }
+
   /** Whether it shows the last moment of the trace that it is from. */
   get reachesEnd() {
     if (this.followed) return false;
