@@ -108,24 +108,17 @@ static void remember(lt_samples *samples, uint16_t site) {
     samples->unmapped[samples->site_count++] = site;
 }
 
-static bool is_loading(lt_tracer *tracer) {
-  const lt_journal *journal = &tracer->journal;
-  if (journal->phase == LT_PHASE_MAIN && journal->iteration == 0) return true;
-  return lt_start_up_is_early(tracer, journal->iteration, EARLY_NS) &&
-         lt_names_is_in_module_loader(tracer);
-}
-
 static void take(lt_tracer *tracer, uint64_t turn, uint64_t delay) {
   lt_journal *journal = &tracer->journal;
   lt_samples *samples = &tracer->samples;
-  if (samples->turn != turn) {
-    samples->turn = turn;
-    samples->site_count = samples->slow_site_count;
-    if (is_loading(tracer)) {
-      LT_STORE(samples->loading_turn, turn);
-      lt_journal_sample(journal, LT_NOTE_LOADING, 0, 0);
-      return;
-    }
+  if (samples->turn != turn) samples->site_count = samples->slow_site_count;
+  samples->turn = turn;
+  bool is_before_loop = journal->phase == LT_PHASE_MAIN && journal->iteration == 0;
+  if (is_before_loop) LT_STORE(samples->loading_turn, turn);
+  if (is_before_loop || (lt_start_up_is_early(tracer, journal->iteration, EARLY_NS) &&
+                         lt_names_is_in_module_loader(tracer))) {
+    lt_journal_sample(journal, LT_NOTE_LOADING, 0, 0);
+    return;
   }
   sample s = read_stack(tracer, LT_SEARCHED_FRAMES);
   if (!s.has_user && s.is_cut) s = read_stack(tracer, DEEPEST_FRAME);

@@ -173,7 +173,7 @@ typedef struct {
   uint64_t suspended_at; // likewise, until it sets the next
   _Atomic uint64_t resumed_at;
   _Atomic bool was_blank;        // the latest sample had no frame
-  _Atomic uint64_t loading_turn; // it belongs to the start-up, and needs no more samples
+  _Atomic uint64_t loading_turn; // it comes before the loop, and needs no more samples
   uint64_t turn;                 // of the latest sample
   unsigned site_count;
   unsigned slow_site_count; // so many of them are from turns that proved slow

@@ -89,6 +89,7 @@ function fit(branches, budget, pins) {
   const cut = branches.map((each) =>
     each.lines > cap ? branchOf(each.row, fit(each.children, cap - 1, pins)) : each,
   );
+  if (cap === even) return cut;
 
   const kept = new Set(
     cut.filter(

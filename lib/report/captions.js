@@ -210,7 +210,7 @@ const CAPTIONS = {
   task,
   gc: (row) => ({ label: 'garbage collection', remarks: [timing(row)] }),
   dropped: (row) => ({
-    label: `… ${plural(row.count, 'event')} dropped: the ring overwrote them`,
+    label: `… ${plural(row.count, 'event')} dropped${row.depth > 0 ? ' from the middle of this' : ''}: the ring overwrote them`,
     remarks: [],
   }),
   omitted,

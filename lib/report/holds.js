@@ -177,9 +177,11 @@ function blocking(hold, cwd) {
  * @param {import('../trace/image').TraceImage} image
  * @returns {Draft | undefined}
  */
-function slowTurn(hold, { row, isLoading }, { detail, info: { cwd } }) {
+function slowTurn(hold, { row, loading }, { detail, info: { cwd } }) {
   const isStartUp =
-    isLoading || row.kind === 'script' || (row.phase === 'main' && row.iteration === 0);
+    (loading > 0 && lengthOf(row) - loading < Math.max(BLOCK_MS, loading)) ||
+    row.kind === 'script' ||
+    (row.phase === 'main' && row.iteration === 0);
   const isWorthTelling =
     detail === 'drains' ? hold.sampled || !(row.flags & Flag.PARTIAL) : hold.sampled?.isUsers;
   if (isStartUp || !isWorthTelling || row.kind === 'looptrace') return;

@@ -15,8 +15,8 @@ const { withPath } = require('./events');
  * @property {Site[]} frames the user's, innermost first, or else one of a dependency's or Node's
  * @property {Site} [callee]
  *
- * @typedef {{ row: Row, samples: Sample[], isLoading: boolean, suspended: number }} SlowTurn
- * The last is for how many of its milliseconds the process did not run.
+ * @typedef {{ row: Row, samples: Sample[], loading: number, suspended: number }} SlowTurn
+ * The last two are how many of its milliseconds went on the start-up, and in how many the process did not run.
  *
  * @typedef {Sample & { share: number }} Spot the commonest sample of a function, with the share of all its samples
  */
@@ -38,15 +38,23 @@ function slowTurnsOf(image) {
 
   /** @type {SlowTurn[]} */
   const turns = [];
+  let sampledUpTo = 0;
   for (const row of rows) {
-    if (row.type === 'turn') turns.push({ row, samples: [], isLoading: false, suspended: 0 });
+    if (row.type === 'turn') turns.push({ row, samples: [], loading: 0, suspended: 0 });
     const turn = turns.at(-1);
-    if (row.type === 'turn' || turn === undefined || isNote(row, 'mapped')) continue;
-    const previous = turn.samples.at(-1);
-    if (isNote(row, 'loading')) turn.isLoading = true;
-    else if (isNote(row, 'called-from')) previous?.frames.push(...asWritten([row.fn, row.site]));
+    if (
+      row.type === 'turn' ||
+      turn === undefined ||
+      isNote(row, 'mapped') ||
+      isNote(row, 'suspended')
+    )
+      continue;
+    const from = Math.max(sampledUpTo, turn.row.start);
+    sampledUpTo = row.start;
+    if (isNote(row, 'loading')) turn.loading += row.start - from;
+    else if (isNote(row, 'called-from'))
+      turn.samples.at(-1)?.frames.push(...asWritten([row.fn, row.site]));
     else if (row.fn) {
-      const from = previous?.time ?? turn.row.start;
       turn.samples.push({
         from,
         time: row.start,

@@ -118,9 +118,9 @@ test('a long timeline loses its middle unless asked not to', () => {
   const { stderr } = run(source);
   assert.match(
     stderr,
-    /> line 0\n[\s\S]*… \d+ iterations \(.*\) with \d+ marks left out[\s\S]*> line 999\n/,
+    /> line 0\n[\s\S]*… \d+ iterations \(.*\) left out, .* but for their marks:[\s\S]*… \d+ marks left out[\s\S]*> line 999\n/,
   );
-  assert.ok(stderr.split('\n').length < 100);
+  assert.ok(Math.abs(stderr.split('\n').length - 300) < 15);
   assert.equal(run(source, ['--limit', 'all', 'app.js']).stderr.match(/> line/g).length, 1000);
 });
 
@@ -167,6 +167,7 @@ test('bad input gets one line that names it', () => {
     [['missing.js'], /cannot find the script missing\.js/],
     [['--detial', 'tasks', 'app.js'], /unknown option --detial/],
     [['--detail', 'all', 'app.js'], /--detail must be one of drains, tasks, stacks, not 'all'/],
+    [['--watch', '-e', '1'], /--watch needs a script/],
     [['--buffer'], /--buffer needs a value/],
     [['--', 'no-such-program'], /cannot run no-such-program: no such command/],
     [['--', './app.js/inside'], /cannot run \.\/app\.js\/inside: .*ENOTDIR/],
@@ -178,7 +179,7 @@ test('bad input gets one line that names it', () => {
     [['why', 'notes.txt', 'a'], /usage: looptrace why FILE A B/],
   ];
   for (const [args, message] of mistakes) {
-    const { stdout, stderr, status } = cli(args, { cwd });
+    const { stdout, stderr, status } = cli(args, { cwd, stdio: ['ignore', 'pipe', 'pipe'] });
     assert.match(stderr, /^looptrace: [^\n]+\n$/);
     assert.match(stderr, message);
     assert.deepEqual([stdout, status > 0], ['', true]);

@@ -88,7 +88,7 @@ for (const [queue, chain] of Object.entries(CHAINS)) {
     const text = trace.format();
     assert.match(text, /Immediate {2}begin.*\n +> begun/);
     // Some 25 lines, and a few more for each step that a busy machine holds up.
-    assert.ok(text.split('\n').length < 250, text);
+    assert.ok(text.split('\n').length < 330, text);
   });
 }
 
@@ -112,7 +112,7 @@ test('a rejection that is handled after it was reported is found, and one handle
     queueMicrotask(() => prompt.catch(() => {}));`);
   assert.deepEqual(
     trace.findings().map(({ kind, location }) => [kind, location.line]),
-    [['late-rejection', 3]],
+    [['late-rejection', 2]],
   );
 });
 
@@ -137,7 +137,7 @@ test('a healthy Fastify server has no findings, and a short timeline', () => {
       await app.close();
     });`);
   assert.deepEqual(realFindings(trace), []);
-  assert.ok(trace.format().split('\n').length < 250);
+  assert.ok(trace.format().split('\n').length < 330);
 });
 
 test('a healthy stream pipeline has no findings', () => {
@@ -185,6 +185,9 @@ test('a rejection that is never handled is found, and a throw that leaves nothin
     setTimeout(function careless() { Promise.reject(new Error('lost')); });
     setTimeout(() => require('node:fs').stat('.', () => { throw new Error('alone'); }), 30);`);
   const [finding, ...others] = trace.findings();
-  assert.match(finding.message, /^a promise rejected by the 1 ms timer careless .* had no handler/);
+  assert.match(
+    finding.message,
+    /^a promise rejected .*app\.js:2 by the 1 ms timer careless .* had no handler/,
+  );
   assert.deepEqual(others, []);
 });

@@ -134,7 +134,7 @@ test('each thread has a track, and all share one clock', () => {
   );
   assert.equal(new Set(marks.map(({ tid }) => tid)).size, 3);
   assert.equal(new Set(marks.map(({ pid }) => pid)).size, 2);
-  assert.equal(trackOf(marks[3]), 'worker 1');
+  assert.equal(trackOf(marks[3]), `app.js, pid ${marks[3].pid}, worker 1`);
   const ids = events.filter(({ ph }) => ph === 's').map(({ id }) => id);
   assert.equal(new Set(ids).size, ids.length);
 });

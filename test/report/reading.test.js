@@ -1,0 +1,227 @@
+'use strict';
+// What a reader of the timeline sees is true and enough.
+
+const assert = require('node:assert/strict');
+const fs = require('node:fs');
+const { describe, it } = require('node:test');
+const { load } = require('../..');
+const { CLI, ROOT, scratch, startNode, traceFiles } = require('../support/run');
+
+/** Runs the command on these files. The first is the script, unless `args` has one. */
+async function run(files, args = [Object.keys(files)[0]], input = '') {
+  const { child, done } = startNode([CLI, ...args], { cwd: scratch(files) });
+  child.stdin.end(input);
+  const result = await done;
+  assert.equal(result.status, 0, result.stderr);
+  const traces = traceFiles(`${result.cwd}/.looptrace`).map(load);
+  return { ...result, traces, trace: traces[0] };
+}
+
+/** The callback or task that made the mark. */
+function stepOf(trace, label) {
+  const open = [];
+  for (const event of trace.events()) {
+    open.length = event.depth;
+    if (event.type === 'mark' && event.name === label) return open.at(-1);
+    open.push(event);
+  }
+  assert.fail(`no mark ${label}`);
+}
+
+describe('the timeline', { concurrency: 3 }, () => {
+  it("has an ES module's body as the user's, one cause from its timer", async () => {
+    const { stderr, trace } = await run({
+      'app.mjs':
+        "console.log('body'); console.log('more'); setTimeout(() => console.log('timer')); await 0;",
+    });
+    const body = stepOf(trace, 'body');
+    assert.deepEqual([body.internal, body.location.file.endsWith('/app.mjs')], [undefined, true]);
+    assert.equal(stepOf(trace, 'timer').cause, body.id);
+    assert.match(stderr, /\n +top level of app\.mjs.*\n +> body\n/);
+  });
+
+  it('names a worker by its file and name, and a child by its script and parent', async () => {
+    const { stderr, traces } = await run({
+      'app.js': `const { Worker } = require('node:worker_threads');
+        new Worker('./resize.js', { name: 'thumbs' });
+        new Worker(require('node:url').pathToFileURL('index.mjs'));
+        require('node:child_process').fork('job.js');`,
+      'resize.js':
+        "console.log('resizing'); new (require('node:worker_threads').Worker)('console.log(1)', { eval: true });",
+      'index.mjs': "console.log('indexing');",
+      'job.js': "console.log('working');",
+    });
+    assert.match(
+      stderr,
+      /^== resize\.js, pid \d+, worker 1 "thumbs"\n(.*\n){2} +script {2}resize\.js/m,
+    );
+    assert.match(stderr, /^== index\.mjs, pid \d+, worker 2$/m);
+    assert.match(stderr, /^== pid \d+, worker 3$/m);
+    assert.match(stderr, /^== job\.js, pid \d+, child of app\.js$/m);
+    const { kind, internal } = stepOf(
+      traces.find(({ info }) => info.threadId === 1),
+      'resizing',
+    );
+    assert.deepEqual([kind, internal], ['script', undefined]);
+  });
+
+  it('gives a name that is right, or none', async () => {
+    const { trace } = await run({
+      'app.js': `const log = console.log;
+        setTimeout({ ['com' + 'puted']() { log('method'); } }.computed);
+        const table = {};
+        table['a' + 'b'] = function () { log('assigned'); };
+        setTimeout(table.ab);
+        exports.save = function () { log('exported'); };
+        setTimeout(exports.save);
+        new Promise((_, reject) => setTimeout(reject, 5)).catch(() => {});`,
+    });
+    assert.deepEqual(
+      ['method', 'assigned', 'exported'].map((label) => stepOf(trace, label).name),
+      ['', '', 'exports.save'],
+    );
+    assert.equal(trace.events().find(({ delay }) => delay === 5).name, 'reject');
+  });
+
+  it("explains the two steps in which a promise of the user's follows another", async () => {
+    const { stderr } = await run({
+      'app.js': `Promise.resolve().then(() => Promise.resolve(4)).then(console.log);
+        Promise.resolve().then(() => console.log(1)).then(() => console.log(2)).then(() => console.log(3));
+        setTimeout(() => require('node:fs/promises').readFile(__filename));`,
+    });
+    assert.match(
+      stderr,
+      /> 1.*\n.*1 of 2: the promise of app\.js:1 was .*\n +> 2.*\n.*2 of 2: .*\n +> 3.*\n +> 4/,
+    );
+    assert.equal(stderr.match(/promise adoption/g).length, 2);
+  });
+
+  it('points a late rejection at the line that rejected', async () => {
+    const { trace } = await run({
+      'app.js': `process.on('unhandledRejection', () => {}).on('rejectionHandled', () => {});
+        const thrown = (async () => { await null;
+          throw new Error('line 3'); })();
+        const error = new Error('made here');
+        const byHand = new Promise((_, reject) => setTimeout(() =>
+          reject(error)));
+        const atOnce = Promise.reject('line 7');
+        setTimeout(() => { for (const each of [thrown, byHand, atOnce]) each.catch(() => {}); }, 30);`,
+    });
+    const late = trace.findings().filter(({ kind }) => kind === 'late-rejection');
+    assert.deepEqual(late.map(({ location }) => location.line).sort(), [3, 6, 7]);
+  });
+
+  it('uses its limit, and keeps marks before anything else', async () => {
+    const { trace } = await run({
+      'app.js': `let n = 0;
+        (function step() { if (n++ < 70) setImmediate(() => { console.log('step', n); step(); }); })();`,
+    });
+    for (const limit of [300, 150, 90]) {
+      const lines = trace.format({ limit }).split('\n');
+      assert(Math.abs(lines.length - limit) < limit / 10, `${lines.length} of ${limit}`);
+      const shown = lines.flatMap((line) => /^ +> step (\d+)/.exec(line)?.[1] ?? []).map(Number);
+      assert.deepEqual(
+        shown,
+        Array.from({ length: 70 }, (_, index) => index + 1),
+      );
+    }
+  });
+
+  it('keeps to its limit when long lists lie inside a long list', async () => {
+    const { trace } = await run({
+      'app.js': `const { mark } = require('looptrace');
+        for (let i = 0; i < 4; i++) setTimeout(() => { for (let j = 0; j < 2000; j++) mark(i + ' ' + j); }, i * 5);`,
+    });
+    const text = trace.format();
+    assert(Math.abs(text.split('\n').length - 300) < 45, text);
+    for (let i = 0; i < 4; i++) assert.match(text, new RegExp(`> ${i} 0\n.*> ${i} 1999\n`, 's'));
+  });
+
+  it('gives a slice its own length', async () => {
+    const { trace } = await run({
+      'app.js': `setTimeout(() => setImmediate(() => setImmediate(() => { console.log('here');
+        setImmediate(() => setImmediate(() => setTimeout(() => {}, 200))); })), 200);`,
+    });
+    const { iteration, time } = trace.marks().next().value;
+    const { start, end } = trace.slice({ iteration }).summary();
+    assert(start <= time && time <= end);
+    assert(start > trace.summary().start + 190 && end < trace.summary().end - 190);
+  });
+
+  it('marks a hole in the middle of a chain', async () => {
+    const source = `let left = 200_000;
+      function ping() { if (left-- > 0) process.nextTick(pong); }
+      function pong() { process.nextTick(ping); }
+      setImmediate(ping);`;
+    const { stderr } = await run({ 'app.js': source }, ['--buffer=64KB', 'app.js']);
+    assert.match(stderr, /ping.*events dropped from the middle of this: .*pong/s);
+  });
+
+  it('names each distinct victim once, with a count', async () => {
+    const { trace } = await run({
+      'app.js': `setTimeout(function hog() {
+        for (let i = 0; i < 5; i++) setTimeout(function poll() {});
+        setImmediate(function flush() {});
+        for (const end = Date.now() + 150; Date.now() < end; );
+      });`,
+    });
+    const { message } = trace
+      .findings()
+      .find((each) => each.message.startsWith('the 1 ms timer hog'));
+    assert.equal(message.match(/poll/g).length, 1);
+    assert.match(message, /immediate flush .*timer poll .* late, with 4 more like it/);
+  });
+
+  it('finds no difference between two calls of record but in their callers', async () => {
+    const { stdout } = await run({
+      'app.js': `const { diff, mark, record } = require('looptrace');
+        async function job() { await null; mark('done'); }
+        (async function main() {
+          const [first, second] = [await record(job), await record(job)];
+          const third = await new Promise((resolve) => setTimeout(function later() { resolve(record(job)); }));
+          console.log(diff(first, second), diff(first, third));
+        })();`,
+    });
+    assert.equal(stdout, 'null null\n');
+  });
+});
+
+describe('the command', { concurrency: 3 }, () => {
+  const SOURCE = 'setTimeout(function later() { console.log(process.argv.at(-1)); })';
+
+  it('runs code and standard input', async () => {
+    for (const [args, input] of [
+      [['-e', SOURCE, 'x']],
+      [['-', 'x'], SOURCE],
+      [[], SOURCE.replace('process.argv.at(-1)', '"x"')],
+    ]) {
+      const { stdout, stderr } = await run({}, args, input);
+      assert.equal(stdout, 'x\n');
+      assert.match(stderr, /Timeout {2}later .*\n +> x\n/);
+    }
+    assert.equal((await run({}, ['-p', '-1'])).stdout, '-1\n');
+  });
+
+  for (const args of [['--watch'], ['--', process.execPath, '--watch-path=.']]) {
+    it(`prints a timeline after each restart, with ${args.at(-1)}`, async () => {
+      const { child, cwd, done, printed } = startNode([CLI, ...args, 'app.js'], {
+        cwd: scratch({ 'app.js': "console.log('first');" }),
+      });
+      await printed(/> first/, 'stderr');
+      // The watcher may not be watching yet.
+      const editing = setInterval(
+        () => fs.writeFileSync(`${cwd}/app.js`, "console.log('second');"),
+        1000,
+      );
+      await printed(/> second/, 'stderr').finally(() => clearInterval(editing));
+      child.kill('SIGINT');
+      assert.equal((await done).stderr.match(/> first/g).length, 1);
+    });
+  }
+
+  it('prints no timeline of a launcher', async () => {
+    const files = { 'app.ts': 'const answer: number = 42; setTimeout(() => console.log(answer));' };
+    const { stderr } = await run(files, ['--', `${ROOT}/node_modules/.bin/tsx`, 'app.ts']);
+    assert.deepEqual(stderr.match(/^== \S+/gm), ['== app.ts,']);
+  });
+});
