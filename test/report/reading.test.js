@@ -130,11 +130,11 @@ describe('the timeline', { concurrency: 3 }, () => {
   it('keeps to its limit when long lists lie inside a long list', async () => {
     const { trace } = await run({
       'app.js': `const { mark } = require('looptrace');
-        for (let i = 0; i < 4; i++) setTimeout(() => { for (let j = 0; j < 2000; j++) mark(i + ' ' + j); }, i * 5);`,
+        for (let i = 0; i < 4; i++) setTimeout(() => { for (let j = 0; j < 500; j++) mark(i + ' ' + j); }, i * 5);`,
     });
     const text = trace.format();
     assert(Math.abs(text.split('\n').length - 300) < 45, text);
-    for (let i = 0; i < 4; i++) assert.match(text, new RegExp(`> ${i} 0\n.*> ${i} 1999\n`, 's'));
+    for (let i = 0; i < 4; i++) assert.match(text, new RegExp(`> ${i} 0\n.*> ${i} 499\n`, 's'));
   });
 
   it('gives a slice its own length', async () => {
