@@ -112,8 +112,35 @@ static napi_value overview(napi_env env, napi_callback_info info) {
   napi_value buffer, array;
   LT_CHECK(env, napi_create_arraybuffer(env, size, &slots, &buffer));
   lt_overview(slots, trace);
+  uint64_t start, end;
+  lt_overview_extent(trace, &start, &end);
   LT_CHECK(env, napi_create_typedarray(env, napi_float64_array, size / sizeof(double), buffer, 0,
                                        &array));
+  static const char *const keys[] = {"loads", "start", "end"};
+  const napi_value values[] = {
+      array,
+      lt_number(env, lt_milliseconds(trace, start)),
+      lt_number(env, lt_milliseconds(trace, end)),
+  };
+  return lt_object(env, LT_COUNT(keys), keys, values);
+}
+
+static napi_value timers_array(napi_env env, const lt_trace *trace, const lt_work_table *timers) {
+  static const char *const keys[] = {"ticket", "cause", "queuedAt"};
+  napi_value array;
+  LT_CHECK(env, napi_create_array(env, &array));
+  uint32_t count = 0;
+  for (size_t slot = 0; slot < timers->capacity; slot++) {
+    const lt_work *timer = &timers->slots[slot];
+    if (timer->ticket == 0) continue;
+    const napi_value values[] = {
+        lt_number(env, (double)timer->ticket),
+        lt_number(env, (double)timer->cause),
+        lt_number(env, lt_milliseconds(trace, timer->queued_at)),
+    };
+    LT_CHECK(env,
+             napi_set_element(env, array, count++, lt_object(env, LT_COUNT(keys), keys, values)));
+  }
   return array;
 }
 
@@ -150,13 +177,14 @@ static napi_value lanes_object(napi_env env, const lt_trace *trace, const lt_lan
     if (lanes->uses_site[id])
       LT_CHECK(env, napi_set_element(env, sites, count++, lt_number(env, id)));
 
-  static const char *const keys[] = {"unit", "base", "since", "tables", "sites"};
+  static const char *const keys[] = {"unit", "base", "since", "tables", "sites", "timers"};
   const napi_value values[] = {
       milliseconds(env, 1 << LT_TIME_SHIFT),
       lt_number(env, lt_milliseconds(trace, lanes->base)),
       lt_number(env, lanes->since ? lt_milliseconds(trace, lanes->since) : 0),
       tables,
       sites,
+      timers_array(env, trace, &lanes->timers),
   };
   return lt_object(env, LT_COUNT(keys), keys, values);
 }

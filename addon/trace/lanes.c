@@ -10,13 +10,17 @@ typedef struct {
   lt_lanes *lanes;
   uint64_t order;
   unsigned levels[LT_LANE_TOTAL];
+  const lt_event *callback; // the one that is open
+  lt_work next_run;         // of a timer that was set again while it ran
+  bool failed;
 } packer;
 
 static lt_lane lane_of(const lt_event *event) {
   static const uint8_t lanes[LT_TYPE_COUNT] = {
-      [LT_TYPE_PHASE] = LT_LANE_PHASE, [LT_TYPE_CALLBACK] = LT_LANE_CALLBACK,
-      [LT_TYPE_TICKS] = LT_LANE_TICKS, [LT_TYPE_MICROTASKS] = LT_LANE_MICROTASKS,
-      [LT_TYPE_GC] = LT_LANE_GC,       [LT_TYPE_MARK] = LT_LANE_MARK,
+      [LT_TYPE_PHASE] = LT_LANE_PHASE,  [LT_TYPE_CALLBACK] = LT_LANE_CALLBACK,
+      [LT_TYPE_TICKS] = LT_LANE_TICKS,  [LT_TYPE_MICROTASKS] = LT_LANE_MICROTASKS,
+      [LT_TYPE_GC] = LT_LANE_GC,        [LT_TYPE_MARK] = LT_LANE_MARK,
+      [LT_TYPE_DROPPED] = LT_LANE_HOLE,
   };
   if (event->type != LT_TYPE_TASK) return lanes[event->type];
   return event->queue == LT_QUEUE_TICK ? LT_LANE_TICK : LT_LANE_MICROTASK;
@@ -51,6 +55,34 @@ static void put_work(lt_table *table, const lt_event *event) {
   put(table, LT_FIELD_IS_CHAIN, event->count > 1 && (event->pattern & LT_CAUSE_ADVANCES));
 }
 
+static void note_timer(packer *p, const lt_work *timer) {
+  if (timer->ticket == 0 || !lt_kind_is(timer->kind, LT_IS_TIMER)) return;
+  if (p->callback != nullptr && p->callback->work.ticket == timer->ticket) {
+    if (p->next_run.ticket == 0) p->next_run = *timer;
+  } else if (lt_work_table_find(&p->lanes->timers, timer->ticket) == nullptr) {
+    p->failed |= !lt_work_table_put(&p->lanes->timers, timer);
+  }
+}
+
+// The timer as it was first set, or else zeros.
+static lt_work take_timer(packer *p, uint64_t ticket) {
+  lt_work *found = ticket ? lt_work_table_find(&p->lanes->timers, ticket) : nullptr;
+  if (found == nullptr) return (lt_work){};
+  lt_work timer = *found;
+  lt_work_table_remove(&p->lanes->timers, found);
+  return timer;
+}
+
+static void put_first_setting(packer *p, lt_table *table, const lt_event *callback) {
+  lt_work first = take_timer(p, callback->work.ticket);
+  if (first.ticket == 0 ||
+      first.queued_at >> LT_TIME_SHIFT >= callback->work.queued_at >> LT_TIME_SHIFT)
+    return;
+  put(table, LT_FIELD_FIRST_WAIT,
+      distance(first.queued_at >> LT_TIME_SHIFT, callback->start >> LT_TIME_SHIFT));
+  put(table, LT_FIELD_FIRST_CAUSE, distance(first.cause, callback->id));
+}
+
 static void add_row(packer *p, const lt_event *event, uint64_t order) {
   lt_lane lane = lane_of(event);
   lt_table *table = &p->lanes->tables[lane][p->levels[lane]];
@@ -68,7 +100,11 @@ static void add_row(packer *p, const lt_event *event, uint64_t order) {
   p->lanes->uses_site[event->work.function] = p->lanes->uses_site[event->work.site] = true;
   if (lane != LT_LANE_CALLBACK) put(table, LT_FIELD_COUNT, event->count);
   if (lt_event_runs_code(event) && p->trace->detail != LT_DETAIL_DRAINS) put_work(table, event);
-  if (lane == LT_LANE_GC) put(table, LT_FIELD_AMOUNT, event->is_major);
+  if (lane == LT_LANE_CALLBACK) put_first_setting(p, table, event);
+  if (lane == LT_LANE_GC) {
+    put(table, LT_FIELD_AMOUNT, event->is_major);
+    put(table, LT_FIELD_HEAP, event->heap_size / 1024);
+  }
   if (lane == LT_LANE_PHASE) {
     put(table, LT_FIELD_PHASE, event->phase);
     put(table, LT_FIELD_ITERATION, event->iteration);
@@ -85,6 +121,7 @@ static void on_open(lt_sink *sink, lt_event *event) {
   packer *p = (packer *)sink;
   event->cookie = ++p->order;
   p->levels[lane_of(event)]++;
+  if (event->type == LT_TYPE_CALLBACK) p->callback = event;
 }
 
 static void on_close(lt_sink *sink, lt_event *event) {
@@ -94,11 +131,20 @@ static void on_close(lt_sink *sink, lt_event *event) {
     p->order--;
   else
     add_row(p, event, event->cookie);
+  if (event != p->callback) return;
+  p->callback = nullptr;
+  note_timer(p, &p->next_run);
+  p->next_run.ticket = 0;
 }
 
 static void on_point(lt_sink *sink, lt_event *event) {
   packer *p = (packer *)sink;
-  if (event->type == LT_TYPE_MARK || event->type == LT_TYPE_GC) add_row(p, event, ++p->order);
+  // What was dropped before the first event is no hole.
+  bool is_hole = event->type == LT_TYPE_DROPPED && p->order > 0;
+  if (event->type == LT_TYPE_MARK || event->type == LT_TYPE_GC || is_hole)
+    add_row(p, event, ++p->order);
+  if (event->type == LT_TYPE_QUEUED) note_timer(p, &event->work);
+  if (event->type == LT_TYPE_CANCELLED) take_timer(p, event->work.ticket);
 }
 
 size_t lt_window_size(const lt_trace *trace) {
@@ -125,17 +171,18 @@ lt_lanes *lt_lanes_pack(const lt_trace *trace, size_t max_size) {
   tail.first_chunk = first_chunk_that_fits(trace, max_size);
   if (tail.first_chunk > trace->first_chunk) lanes->since = tail.chunks[tail.first_chunk]->time;
   lanes->base = trace->header->time_origin;
-  packer p = {{.open = note_start, .close = on_close, .point = on_point}, &tail, lanes, 0, {}};
+  packer p = {.sink = {.open = note_start, .close = on_close, .point = on_point},
+              .trace = &tail,
+              .lanes = lanes};
   lt_decode(&tail, &p.sink);
 
   for (size_t lane = 0; lane < LT_LANE_TOTAL; lane++)
     for (size_t level = 0; level < LT_MAX_DEPTH; level++)
       for (size_t field = 0; field < LT_FIELD_TOTAL; field++)
-        if (lanes->tables[lane][level].columns[field].bytes.failed) {
-          lt_lanes_free(lanes);
-          return nullptr;
-        }
-  return lanes;
+        p.failed |= lanes->tables[lane][level].columns[field].bytes.failed;
+  if (!p.failed) return lanes;
+  lt_lanes_free(lanes);
+  return nullptr;
 }
 
 void lt_lanes_free(lt_lanes *lanes) {
@@ -143,5 +190,6 @@ void lt_lanes_free(lt_lanes *lanes) {
     for (size_t level = 0; level < LT_MAX_DEPTH; level++)
       for (size_t field = 0; field < LT_FIELD_TOTAL; field++)
         free(lanes->tables[lane][level].columns[field].bytes.data);
+  lt_work_table_free(&lanes->timers);
   free(lanes);
 }

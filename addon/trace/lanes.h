@@ -3,6 +3,7 @@
 #ifndef LT_LANES_H
 #define LT_LANES_H
 
+#include "../record/work_table.h"
 #include "bytes.h"
 
 #define LT_LANES(X)                                                                                \
@@ -13,12 +14,14 @@
   X(MICROTASKS, "microtasks")                                                                      \
   X(MICROTASK, "microtask")                                                                        \
   X(GC, "gc")                                                                                      \
-  X(MARK, "mark")
+  X(MARK, "mark")                                                                                  \
+  X(HOLE, "hole")
 
 // `order` numbers events parents first, and `size` counts those inside, so the two give the tree.
 // Times are units of the trace's clock, from `base`. The columns up to `id` hold the rise since the
 // row before. `wait`, `cause`, `subscriber` and `settler` are a distance back, plus one, or 0.
-// `text` is plain bytes: the labels, one after another.
+// So are `firstWait` and `firstCause`, which say when a timer that was refreshed began to wait.
+// `heap` is in KiB. `text` is plain bytes: the labels, one after another.
 #define LT_FIELDS(X)                                                                               \
   X(ORDER, "order")                                                                                \
   X(START, "start")                                                                                \
@@ -38,6 +41,9 @@
   X(CAUSE, "cause")                                                                                \
   X(SUBSCRIBER, "subscriber")                                                                      \
   X(SETTLER, "settler")                                                                            \
+  X(FIRST_WAIT, "firstWait")                                                                       \
+  X(FIRST_CAUSE, "firstCause")                                                                     \
+  X(HEAP, "heap")                                                                                  \
   X(JOB, "job")                                                                                    \
   X(IS_CHAIN, "isChain")                                                                           \
   X(TEXT_LENGTH, "textLength")                                                                     \
@@ -66,6 +72,7 @@ typedef struct {
   uint64_t since; // when the part that it holds begins, or 0 if it holds the whole window
   lt_table tables[LT_LANE_TOTAL][LT_MAX_DEPTH]; // by how many spans of the lane lie around
   bool uses_site[LT_MAX_SITES];
+  lt_work_table timers; // those that still wait, each as it was before any refresh
 } lt_lanes;
 
 // The bytes of the chunks that the window touches.

@@ -12,7 +12,10 @@ typedef struct {
   double callback, ticks, microtasks, gc;
 } lt_load;
 
-// The slots divide what `lt_trace_extent` gives.
+// As `lt_trace_extent`, but for some iterations or one job, only the time that their events cover.
+void lt_overview_extent(const lt_trace *trace, uint64_t *start, uint64_t *end);
+
+// The slots divide what `lt_overview_extent` gives.
 void lt_overview(lt_load slots[LT_OVERVIEW_SLOTS], const lt_trace *trace);
 
 #endif

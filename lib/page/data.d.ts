@@ -16,6 +16,15 @@ export interface Leftover extends Site {
   queuedAt: number;
 }
 
+export interface Finding {
+  kind: string;
+  message: string;
+  start: number;
+  end: number;
+  /** How many steps a chain had. */
+  count?: number;
+}
+
 export interface Thread {
   script: string;
   pid: number;
@@ -33,7 +42,7 @@ export interface Thread {
   base: number;
   /** Where the tables begin if they hold only the end of the trace, or else 0. */
   since: number;
-  findings: { kind: string; message: string; start: number; end: number }[];
+  findings: Finding[];
   how: string;
   /** How it ended, and then each thing that was unfinished. */
   foot: string[];

@@ -49,6 +49,34 @@ function prepare(canvas) {
 }
 
 /**
+ * Strikes through a stretch of which nothing is known.
+ * @param {ReturnType<typeof prepare>} surface
+ * @param {number} left
+ * @param {number} right
+ * @param {number} top
+ */
+function hatch({ pen, height, color }, left, right, top) {
+  const SPACING = 9;
+  const area = new Path2D();
+  area.rect(left, top, Math.max(right - left, 3), height - top);
+  pen.save();
+  pen.clip(area);
+  pen.fillStyle = color('panel');
+  pen.globalAlpha = 0.7;
+  pen.fill(area);
+  pen.strokeStyle = color('faint');
+  pen.lineWidth = 1;
+  pen.globalAlpha = 0.45;
+  pen.beginPath();
+  for (let x = left - height; x < right; x += SPACING) {
+    pen.moveTo(x, height);
+    pen.lineTo(x + height, 0);
+  }
+  pen.stroke();
+  pen.restore();
+}
+
+/**
  * Follows a press on a canvas. One that hardly moves is a click.
  * @param {HTMLCanvasElement} canvas
  * @param {(press: PointerEvent) => { drag(x: number): void, click(): void }} begin
@@ -72,4 +100,7 @@ function onPress(canvas, begin) {
   };
 }
 
-module.exports = { byId, data, element, fill, onPress, prepare };
+/** The keys act on the timeline, and a row that was chosen is soon replaced. */
+const focusTimeline = () => byId('timeline').focus({ preventScroll: true });
+
+module.exports = { byId, data, element, fill, focusTimeline, hatch, onPress, prepare };

@@ -2,10 +2,29 @@
 // One event: a row of a table, read as it is needed. Times are milliseconds.
 
 const { data } = require('./dom');
-const { duration, number, plural } = require('./words');
+const { duration, mebibytes, number, plural, spellDirections } = require('./words');
 
 /** @type {Record<string, string | undefined>} */
 const TASKS_OF = { ticks: 'tick', microtasks: 'microtask' };
+
+/** @type {Record<string, string>} */
+const FLAG_NOTES = {
+  THREW: 'it threw',
+  OPEN: 'still running when the trace ends',
+  PARTIAL: 'began before the recording did',
+  END_LOST: 'its end was overwritten',
+  INTERNAL: 'Node’s own work, or a dependency’s',
+  CONSOLE: 'a console line',
+  LAST_RESORT: 'made for want of memory',
+};
+
+/** @type {Record<string, string | undefined>} */
+const LANE_NOUNS = {
+  ticks: 'drain',
+  microtasks: 'drain',
+  gc: 'garbage collection',
+  hole: 'a hole: the ring was full, and overwrote what ran here',
+};
 
 class Item {
   /**
@@ -18,6 +37,7 @@ class Item {
     this.lane = table.lane;
     this.isDrain = this.lane in TASKS_OF;
     this.runsCode = ['callback', 'tick', 'microtask'].includes(this.lane);
+    this.isPoint = this.lane === 'mark' || this.lane === 'gc';
     this.start = table.thread.base + this.get('start') * table.thread.unit;
     this.duration = this.get('duration') * table.thread.unit;
     this.end = this.start + this.duration;
@@ -63,14 +83,30 @@ class Item {
     return this.lane === 'phase' ? this.get('amount') * this.table.thread.unit : 0;
   }
 
-  get queuedAt() {
-    const wait = this.get('wait');
+  /** @param {'wait' | 'firstWait'} column */
+  #timeBefore(column) {
+    const wait = this.get(column);
     return wait === 0 ? undefined : this.start - (wait - 1) * this.table.thread.unit;
+  }
+
+  get queuedAt() {
+    return this.#timeBefore('wait');
+  }
+
+  get isRefreshed() {
+    return this.get('firstWait') > 0;
+  }
+
+  /** When it began to wait, and by which step. A refresh does not end a timer's wait. */
+  get firstQueued() {
+    return this.isRefreshed
+      ? { time: this.#timeBefore('firstWait'), cause: this.link('firstCause') }
+      : { time: this.queuedAt, cause: this.link('cause') };
   }
 
   /**
    * The id of another step, or 0.
-   * @param {'cause' | 'subscriber' | 'settler'} column
+   * @param {'cause' | 'firstCause' | 'subscriber' | 'settler'} column
    */
   link(column) {
     const distance = this.get(column);
@@ -84,17 +120,26 @@ class Item {
     return this.kind === 'unknown' ? this.lane : delay + data.nouns[this.kind];
   }
 
+  get description() {
+    const noun = this.runsCode ? this.noun : (LANE_NOUNS[this.lane] ?? this.lane);
+    const flags = Object.keys(FLAG_NOTES).filter((flag) => this.has(flag));
+    return [noun, ...flags.map((flag) => FLAG_NOTES[flag])].join('; ');
+  }
+
   get name() {
     const task = TASKS_OF[this.lane];
     if (task) return plural(this.count, task);
     if (this.lane === 'phase') return data.phases[this.get('phase')];
     if (this.lane === 'gc') return this.get('amount') ? 'major GC' : 'minor GC';
-    if (this.lane === 'mark') return this.table.text(this.row) + (this.has('CUT') ? '…' : '');
+    if (this.lane === 'hole') return `${plural(this.count, 'event')} overwritten`;
+    if (this.lane === 'mark')
+      return spellDirections(this.table.text(this.row)) + (this.has('CUT') ? '…' : '');
     return (this.fn?.name || this.noun) + (this.count > 1 ? ` × ${number(this.count)}` : '');
   }
 
   /** What tells it from others of its name. */
   get place() {
+    if (this.lane === 'gc') return this.get('heap') ? `heap ${mebibytes(this.get('heap'))}` : '';
     if (this.lane !== 'phase') return this.site?.place || this.fn?.place || '';
     if (this.name === 'main') return 'outside the loop';
     const sleep = this.slept > 0 ? `, slept ${duration(this.slept)}` : '';

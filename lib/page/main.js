@@ -1,14 +1,17 @@
 'use strict';
 // Opens a thread, and ties the keys and controls to its view.
 
-const { byId, data, element, fill } = require('./dom');
+const bookmark = require('./bookmark');
+const { byId, data, element, fill, focusTimeline } = require('./dom');
+const { showHeader } = require('./header');
 const { attachOverview, drawOverview } = require('./overview');
-const { showFindings, showLongest, showMatches, showSelection } = require('./panels');
+const { showFindings, showLongest, showSelection } = require('./panels');
 const Recording = require('./recording');
-const Matches = require('./matches');
+const { showResults } = require('./results');
+const Search = require('./search');
 const Timeline = require('./timeline');
 const View = require('./view');
-const { duration, moment, plural } = require('./words');
+const { duration, moment, plural, titleOf } = require('./words');
 
 /** @typedef {import('./data').Thread} Thread */
 
@@ -22,9 +25,9 @@ const ACTIONS = {
   zoomOut: (view) => view.zoom(2),
   left: (view) => view.pan(-view.span / 5),
   right: (view) => view.pan(view.span / 5),
-  fit: (view) => view.selected && view.frame(view.selected),
+  fit: (view) => view.frameSelection(),
   whole: (view) => view.show(view.earliest, view.latest),
-  search: () => search.select(),
+  search: () => box.select(),
   clear: (view) => view.select(undefined),
 };
 
@@ -44,51 +47,34 @@ const KEYS = {
   clear: ['escape'],
 };
 
-const search = /** @type {HTMLInputElement} */ (byId('search'));
+const box = /** @type {HTMLInputElement} */ (byId('search'));
 const skip = /** @type {HTMLInputElement} */ (byId('internal'));
 const picker = /** @type {HTMLSelectElement} */ (byId('threads'));
+const causeButton = /** @type {HTMLButtonElement} */ (byId('cause'));
+const colorScheme = matchMedia('(prefers-color-scheme: dark)');
 
-/** @param {Thread} thread */
-const nameOf = ({ pid, threadId }) => `pid ${pid}${threadId > 0 ? `, worker ${threadId}` : ''}`;
-
-/** @param {Thread} thread */
-function showHeader(thread) {
-  const { script, start, end, since, dropped, damage } = thread;
-  document.title = `${script} · looptrace`;
-  byId('title').textContent = script;
-  byId('facts').textContent = [
-    `${thread.isSlice ? 'a slice of ' : ''}${duration(end - start)}`,
-    plural(thread.iterations, 'iteration'),
-    `detail: ${thread.detail}`,
-    picker.hidden && nameOf(thread),
-    thread.node && `Node ${thread.node}`,
-  ]
-    .filter(Boolean)
-    .join(' · ');
-  const notices = [
-    since > 0 &&
-      `This page shows only part of the trace: the last ${duration(end - since)} of ` +
-        `${duration(end - start)}. The overview and the findings cover all of it. ` +
-        'For another part, export again with --from and --to, --iteration or --mark.',
-    dropped > 0 && `The ring was full, and dropped ${plural(dropped, 'earlier event')}.`,
-    damage && `The file is damaged: ${damage}.`,
-  ];
-  fill(
-    byId('notices'),
-    notices.map((text) => (text ? element('p.notice', text) : false)),
-  );
-}
+const search = new Search();
+const saved = bookmark.load();
+/** @type {Map<Thread, Promise<View>>} */
+const views = new Map();
+/** @type {View} */
+let shown;
+/** @type {Timeline} */
+let timeline;
+let searching = Promise.resolve();
+let frame = 0;
 
 /** @param {View} view */
 function listen(view) {
   document.onkeydown = (key) => {
     if (key.ctrlKey || key.metaKey || key.altKey || key.target === picker) return;
-    if (key.target === search) {
-      if (key.key === 'Enter') view.nextMatch(key.shiftKey ? -1 : 1);
+    if (key.target === box) {
+      // The first search may still be unpacking the other threads.
+      if (key.key === 'Enter') searching.then(() => search.next(shown, key.shiftKey ? -1 : 1));
       if (key.key !== 'Escape') return;
       // The browser would empty the box; the matches stay marked while the reader steps.
       key.preventDefault();
-      search.blur();
+      focusTimeline();
       return;
     }
     const action = Object.keys(KEYS).find((name) => KEYS[name].includes(key.key.toLowerCase()));
@@ -100,11 +86,8 @@ function listen(view) {
     const { action } = button.dataset;
     if (action) button.onclick = () => ACTIONS[action](view);
   }
-  search.oninput = () => {
-    view.matches = new Matches(view.recording, search.value);
-    showMatches(view);
-    byId('places').scrollTop = 0;
-    view.onMove();
+  box.oninput = () => {
+    searching = runSearch().catch(apologize);
   };
   skip.onchange = () => {
     view.skipsInternal = skip.checked;
@@ -112,59 +95,104 @@ function listen(view) {
   };
 }
 
-/** @param {Thread} thread */
-async function open(thread) {
-  const recording = await Recording.open(thread);
-  if (thread !== data.threads[picker.selectedIndex]) return;
-  const view = new View(recording);
-  const timeline = new Timeline(view);
-  function draw() {
-    timeline.draw();
-    drawOverview(view);
-  }
-  let frame = 0;
-  view.onMove = () => {
-    const step = view.span / 100;
-    byId('range').textContent = `${duration(view.span)} from ${moment(view.from, step)}`;
-    cancelAnimationFrame(frame);
-    frame = requestAnimationFrame(draw);
-  };
-  view.onSelect = () => showSelection(view);
-  view.matches = new Matches(recording, search.value);
-  view.skipsInternal = skip.checked;
-  skip.disabled = !recording.hasTasks;
-  window.onresize = colorScheme.onchange = view.onMove;
+async function runSearch() {
+  byId('matches').ariaBusy = 'true';
+  const all = await Promise.all(data.threads.map(viewOf));
+  byId('matches').ariaBusy = null;
+  search.run(all, box.value.trim());
+  showResults(shown, search.views, search.query);
+  byId('places').scrollTop = byId('matches').scrollTop = 0;
+  shown.onMove();
+}
 
-  showHeader(thread);
+function draw() {
+  cancelAnimationFrame(frame);
+  timeline.draw();
+  drawOverview(shown);
+}
+
+function onMove() {
+  const { span, from } = shown;
+  byId('range').textContent = `${duration(span)} from ${moment(from, span / 100)}`;
+  bookmark.save(shown);
+  cancelAnimationFrame(frame);
+  frame = requestAnimationFrame(draw);
+}
+
+/** @param {View} view */
+function switchTo(view) {
+  const { thread, hasTasks } = view.recording;
+  shown = view;
+  timeline = new Timeline(view);
+  picker.selectedIndex = data.threads.indexOf(thread);
+  view.skipsInternal = skip.checked;
+  skip.disabled = !hasTasks;
+  showHeader(view.recording);
   showFindings(view);
   showLongest(view);
   attachOverview(view);
   listen(view);
-  const [finding] = thread.findings.filter(({ end }) => end >= thread.since);
-  const suspect = finding && recording.spanFitting(finding.start, finding.end);
-  view.select(suspect ?? recording.neighbour(recording.stepTables, 0, 1));
-  cancelAnimationFrame(frame);
-  draw();
-  performance.mark('drawn');
   document.body.dataset.ready = String(picker.selectedIndex);
 }
 
-/** @param {Error} error */
-const apologize = (error) =>
-  fill(byId('notices'), [element('p.notice', `This trace cannot be shown: ${error.message}`)]);
+/**
+ * A choice in another thread's matches brings that thread up.
+ * @param {View} view
+ */
+function present(view) {
+  if (view !== shown) switchTo(view);
+  showResults(view, search.views, search.query);
+  showSelection(view);
+  causeButton.disabled = view.cause === undefined;
+  onMove();
+}
 
-const colorScheme = matchMedia('(prefers-color-scheme: dark)');
+/** @param {Thread} thread */
+async function makeView(thread) {
+  const recording = await Recording.open(thread);
+  const view = new View(recording);
+  const finding = thread.findings.find(({ end }) => end >= thread.since);
+  if (finding) view.selectFinding(finding);
+  if (!view.selected) view.select(recording.neighbour(recording.stepTables, 0, 1));
+  if (thread === saved?.thread) saved.restore(view);
+  view.onSelect = () => present(view);
+  view.onMove = onMove;
+  return view;
+}
+
+/** @param {Thread} thread */
+function viewOf(thread) {
+  const view = views.get(thread) ?? makeView(thread);
+  views.set(thread, view);
+  return view;
+}
+
+async function openPicked() {
+  const thread = data.threads[picker.selectedIndex];
+  const view = await viewOf(thread);
+  if (thread !== data.threads[picker.selectedIndex]) return;
+  present(view);
+  focusTimeline();
+  draw();
+  window.onresize = colorScheme.onchange = onMove;
+  performance.mark('drawn');
+}
+
+/** @param {Error} error */
+function apologize(error) {
+  fill(byId('notices'), [element('p.notice', `This trace cannot be shown: ${error.message}`)]);
+}
+
 for (const thread of data.threads) {
   const { length } = thread.findings;
-  const label = `${thread.script}, ${nameOf(thread)}${length ? ` (${plural(length, 'finding')})` : ''}`;
-  picker.append(element('option', label));
+  picker.append(
+    element('option', titleOf(thread) + (length ? ` (${plural(length, 'finding')})` : '')),
+  );
 }
 picker.hidden = data.threads.length === 1;
 // The first thread with something wrong in it is the likeliest reason for the page.
-picker.selectedIndex = Math.max(
-  data.threads.findIndex(({ findings }) => findings.length > 0),
-  0,
+picker.selectedIndex = data.threads.indexOf(
+  saved?.thread ?? data.threads.find(({ findings }) => findings.length > 0) ?? data.threads[0],
 );
-const openPicked = () => open(data.threads[picker.selectedIndex]).catch(apologize);
-picker.onchange = openPicked;
-openPicked();
+picker.onchange = () => openPicked().catch(apologize);
+openPicked().catch(apologize);

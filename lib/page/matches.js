@@ -1,10 +1,15 @@
 'use strict';
-// Finds the marks, functions and source lines that hold some text.
+// The events of one thread that a search or a request picks out.
 
 const Item = require('./item');
 const { countWhile } = require('./bisect');
+const { wordingsOf } = require('./wordings');
+const { titleOf } = require('./words');
 
-/** @typedef {import('./table')} Table */
+/**
+ * @typedef {import('./table')} Table
+ * @typedef {import('./recording')} Recording
+ */
 
 class Matches {
   /**
@@ -12,54 +17,62 @@ class Matches {
    * @type {Map<Table, number[]>}
    */
   rows = new Map();
-  total = 0;
+  /** @type {import('./data').Finding[]} */
+  findings = [];
+  /** @type {string[]} The thread's title, and what it left unfinished. */
+  lines = [];
+  events = 0;
   isJob = false;
 
   /**
-   * @param {import('./recording')} recording
-   * @param {string} query
+   * @param {Table} table
+   * @param {(row: number) => boolean} accepts
    */
-  constructor(recording, query) {
-    const wanted = query.trim().toLowerCase();
-    this.isAsked = wanted !== '';
-    if (!this.isAsked) return;
+  #add(table, accepts) {
+    const rows = [];
+    for (let row = 0; row < table.rows; row++) if (accepts(row)) rows.push(row);
+    this.rows.set(table, rows);
+    this.events += rows.length;
+  }
+
+  /**
+   * @param {Recording} recording
+   * @param {string} query not empty
+   */
+  static ofText({ tables, thread }, query) {
+    const matches = new Matches();
+    const wanted = query.toLowerCase();
     /** @param {string} text */
     const fits = (text) => text.toLowerCase().includes(wanted);
-    // A site's name is that of the function around it, so only its place counts for a queueing line.
-    const [byFunction, byLine] = [new Set(), new Set()];
-    for (const [id, site] of Object.entries(recording.thread.sites)) {
-      if (site && fits(site.place)) byLine.add(Number(id));
-      if (site && (fits(site.name) || fits(site.place))) byFunction.add(Number(id));
+    const iteration = Number(/^iteration ([\d,]+)$/.exec(wanted)?.[1].replaceAll(',', ''));
+    for (const table of tables) {
+      const { texts, indexes } = wordingsOf(table);
+      const fitting = texts.map(fits);
+      const iterations = table.lane === 'phase' ? table.column('iteration') : undefined;
+      matches.#add(table, (row) => fitting[indexes[row]] || iterations?.[row] === iteration);
     }
-    for (const table of [...recording.codeTables, ...recording.lanes('mark')]) {
-      const [fn, site] = [table.column('fn'), table.column('site')];
-      const isMark = table.lane === 'mark';
-      const rows = [];
-      for (let row = 0; row < table.rows; row++) {
-        if (byFunction.has(fn[row]) || byLine.has(site[row]) || (isMark && fits(table.text(row))))
-          rows.push(row);
-      }
-      this.rows.set(table, rows);
-      this.total += rows.length;
-    }
+    matches.findings = thread.findings.filter(({ kind, message }) => fits(`${kind} ${message}`));
+    const leftovers = thread.leftovers.map(({ name, place }) => `${name} ${place} never ran`);
+    matches.lines = [...new Set([titleOf(thread), ...thread.foot, ...leftovers])].filter(fits);
+    return matches;
   }
 
   /**
    * The marks of a request or job, and its steps that are not Node's or a dependency's.
-   * @param {import('./recording')} recording
+   * @param {Recording} recording
    * @param {number} job
    */
   static ofJob(recording, job) {
-    const matches = Object.assign(new Matches(recording, ''), { isAsked: true, isJob: true });
+    const matches = Object.assign(new Matches(), { isJob: true });
     for (const table of [...recording.codeTables, ...recording.lanes('mark')]) {
       const jobs = table.column('job');
-      const rows = [];
-      for (let row = 0; row < table.rows; row++)
-        if (jobs[row] === job && !table.has(row, 'INTERNAL')) rows.push(row);
-      matches.rows.set(table, rows);
-      matches.total += rows.length;
+      matches.#add(table, (row) => jobs[row] === job && !table.has(row, 'INTERNAL'));
     }
     return matches;
+  }
+
+  get total() {
+    return this.events + this.findings.length + this.lines.length;
   }
 
   /** @param {Item} item */

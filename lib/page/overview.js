@@ -1,7 +1,7 @@
 'use strict';
 // The strip that shows how busy the whole recording was, and which part the timeline shows.
 
-const { byId, onPress, prepare } = require('./dom');
+const { byId, hatch, onPress, prepare } = require('./dom');
 
 /** @typedef {import('./view')} View */
 
@@ -13,8 +13,9 @@ const canvas = /** @type {HTMLCanvasElement} */ (byId('overview'));
 
 /** @param {View} view */
 function drawOverview(view) {
-  const { pen, width, height, color } = prepare(canvas);
-  const { overview, thread } = view.recording;
+  const surface = prepare(canvas);
+  const { pen, width, height, color } = surface;
+  const { overview, thread, holes } = view.recording;
   const slots = overview.length / COLORS.length;
   /** @param {number} time */
   const xOf = (time) => ((time - thread.start) / (thread.end - thread.start || 1)) * width;
@@ -35,6 +36,9 @@ function drawOverview(view) {
       pen.fillRect(x, y, 1, size);
     }
   }
+
+  for (const { start, end } of holes)
+    hatch(surface, Math.max(xOf(start), 0), Math.min(xOf(end), width), HEADROOM);
 
   pen.fillStyle = color('warning');
   for (const { start, end } of thread.findings) {

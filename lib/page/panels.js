@@ -1,9 +1,10 @@
 'use strict';
-// The lists under the timeline: findings, matches, the order of the run, and the selection.
+// The lists under the timeline: findings, the order of the run, and the selection.
 
 const { byId, element, fill } = require('./dom');
-const { queuesAt } = require('./queues');
-const { duration, moment, number, plural } = require('./words');
+const { QUEUE_NAMES, queueAt } = require('./queues');
+const { findingLinkOf, folded, hint, moreButton, partsOfRow, rowOf } = require('./rows');
+const { duration, mebibytes, moment, number, plural } = require('./words');
 
 /**
  * @typedef {import('./view')} View
@@ -11,81 +12,24 @@ const { duration, moment, number, plural } = require('./words');
  * @typedef {import('./dom').Child} Child
  */
 
-const MATCHES_LISTED = 100;
-const FINDINGS_LISTED = 200;
+const FINDINGS_LISTED = 50;
+const ENDING_LISTED = 10;
+const QUEUE_LISTED = 6;
 const RUN_REACH = 60;
-
-/** @type {Record<string, string>} */
-const FLAG_NOTES = {
-  THREW: 'it threw',
-  OPEN: 'still running when the trace ends',
-  PARTIAL: 'began before the recording did',
-  END_LOST: 'its end was overwritten',
-  INTERNAL: 'Node’s own work, or a dependency’s',
-  CONSOLE: 'a console line',
-};
-
-/** @param {string} text */
-const hint = (text) => element('p.hint', text);
-
-/**
- * @param {string} name
- * @param {string} place
- */
-const partsOfRow = (name, place) => [
-  element('span.swatch'),
-  element('span.name', name),
-  element('span.place', place),
-];
-
-/**
- * A line that stands for an event and leads to it.
- * @param {View} view
- * @param {Item} item
- * @param {Child} [remark]
- * @param {string} [name]
- */
-function rowOf(view, item, remark, name = item.name) {
-  const row = element(
-    `button.row.${item.lane}${item.has('INTERNAL') ? '.internal' : ''}`,
-    ...partsOfRow(name, item.place),
-    typeof remark === 'string' ? element('span.time', remark) : remark,
-  );
-  row.title = `${name}  ${item.place}`;
-  row.onclick = () => view.visit(item);
-  if (item.is(view.selected)) row.setAttribute('aria-current', 'true');
-  return row;
-}
 
 /** @param {View} view */
 function showFindings(view) {
-  const { recording } = view;
-  const { findings, since, how, foot } = recording.thread;
-  const links = findings.slice(0, FINDINGS_LISTED).map((finding) => {
-    const title = element('b', `${finding.kind} at ${moment(finding.start, 1)}`);
-    const link = element('a.finding', title, finding.message);
-    if (finding.end < since)
-      return fill(link, [title, `${finding.message} (before this page’s part)`]);
-    link.setAttribute('href', '#');
-    link.onclick = (click) => {
-      click.preventDefault();
-      const span = recording.spanFitting(finding.start, finding.end);
-      view.select(span);
-      view.frame(finding.end > finding.start || !span ? finding : recording.turnOf(span));
-    };
-    return link;
-  });
+  const { findings, how, foot } = view.recording.thread;
   const isAbrupt = how === 'killed' || how === 'error' || how === 'unknown';
   fill(byId('ending'), [
     element('h2', 'Ending'),
     element(isAbrupt ? 'p.abrupt' : 'p', foot[0]),
-    ...foot.slice(1).map((line) => element('p', line)),
+    folded(foot.slice(1), ENDING_LISTED, (line) => element('p', line)),
   ]);
   fill(byId('findings'), [
     element('h2', findings.length > 0 ? plural(findings.length, 'finding') : 'Findings'),
-    ...links,
+    folded(findings, FINDINGS_LISTED, (finding) => findingLinkOf(view, finding)),
     findings.length === 0 && hint(isAbrupt ? 'None in what ran.' : 'Nothing looks wrong.'),
-    findings.length > links.length && hint('looptrace summary --json lists the rest.'),
   ]);
 }
 
@@ -100,35 +44,12 @@ function showLongest(view) {
     )
     .sort((a, b) => b.duration - a.duration)
     .map((item) => {
-      const row = rowOf(view, item, duration(item.duration));
-      const place = row.querySelector('.place');
-      if (place && !item.place) place.textContent = `at ${moment(item.start, 1)}`;
+      const place = item.place || `at ${moment(item.start, 1)}`;
+      const row = rowOf(view, item, duration(item.duration), { place });
       row.removeAttribute('aria-current');
       return row;
     });
   fill(byId('longest'), [rows.length > 0 && element('h2', 'Longest'), ...rows]);
-}
-
-/** @param {View} view */
-function showMatches(view) {
-  const { matches, selected } = view;
-  let items = matches.from(0, 1, MATCHES_LISTED);
-  // Past the first page of matches, the list follows the selection.
-  if (selected && matches.has(selected) && !items.some((item) => item.is(selected)))
-    items = matches.from(selected.order - 1, 1, MATCHES_LISTED);
-  const count = `${number(matches.total)} match${matches.total === 1 ? '' : 'es'}`;
-  fill(byId('matches'), [
-    matches.isAsked && element('h2', matches.isJob ? 'This request or job' : count),
-    ...items.map((item) => rowOf(view, item, moment(item.start, 0.1))),
-    matches.total > items.length && hint('Enter in the search box goes through them all.'),
-  ]);
-  const current = /** @type {HTMLElement | null} */ (
-    byId('matches').querySelector('[aria-current]')
-  );
-  const panel = byId('places');
-  if (current === null) return;
-  const lowest = current.offsetTop + current.offsetHeight - panel.clientHeight;
-  panel.scrollTop = Math.min(Math.max(panel.scrollTop, lowest), current.offsetTop);
 }
 
 /**
@@ -184,9 +105,9 @@ function showRun(view) {
  */
 function factsOfWork(view, item) {
   const { recording } = view;
-  /** @param {'cause' | 'subscriber' | 'settler'} column */
+  /** @param {Parameters<Item['link']>[0]} column */
   function linkTo(column) {
-    const step = recording.stepWithId(item.link(column));
+    const step = recording.stepOrHole(item.link(column));
     return step ? rowOf(view, step) : item.link(column) > 0 && 'a step that is not in this page';
   }
   const { queuedAt, kind } = item;
@@ -195,13 +116,11 @@ function factsOfWork(view, item) {
   const late = isTimer && wait !== undefined ? wait - item.get('delay') : 0;
   const rival = recording.stepWithId(recording.thread.races[item.get('id')] ?? 0);
   const hasTwoParents = item.link('subscriber') !== item.link('settler');
-  const verb = item.has('INHERITED')
-    ? 'Follows from'
-    : kind === 'await'
-      ? 'Awaited at'
-      : 'Queued at';
+  const queued = item.isRefreshed ? 'Refreshed at' : 'Queued at';
+  const verb = item.has('INHERITED') ? 'Follows from' : kind === 'await' ? 'Awaited at' : queued;
   return {
     Cause: linkTo('cause') || (recording.hasTasks && kind !== 'script' && 'not known'),
+    'First set by': linkTo('firstCause'),
     Subscriber: hasTwoParents && linkTo('subscriber'),
     'Settled by': hasTwoParents && linkTo('settler'),
     'Races with': rival && rowOf(view, rival),
@@ -218,38 +137,65 @@ function factsOfWork(view, item) {
 function showDetails(view, item) {
   const ancestors = view.recording.ancestorsOf(item);
   const phase = ancestors.at(0);
-  const parent = ancestors.at(-1);
   const iteration = phase && phase.name !== 'main' && `iteration ${number(phase.get('iteration'))}`;
   const drain = ancestors.findLast(({ isDrain }) => isDrain);
-  const what = item.runsCode ? item.noun : item.isDrain ? 'drain' : item.lane;
-  const notes = Object.keys(FLAG_NOTES).filter((flag) => item.has(flag));
+  const cause = view.recording.causeOf(item);
   /** @type {Record<string, Child>} */
   const facts = {
-    What: [what, ...notes.map((flag) => FLAG_NOTES[flag])].join('; '),
+    What: item.description,
     Where: phase ? [iteration, phase.name, drain?.lane].filter(Boolean).join(' › ') : item.place,
     When: moment(item.start) + (item.lane === 'mark' ? '' : `, for ${duration(item.duration)}`),
     ...(item.runsCode && factsOfWork(view, item)),
-    ...(item.lane === 'mark' && {
-      'Made by': parent?.runsCode && rowOf(view, parent),
-      'Made at': item.site?.place,
-    }),
+    ...(!item.runsCode && { Cause: cause && rowOf(view, cause) }),
+    'Made at': item.lane === 'mark' && item.site?.place,
+    'Heap after': item.get('heap') > 0 && mebibytes(item.get('heap')),
   };
+  showFacts(item.lane, item.name, facts);
+}
+
+/**
+ * @param {View} view
+ * @param {import('./subject').Group} group
+ * @param {Item} first
+ */
+function showGroup(view, { name, noun, finding }, first) {
+  const { start, end, message } = finding;
+  const hole = view.recording.holes.find((hole) => hole.end > start && hole.start < end);
+  showFacts('group', name, {
+    What: noun,
+    When: `${moment(start)}, for ${duration(end - start)}`,
+    'Begins with': rowOf(view, first),
+    Hole: hole && rowOf(view, hole),
+    Finding: message,
+  });
+}
+
+/**
+ * @param {string} look
+ * @param {string} name
+ * @param {Record<string, Child>} facts
+ */
+function showFacts(look, name, facts) {
   const entries = Object.entries(facts).filter(([, value]) => value);
   fill(byId('details'), [
-    element(`h3.${item.lane}`, element('span.swatch'), element('bdi', item.name)),
+    element(`h3.${look}`, element('span.swatch'), element('bdi', name)),
     element('dl', ...entries.flatMap(([key, value]) => [element('dt', key), element('dd', value)])),
   ]);
 }
 
 /**
  * @param {View} view
- * @param {import('./queues').Queue} queue
+ * @param {Item} point
+ * @param {string} name
+ * @param {number} limit
+ * @returns {HTMLElement}
  */
-function boxOf(view, { name, lane, entries, leftovers, total, listed }) {
+function boxOf(view, point, name, limit) {
+  const { lane, entries, leftovers, total, unlisted } = queueAt(view.recording, point, name, limit);
   const rows = entries.map(({ item, count, isNew, isSure }) => {
     const tag = isSure ? isNew && 'new' : 'maybe';
     const label = (item.fn?.name || item.noun) + (count > 1 ? ` × ${number(count)}` : '');
-    return rowOf(view, item, tag && element('span.tag', tag), label);
+    return rowOf(view, item, tag && element('span.tag', tag), { name: label });
   });
   const box = element(
     `div.queue.${lane}`,
@@ -258,7 +204,7 @@ function boxOf(view, { name, lane, entries, leftovers, total, listed }) {
     ...leftovers.map((work) =>
       element('div.row', ...partsOfRow(work.name, work.place), element('span.tag', 'never ran')),
     ),
-    total > listed && hint(`and ${number(total - listed)} more`),
+    moreButton(unlisted, (extra) => box.replaceWith(boxOf(view, point, name, limit + extra))),
   );
   box.id = `queue-${name.toLowerCase()}`;
   return box;
@@ -275,23 +221,29 @@ function showQueues(view, selected) {
     fill(byId('queues'), [element('h2', 'Queues'), hint(advice)]);
     return;
   }
-  const isPoint = selected.lane === 'mark' || selected.lane === 'gc';
-  const item = (isPoint && recording.ancestorsOf(selected).findLast((s) => s.runsCode)) || selected;
+  const item =
+    (selected.isPoint && recording.ancestorsOf(selected).findLast((s) => s.runsCode)) || selected;
   const subject = item.runsCode ? (item.lane === 'callback' ? 'callback' : 'task') : 'drain';
   const title = item.runsCode
     ? `Waiting when this ${subject} ends`
     : `Waiting when this ${item.isDrain ? subject : item.lane} begins`;
-  const boxes = queuesAt(recording, item).map((queue) => boxOf(view, queue));
-  const caveat = hint('Left out: work that was cancelled, and ticks or microtasks that never ran.');
+  const boxes = QUEUE_NAMES.map((name) => boxOf(view, item, name, QUEUE_LISTED));
+  const leftOut = [
+    'work that was cancelled',
+    recording.holes.some(({ order }) => order >= item.order) && 'work that ran in the hole',
+    recording.thread.isSlice && 'work that ran outside this slice',
+    'and ticks or microtasks that never ran',
+  ];
+  const caveat = hint(`Left out: ${leftOut.filter(Boolean).join(', ')}.`);
   fill(byId('queues'), [element('h2', title), element('div.queues', ...boxes), caveat]);
 }
 
 /** @param {View} view */
 function showSelection(view) {
-  showMatches(view);
   showRun(view);
   if (view.selected) {
-    showDetails(view, view.selected);
+    if (view.group) showGroup(view, view.group, view.selected);
+    else showDetails(view, view.selected);
     showQueues(view, view.selected);
   } else {
     const advice = 'Click anything in the timeline, or press → to step through the run.';
@@ -300,4 +252,4 @@ function showSelection(view) {
   }
 }
 
-module.exports = { showFindings, showLongest, showMatches, showSelection };
+module.exports = { showFindings, showLongest, showSelection };

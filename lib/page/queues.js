@@ -8,12 +8,18 @@ const Item = require('./item');
  * @typedef {import('./recording')} Recording
  * @typedef {{ item: Item, count: number, isNew: boolean, isSure: boolean }} Entry
  * @typedef {import('./data').Leftover} Leftover
- * @typedef {{ name: string, lane: string, entries: Entry[], leftovers: Leftover[], total: number, listed: number }} Queue
- * `total` counts the steps that surely wait, and `listed` those of them that are in the two lists.
+ * @typedef {{ name: string, lane: string, entries: Entry[], leftovers: Leftover[], total: number, unlisted: number, limit: number }} Queue
+ * `total` counts the steps that surely wait, and `unlisted` those that `limit` keeps out of the lists.
  * @typedef {{ order: number, time: number, lastId: number, firstNewId: number }} Point
  */
 
-const LISTED = 6;
+/** @type {Record<string, { lane: string, kinds?: string[] }>} */
+const QUEUES = {
+  Ticks: { lane: 'tick' },
+  Microtasks: { lane: 'microtask' },
+  Immediates: { lane: 'callback', kinds: ['immediate'] },
+  Timers: { lane: 'callback', kinds: ['timeout', 'interval'] },
+};
 
 /**
  * The end of a callback or task, and the start of anything else.
@@ -40,8 +46,8 @@ function pointOf(recording, item) {
  * @param {Point} point
  */
 function queuedBy(item, { time, lastId }) {
-  const { queuedAt, count } = item;
-  const cause = item.link('cause');
+  const { count } = item;
+  const { time: queuedAt, cause } = item.firstQueued;
   if (queuedAt !== undefined && queuedAt > time) return 0;
   // Within one unit of the clock, order cannot be told from time.
   const isEarlier = queuedAt !== undefined && queuedAt < time - item.table.thread.unit;
@@ -58,9 +64,11 @@ function queuedBy(item, { time, lastId }) {
  */
 function add(queue, item, count, point) {
   queue.total += count ?? 0;
-  if (queue.entries.length === LISTED) return;
-  queue.listed += count ?? 0;
-  const isNew = item.link('cause') >= point.firstNewId;
+  if (queue.entries.length === queue.limit) {
+    queue.unlisted += count ?? item.count;
+    return;
+  }
+  const isNew = item.firstQueued.cause >= point.firstNewId;
   queue.entries.push({ item, count: count ?? item.count, isNew, isSure: count !== undefined });
 }
 
@@ -109,10 +117,13 @@ function fillWithTasks(recording, queue, point, selected) {
  */
 function fillWithCallbacks(recording, queue, point, kinds) {
   const [table] = recording.lanes('callback');
-  const [kind, id, cause] = ['kind', 'id', 'cause'].map((name) => table.column(name));
+  const [kind, id, cause, firstWait] = ['kind', 'id', 'cause', 'firstWait'].map((name) =>
+    table.column(name),
+  );
   const isWanted = data.kinds.map((name) => kinds.includes(name));
   for (let row = table.rowsUpTo('order', point.order); row < table.rows; row++) {
-    if (!isWanted[kind[row]] || (cause[row] > 0 && id[row] - cause[row] >= point.lastId)) continue;
+    const isLater = firstWait[row] === 0 && cause[row] > 0 && id[row] - cause[row] >= point.lastId;
+    if (!isWanted[kind[row]] || isLater) continue;
     const callback = new Item(table, row);
     if (queuedBy(callback, point)) add(queue, callback, 1, point);
   }
@@ -120,28 +131,25 @@ function fillWithCallbacks(recording, queue, point, kinds) {
     (work) =>
       kinds.includes(work.kind) && work.cause <= point.lastId && work.queuedAt <= point.time,
   );
-  queue.leftovers = leftovers.slice(0, LISTED);
+  queue.leftovers = leftovers.slice(0, queue.limit);
   queue.total += leftovers.length;
-  queue.listed += queue.leftovers.length;
+  queue.unlisted += leftovers.length - queue.leftovers.length;
 }
 
 /**
  * @param {Recording} recording
  * @param {Item} item
+ * @param {string} name
+ * @param {number} limit
  */
-function queuesAt(recording, item) {
+function queueAt(recording, item, name, limit) {
   const point = pointOf(recording, item);
-  /** @type {(name: string, lane: string) => Queue} */
-  const queue = (name, lane) => ({ name, lane, entries: [], leftovers: [], total: 0, listed: 0 });
-  const ticks = queue('Ticks', 'tick');
-  const microtasks = queue('Microtasks', 'microtask');
-  const immediates = queue('Immediates', 'callback');
-  const timers = queue('Timers', 'callback');
-  fillWithTasks(recording, ticks, point, item);
-  fillWithTasks(recording, microtasks, point, item);
-  fillWithCallbacks(recording, immediates, point, ['immediate']);
-  fillWithCallbacks(recording, timers, point, ['timeout', 'interval']);
-  return [ticks, microtasks, immediates, timers];
+  const { lane, kinds } = QUEUES[name];
+  /** @type {Queue} */
+  const queue = { name, lane, entries: [], leftovers: [], total: 0, unlisted: 0, limit };
+  if (kinds) fillWithCallbacks(recording, queue, point, kinds);
+  else fillWithTasks(recording, queue, point, item);
+  return queue;
 }
 
-module.exports = { queuesAt };
+module.exports = { QUEUE_NAMES: Object.keys(QUEUES), queueAt };

@@ -32,8 +32,11 @@ class Recording {
     this.codeTables = this.lanes('callback', 'tick', 'microtask');
     /** What the keyboard steps through. */
     this.stepTables = this.hasTasks
-      ? this.codeTables
-      : this.lanes('callback', 'ticks', 'microtasks');
+      ? this.lanes('callback', 'tick', 'microtask', 'hole')
+      : this.lanes('callback', 'ticks', 'microtasks', 'hole');
+    this.holes = this.lanes('hole').flatMap((table) =>
+      Array.from({ length: table.rows }, (_, row) => new Item(table, row)),
+    );
   }
 
   /** @param {string[]} names */
@@ -81,6 +84,30 @@ class Recording {
     return this.codeTables
       .flatMap((table) => itemAt(table, table.rowsUpTo('id', id) - 1))
       .find((step) => id > 0 && id < step.get('id') + step.count);
+  }
+
+  /**
+   * The step of this id, or the hole in which it was lost.
+   * @param {number} id
+   */
+  stepOrHole(id) {
+    /** @type {(hole: Item, direction: 1 | -1) => number} */
+    const idBeside = (hole, direction) =>
+      this.neighbour(this.codeTables, hole.order, direction)?.get('id') ?? direction * Infinity;
+    return (
+      this.stepWithId(id) ??
+      this.holes.find((hole) => id > 0 && idBeside(hole, -1) < id && id < idBeside(hole, 1))
+    );
+  }
+
+  /**
+   * What queued a step or the first task of a drain, or what a mark or a collection happened in.
+   * @param {Item} item
+   */
+  causeOf(item) {
+    if (item.isPoint) return this.ancestorsOf(item).at(-1);
+    const step = item.isDrain ? this.neighbour(this.codeTables, item.order, 1) : item;
+    return step && step.order <= item.lastOrder ? this.stepOrHole(step.link('cause')) : undefined;
   }
 
   /**

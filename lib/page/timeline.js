@@ -1,7 +1,7 @@
 'use strict';
 // The zoomable lanes. Drawing costs by the pixel, however many events are in sight.
 
-const { byId, element, fill, onPress, prepare } = require('./dom');
+const { byId, element, fill, hatch, onPress, prepare } = require('./dom');
 const Item = require('./item');
 const { countWhile } = require('./bisect');
 const { duration, moment } = require('./words');
@@ -29,6 +29,7 @@ const LANES = {
   microtasks: ['microtasks', 'microtask'],
   gc: ['gc'],
   marks: ['mark'],
+  hole: ['hole'],
 };
 
 const canvas = /** @type {HTMLCanvasElement} */ (byId('timeline'));
@@ -36,6 +37,12 @@ const tooltip = byId('tooltip');
 
 /** @param {string} lane */
 const colorNameOf = (lane) => lane.replace(/s$/, '');
+
+/**
+ * Lets a name take its own direction and no more, as `<bdi>` does in the lists.
+ * @param {string} name
+ */
+const isolate = (name) => `\u2068${name}\u2069`;
 
 class Timeline {
   /** @type {Track[]} */
@@ -56,7 +63,7 @@ class Timeline {
     let top = AXIS_HEIGHT + LANE_GAP;
     for (const [name, lanes] of Object.entries(LANES)) {
       const tables = recording.lanes(...(recording.hasTasks ? lanes : lanes.slice(0, 1)));
-      if (['gc', 'marks'].includes(name) && tables[0].rows === 0) continue;
+      if (['gc', 'marks', 'hole'].includes(name) && tables[0].rows === 0) continue;
       const label = element('div', name);
       const laneTop = top;
       for (const table of tables) {
@@ -79,7 +86,10 @@ class Timeline {
       const grabbed = this.#timeAt(press.offsetX);
       return {
         drag: (x) => view.pan(grabbed - this.#timeAt(x)),
-        click: () => view.select(this.#itemAt(press) ?? view.selected),
+        click: () => {
+          const item = this.#itemAt(press);
+          if (item) view.select(item);
+        },
       };
     });
     canvas.ondblclick = (click) => {
@@ -103,7 +113,11 @@ class Timeline {
       canvas.style.cursor = item ? 'pointer' : 'grab';
       tooltip.hidden = item === undefined;
       if (item === undefined) return;
-      const parts = [item.name, item.lane !== 'mark' && duration(item.duration), item.place];
+      const parts = [
+        isolate(item.name),
+        item.lane !== 'mark' && duration(item.duration),
+        item.place,
+      ];
       tooltip.textContent = parts.filter(Boolean).join(' · ');
       tooltip.style.left = '0';
       tooltip.style.left = `${Math.min(move.clientX + 12, innerWidth - tooltip.offsetWidth - 8)}px`;
@@ -176,17 +190,19 @@ class Timeline {
   /**
    * @param {Surface} surface
    * @param {Track} track
-   * @param {string} text
+   * @param {Item} item
    * @param {number} left
    * @param {number} right
    */
-  #drawLabel({ pen }, { top, height }, text, left, right) {
+  #drawLabel({ pen }, { top, height }, { name, place, lane }, left, right) {
     const room = right - left;
-    const size = pen.measureText(text).width;
-    const fitting = Math.floor((text.length * room) / size) - 2;
+    const size = pen.measureText(name).width;
+    const fitting = Math.floor((name.length * room) / size) - 2;
     if (size > room && fitting < 2) return;
-    const shown = size > room ? `${text.slice(0, fitting).replace(/[\ud800-\udbff]$/, '')}…` : text;
-    pen.fillText(shown, left, top + height / 2 + 0.5, room);
+    const shown = size > room ? `${name.slice(0, fitting).replace(/[\ud800-\udbff]$/, '')}…` : name;
+    const full = `${isolate(name)}   ${place}`;
+    const hasRoom = lane !== 'mark' && pen.measureText(full).width <= room;
+    pen.fillText(hasRoom ? full : isolate(shown), left, top + height / 2 + 0.5, room);
   }
 
   /**
@@ -212,10 +228,8 @@ class Timeline {
     }
     if (size < LABEL_WIDTH) return;
     const [from, to] = [Math.max(left, 0) + 5, Math.min(left + size, this.#width) - 3];
-    const full = `${item.name}   ${item.place}`;
     pen.fillStyle = color('text');
-    const text = pen.measureText(full).width <= to - from ? full : item.name;
-    this.#drawLabel(surface, track, text, from, to);
+    this.#drawLabel(surface, track, item, from, to);
   }
 
   /**
@@ -270,7 +284,7 @@ class Timeline {
       pen.fill(new Path2D(`M${x} ${middle - 5}l5 5l-5 5l-5 -5z`));
       row = Math.max(table.rowsUpTo('start', this.#ticksAt(x + 2)), row + 1);
       const right = row < table.rows ? this.#xOf(new Item(table, row).start) - 8 : this.#width;
-      if (right - x > LABEL_WIDTH) this.#drawLabel(surface, track, mark.name, x + 8, right);
+      if (right - x > LABEL_WIDTH) this.#drawLabel(surface, track, mark, x + 8, right);
     }
   }
 
@@ -306,17 +320,28 @@ class Timeline {
     };
   }
 
+  /**
+   * @param {import('./subject').Group} group
+   * @param {number} bottom
+   */
+  #boxOfGroup({ finding }, bottom) {
+    const left = this.#xOf(finding.start);
+    const right = Math.max(this.#xOf(finding.end), left + LEAST_WIDTH);
+    const top = this.#tracks[1].top - 3;
+    return { left, right, top, height: bottom - top - 3 };
+  }
+
   /** @param {Surface} surface */
-  #drawSelection({ pen, color }) {
-    const { selected, cause } = this.#view;
+  #drawSelection({ pen, color, height }) {
+    const { selected, cause, group } = this.#view;
     if (selected === undefined) return;
-    const box = this.#boxOf(selected);
+    const box = group ? this.#boxOfGroup(group, height) : this.#boxOf(selected);
     pen.strokeStyle = pen.fillStyle = color('text');
     pen.lineWidth = 2;
     pen.beginPath();
     pen.roundRect(box.left, box.top, box.right - box.left, box.height, 3);
     pen.stroke();
-    if (cause === undefined) return;
+    if (cause === undefined || group || selected.isPoint) return;
 
     const source = this.#boxOf(cause);
     const x = Math.min(this.#xOf(selected.queuedAt ?? cause.end), source.right);
@@ -331,12 +356,20 @@ class Timeline {
     pen.fill(new Path2D(`M${toX} ${toY - 4}l6 4l-6 4zM${x - 3} ${y}a3 3 0 1 0 0 -0.01z`));
   }
 
+  /** @param {Surface} surface */
+  #drawHoles(surface) {
+    for (const { start, end } of this.#view.recording.holes)
+      hatch(surface, this.#xOf(start), this.#xOf(end), AXIS_HEIGHT + LANE_GAP);
+  }
+
   draw() {
     const surface = prepare(canvas);
     this.#width = surface.width;
     if (surface.width === 0) return;
     this.#drawAxis(surface);
     for (const track of this.#tracks) {
+      // The last track: its stripes lie over the others.
+      if (track.table.lane === 'hole') this.#drawHoles(surface);
       if (track.table.lane === 'mark') this.#drawMarks(surface, track);
       else this.#drawSpans(surface, track);
       this.#drawMatches(surface, track);

@@ -2,6 +2,7 @@
 // What the reader is looking at: a stretch of one recording, a selection and a search.
 
 const Matches = require('./matches');
+const { subjectOf } = require('./subject');
 
 /** @typedef {import('./item')} Item */
 
@@ -12,6 +13,8 @@ const LEAST_SHARE = 1 / 250;
 class View {
   /** @type {Item | undefined} */
   selected;
+  /** @type {import('./subject').Group | undefined} The chain or turn that the selection begins. */
+  group;
   skipsInternal = false;
   onMove = () => {};
   onSelect = () => {};
@@ -20,7 +23,7 @@ class View {
   constructor(recording) {
     const { start, end, since } = recording.thread;
     this.recording = recording;
-    this.matches = new Matches(recording, '');
+    this.matches = new Matches();
     this.earliest = Math.min(Math.max(start, since), end);
     this.latest = Math.max(end, this.earliest + NARROWEST);
     this.from = this.earliest;
@@ -67,11 +70,33 @@ class View {
     this.show(anchor - (anchor - this.from) * scale, anchor + (this.to - anchor) * scale);
   }
 
-  /** @param {Item | undefined} item */
-  select(item) {
+  /**
+   * @param {Item | undefined} item
+   * @param {import('./subject').Group} [group]
+   */
+  select(item, group) {
     this.selected = item;
+    this.group = group;
     this.onSelect();
     this.onMove();
+  }
+
+  /** @param {import('./data').Finding} finding */
+  selectFinding(finding) {
+    const { item, group } = subjectOf(this.recording, finding);
+    this.select(item, group);
+  }
+
+  /** @param {import('./data').Finding} finding */
+  visitFinding(finding) {
+    this.selectFinding(finding);
+    const { selected, recording } = this;
+    this.frame(finding.end > finding.start || !selected ? finding : recording.turnOf(selected));
+  }
+
+  frameSelection() {
+    const stretch = this.group?.finding ?? this.selected;
+    if (stretch) this.frame(stretch);
   }
 
   /**
@@ -101,18 +126,6 @@ class View {
     this.visit(recording.neighbour(recording.stepTables, order, direction, this.accepts));
   }
 
-  /**
-   * Begins at the first match unless one is selected, and goes round at the ends.
-   * @param {1 | -1} direction
-   */
-  nextMatch(direction) {
-    const edge = direction > 0 ? 0 : Number.POSITIVE_INFINITY;
-    const { matches, selected } = this;
-    const [next] =
-      selected && matches.has(selected) ? matches.from(selected.order, direction, 1) : [];
-    this.visit(next ?? matches.from(edge, direction, 1)[0]);
-  }
-
   /** Marks, lists and frames the request or job that the selection is part of. */
   follow() {
     const { recording, selected } = this;
@@ -126,11 +139,11 @@ class View {
     const [first] = this.matches.from(0, 1, 1);
     const [last] = this.matches.from(Number.POSITIVE_INFINITY, -1, 1);
     if (first) this.frame({ start: first.start, end: last.end });
-    this.select(selected);
+    this.select(selected, this.group);
   }
 
   get cause() {
-    return this.selected && this.recording.stepWithId(this.selected.link('cause'));
+    return this.selected && this.recording.causeOf(this.selected);
   }
 }
 

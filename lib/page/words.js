@@ -1,5 +1,5 @@
 'use strict';
-// Numbers and times as text. Zooming needs finer times than the terminal's reports do.
+// Numbers, times and titles as text. Zooming needs finer times than the terminal's reports do.
 
 /** @param {number} count */
 const number = (count) => count.toLocaleString('en-US');
@@ -29,4 +29,20 @@ function moment(time, step = 0.001) {
   return `${time.toLocaleString('en-US', format)} ms`;
 }
 
-module.exports = { duration, moment, number, plural };
+/** @param {number} kibibytes */
+const mebibytes = (kibibytes) => `${number(Number((kibibytes / 1024).toFixed(1)))} MiB`;
+
+/**
+ * Spells out the characters that would turn the text around them, as the terminal's reports do.
+ * @param {string} text
+ */
+const spellDirections = (text) =>
+  text.replace(/[\u202a-\u202e\u2066-\u2069]/g, (mark) => `\\u${mark.charCodeAt(0).toString(16)}`);
+
+/** @param {import('./data').Thread} thread */
+const idsOf = ({ pid, threadId }) => `pid ${pid}${threadId > 0 ? `, worker ${threadId}` : ''}`;
+
+/** @param {import('./data').Thread} thread */
+const titleOf = (thread) => `${thread.script}, ${idsOf(thread)}`;
+
+module.exports = { duration, idsOf, mebibytes, moment, number, plural, spellDirections, titleOf };

@@ -20,7 +20,7 @@ const PAGE = path.join(__dirname, '../page');
 const THREAD_BUDGET = 8 * 1024 * 1024;
 const PAGE_BUDGET = 4 * THREAD_BUDGET;
 const ROWS_JUDGED = 300;
-const LINES_OF_ENDING = 50;
+const LINES_OF_ENDING = 1000;
 
 /**
  * @param {import('..').Trace} trace
@@ -31,10 +31,10 @@ function threadOf(trace, budget) {
   const image = imageOf(trace);
   const { cwd, script, pid, threadId, node } = image.info;
   attachJobs(image);
-  const { tables, sites, ...clock } = native.packLanes(image.handle, budget);
-  const overview = Uint8Array.from(native.overview(image.handle), (share) =>
-    Math.min(Math.ceil(share * 255), 255),
-  );
+  const { tables, sites, timers, ...clock } = native.packLanes(image.handle, budget);
+  const firstSettings = new Map(timers.map((timer) => [timer.ticket, timer]));
+  const { loads, start, end } = native.overview(image.handle);
+  const overview = Uint8Array.from(loads, (share) => Math.min(Math.ceil(share * 255), 255));
 
   /** @type {Uint8Array[]} */
   const parts = [];
@@ -52,7 +52,6 @@ function threadOf(trace, budget) {
   }
 
   const { longest, findings, iterations } = trace.summary();
-  const { start, end } = image.facts;
   const races = racesAmong(image, image.fold({ limit: ROWS_JUDGED }));
   return {
     script: shortPath(script, cwd) || 'node',
@@ -62,12 +61,18 @@ function threadOf(trace, budget) {
     detail: trace.detail,
     dropped: trace.dropped,
     damage: trace.damage,
-    isSlice: image.isSlice,
+    isSlice: image.isSlice || image.followed !== undefined,
     start,
     end,
     iterations,
     ...clock,
-    findings: findings.map(({ kind, message, start, end }) => ({ kind, message, start, end })),
+    findings: findings.map(({ kind, message, start, end, count }) => ({
+      kind,
+      message,
+      start,
+      end,
+      count,
+    })),
     how: trace.ending.how,
     foot: endingLines(image, painter(false), LINES_OF_ENDING).map((line) => line.trim()),
     longest: [...longest.callbacks, ...longest.drains].map((event) => ({
@@ -78,7 +83,9 @@ function threadOf(trace, budget) {
     leftovers: image
       .suspects()
       .filter(({ type, depth }) => type === 'queued' && depth === 0)
-      .map(({ kind, cause, queuedAt, fn, site = fn }) => {
+      .map((work) => {
+        const { kind, fn, site = fn } = work;
+        const { cause, queuedAt } = firstSettings.get(work.ticket) ?? work;
         const place = site?.file ? lineOf(site, cwd) : '';
         return { kind, cause, queuedAt, name: safe(fn?.name || NOUNS[kind]), place };
       }),

@@ -26,7 +26,7 @@ export interface Outputs extends Addon {
     piece: Buffer,
     write: (length: number, progress: number) => void,
   ): void;
-  overview(trace: TraceHandle): Float64Array;
+  overview(trace: TraceHandle): { loads: Float64Array; start: number; end: number };
   /** The bytes of the chunks that the window touches. */
   windowSize(trace: TraceHandle): number;
   packLanes(
@@ -38,6 +38,8 @@ export interface Outputs extends Addon {
     since: number;
     tables: { lane: string; rows: number; columns: Record<string, Buffer> }[];
     sites: number[];
+    /** Those that still wait, each as it was before any refresh. */
+    timers: { ticket: number; cause: number; queuedAt: number }[];
   };
   writeAll(fd: number, bytes: Uint8Array): void;
 }

@@ -1,70 +1,40 @@
 'use strict';
-// Drives the HTML page in Chromium. No test may cause a console message or a request.
+// Stepping, zooming and what the page says of a trace.
 
 const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const path = require('node:path');
-const { after, before, test } = require('node:test');
-const { pathToFileURL } = require('node:url');
+const { test } = require('node:test');
 const looptrace = require('../..');
-const { launchBrowser } = require('../support/browser');
 const { cli, scratch } = require('../support/run');
 const { HOSTILE, HOSTILE_NAMES, ROUNDS, traced } = require('../support/samples');
-
-let browser;
-before(async () => {
-  browser = await launchBrowser();
-});
-after(() => browser.close());
-
-/** Exports a trace, opens the page and hands it to `use`. */
-async function withPage(args, use) {
-  const file = path.join(scratch(), 'page.html');
-  const { status, stderr } = cli(['show', ...args, '--format', 'html', '-o', file]);
-  assert.equal(status, 0, stderr);
-  const url = pathToFileURL(file).href;
-  const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
-  const troubles = [];
-  page.on('console', (message) => troubles.push(message.text()));
-  page.on('pageerror', (error) => troubles.push(error.stack));
-  page.on('request', (request) => request.url() === url || troubles.push(request.url()));
-  await page.goto(url);
-  await page.waitForSelector('body[data-ready]');
-  await use(page, file);
-  await nextFrame(page);
-  await page.close();
-  assert.deepEqual(troubles, []);
-}
-
-const nextFrame = (page) => page.evaluate(() => new Promise(requestAnimationFrame));
-const selected = (page) => page.textContent('#details h3');
-const names = (page, selector) => page.locator(`${selector} .name`).allTextContents();
-const fact = (page, key) => page.locator(`#details dt:text-is("${key}") + dd`);
-const picture = (page) => nextFrame(page).then(() => page.$eval('#timeline', (c) => c.toDataURL()));
+const {
+  boxOf,
+  chooseNextThread,
+  click,
+  fact,
+  find,
+  names,
+  picture,
+  search,
+  selected,
+  span,
+  text,
+  texts,
+  until,
+  withPage,
+} = require('./driver');
 
 async function state(page) {
   const queues = ['ticks', 'microtasks', 'timers'].map((name) => names(page, `#queue-${name}`));
   return [await selected(page), ...(await Promise.all(queues))];
 }
 
-/** How many milliseconds the timeline shows. */
-async function span(page) {
-  const [amount, unit] = (await page.textContent('#range')).split(' ');
-  return Number(amount.replaceAll(',', '')) * { µs: 0.001, ms: 1, s: 1000 }[unit];
-}
-
-async function find(page, query) {
-  await page.keyboard.press('/');
-  await page.keyboard.type(query);
-  await page.keyboard.press('Enter');
-  await page.keyboard.press('Escape');
-}
-
 const rounds = traced(ROUNDS).file;
 
 test('stepping through a drain shows what waits in each queue', () =>
   withPage([rounds], async (page) => {
-    await page.click('#run .ticks >> nth=0');
+    await click(page, '#run .ticks');
     const states = [await state(page)];
     for (let step = 0; step < 5; step++) {
       await page.keyboard.press('ArrowRight');
@@ -80,10 +50,10 @@ test('stepping through a drain shows what waits in each queue', () =>
     ]);
     await page.keyboard.press('ArrowLeft');
     assert.equal(await selected(page), 'notify');
-    assert.equal(await fact(page, 'Queued at').textContent(), 'app.js:5');
-    assert.equal(await fact(page, 'Where').textContent(), 'iteration 1 › check › ticks');
-    await fact(page, 'Cause').getByText('save').click();
-    assert.equal(await page.textContent('#queue-ticks .tag'), 'new');
+    assert.equal(await fact(page, 'Queued at'), 'app.js:5');
+    assert.equal(await fact(page, 'Where'), 'iteration 1 › check › ticks');
+    await click(page, '#details .row', 'save');
+    assert.equal(await text(page, '#queue-ticks .tag'), 'new');
     await page.keyboard.press('c');
     assert.equal(await selected(page), 'batch');
   }));
@@ -139,9 +109,9 @@ test('a chain waits one step at a time, and a batch all at once', () => {
     for (let i = 0; i < 500; i++) queueMicrotask(item);
   });`);
   return withPage([file], async (page) => {
-    await page.click('#run .callback:has-text("begin")');
-    assert.equal(await page.textContent('#queue-ticks h4 .time'), '1');
-    assert.equal(await page.textContent('#queue-microtasks h4 .time'), '500');
+    await click(page, '#run .callback', 'begin');
+    assert.equal(await text(page, '#queue-ticks h4 .time'), '1');
+    assert.equal(await text(page, '#queue-microtasks h4 .time'), '500');
   });
 });
 
@@ -157,8 +127,8 @@ test('a starved process opens on its finding, with the timer that never ran', ()
   );
   return withPage([file], async (page) => {
     assert.match(await selected(page), /^199,99\d ticks$/);
-    assert.match(await fact(page, 'What').textContent(), /still running/);
-    assert.equal(await page.textContent('#queue-timers .row'), 'victimapp.js:1never ran');
+    assert.match(await fact(page, 'What'), /still running/);
+    assert.equal(await text(page, '#queue-timers .row'), 'victimapp.js:1never ran');
   });
 });
 
@@ -169,32 +139,32 @@ test('the keys, the wheel and the overview zoom, and a click selects', () =>
     assert.ok(Math.abs((await span(page)) / whole - 0.5) < 0.01);
     assert.notEqual(await picture(page), wholePicture);
     await page.hover('#timeline');
-    const range = await page.textContent('#range');
-    await page.mouse.wheel(0, -400);
-    await page.locator('#range', { hasNotText: range }).waitFor();
+    const range = await text(page, '#range');
+    await page.mouse.wheel({ deltaY: -400 });
+    await until(page, (old) => document.querySelector('#range').textContent !== old, range);
     assert.ok((await span(page)) < whole / 4);
-    await page.getByRole('button', { name: 'Whole' }).click();
+    await click(page, 'nav button', 'Whole');
     assert.equal(await picture(page), wholePicture);
 
-    const strip = await page.locator('#overview').boundingBox();
+    const strip = await boxOf(page, '#overview');
     await page.mouse.move(strip.x + strip.width / 4, strip.y + 20);
     await page.mouse.down();
     await page.mouse.move(strip.x + strip.width / 2, strip.y + 20, { steps: 3 });
     await page.mouse.up();
     assert.ok(Math.abs((await span(page)) / whole - 0.25) < 0.01);
 
-    await page.click('#run .callback:has-text("batch")');
+    await click(page, '#run .callback', 'batch');
     await page.keyboard.press('f');
     await page.keyboard.press('Escape');
-    const lane = await page.locator('#lanes :text-is("callback")').boundingBox();
+    const lane = await boxOf(page, '#lanes div', 'callback');
     await page.mouse.click(strip.x + strip.width / 2, lane.y + lane.height / 2);
     assert.equal(await selected(page), 'batch');
-    assert.equal(await page.textContent('#queue-ticks .name'), 'flush');
+    assert.equal(await text(page, '#queue-ticks .name'), 'flush');
   }));
 
 test('search finds marks, functions and lines, and Enter goes round them', () =>
   withPage([rounds], async (page) => {
-    await page.fill('#search', 'NOTIF');
+    await search(page, 'NOTIF');
     assert.deepEqual(await names(page, '#matches'), ['notify', 'notified']);
     const visited = [];
     for (let press = 0; press < 3; press++) {
@@ -202,41 +172,45 @@ test('search finds marks, functions and lines, and Enter goes round them', () =>
       visited.push(await selected(page));
     }
     assert.deepEqual(visited, ['notify', 'notified', 'notify']);
-    await page.fill('#search', 'app.js:9');
+    await search(page, 'app.js:9');
     assert.deepEqual(await names(page, '#matches'), ['retry', 'retried']);
-    await page.fill('#search', '.*');
-    assert.equal(await page.textContent('#matches'), '0 matches');
+    await search(page, '.*');
+    assert.equal(await text(page, '#matches h2'), '0 matches');
   }));
 
 test('a finding leads to its task, and hostile names stay text', () =>
   withPage([traced(HOSTILE_NAMES, { name: '<img src=y>.js' }).file], async (page) => {
     await page.keyboard.press('Escape');
-    await page.locator('a.finding', { hasText: '</script><img' }).click();
+    await click(page, 'a.finding', '</script><img');
     assert.match(await selected(page), /^<\/script><img src=x onerror=alert\(1\)>/);
-    assert.equal(await fact(page, 'Queued at').textContent(), '<img src=y>.js:9');
+    assert.equal(await fact(page, 'Queued at'), '<img src=y>.js:9');
     assert.deepEqual(await names(page, '#run .mark'), [HOSTILE]);
     assert.equal(await page.title(), '<img src=y>.js · looptrace');
-    assert.equal(await page.locator('img').count(), 0);
+    assert.deepEqual(await texts(page, 'img'), []);
   }));
 
-test('it follows the colour scheme', () =>
-  withPage([rounds], async (page) => {
-    const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
-    const light = [await background(), await picture(page)];
-    await page.emulateMedia({ colorScheme: 'dark' });
-    await nextFrame(page);
-    assert.notEqual(await background(), light[0]);
-    assert.notEqual(await picture(page), light[1]);
-  }));
+test('it follows the colour scheme', async () => {
+  const looks = { light: [], dark: [] };
+  for (const [scheme, seen] of Object.entries(looks)) {
+    const look = async (page) =>
+      seen.push([
+        await page.$eval('body', (body) => getComputedStyle(body).backgroundColor),
+        await picture(page),
+      ]);
+    await withPage([rounds], look, { isDark: scheme === 'dark' });
+  }
+  for (const [browser, [background, timeline]] of looks.light.entries()) {
+    assert.notEqual(looks.dark[browser][0], background);
+    assert.notEqual(looks.dark[browser][1], timeline);
+  }
+});
 
 test('a folder gives a choice of threads', () => {
   const { folder } = traced(`const { Worker, isMainThread } = require('node:worker_threads');
     if (isMainThread) new Worker(__filename);
     else require('looptrace').mark('in the worker');`);
   return withPage([folder], async (page) => {
-    await page.selectOption('#threads', { index: 1 });
-    await page.waitForSelector('body[data-ready="1"]');
-    await page.evaluate(() => document.activeElement.blur());
+    await chooseNextThread(page);
     await find(page, 'in the worker');
     assert.equal(await selected(page), 'in the worker');
   });
@@ -247,13 +221,13 @@ test('without tasks it steps through drains, and says what would show more', () 
     await find(page, 'flushed');
     await page.keyboard.press('ArrowRight');
     assert.equal(await selected(page), '2 microtasks');
-    assert.match(await page.textContent('#queues'), /record with detail “tasks”/);
+    assert.match(await text(page, '#queues'), /record with detail “tasks”/);
   }));
 
 test('a slice with nothing in it still opens', () =>
   withPage([rounds, '--from', '1h'], async (page) => {
     for (const key of ['ArrowRight', 'w', 'f', 'c', '0']) await page.keyboard.press(key);
-    assert.match(await page.textContent('#run'), /Nothing/);
+    assert.match(await text(page, '#run'), /Nothing/);
   }));
 
 const MANY_MARKS = `const { mark } = require('looptrace');
@@ -267,29 +241,26 @@ test('it holds all of a full default ring', () => {
   const { file } = traced(MANY_MARKS);
   const { length } = [...looptrace.load(file).marks()];
   return withPage([file], async (page) => {
-    assert.match(await page.textContent('#notices'), /^The ring was full, and dropped/);
-    await page.fill('#search', 'round');
-    assert.equal(
-      await page.textContent('#matches h2'),
-      `${length.toLocaleString('en-US')} matches`,
-    );
+    assert.match(await text(page, '#notices'), /^The ring was full, and dropped/);
+    await search(page, 'round');
+    assert.equal(await text(page, '#matches h2'), `${length.toLocaleString('en-US')} matches`);
   });
 });
 
 test('it says so when it holds only part of a larger trace', async () => {
   const { file } = traced(MANY_MARKS, { env: { LOOPTRACE_BUFFER: '16MB' } });
   const matchesOf = async (page, query) => {
-    await page.fill('#search', query);
-    return page.textContent('#matches h2');
+    await search(page, query);
+    return text(page, '#matches h2');
   };
   await withPage([file], async (page, html) => {
-    assert.match(await page.textContent('#notices'), /^This page shows only part of the trace/);
+    assert.match(await text(page, '#notices'), /^This page shows only part of the trace/);
     assert.equal(await matchesOf(page, 'round 119.'), '100 matches');
     assert.equal(await matchesOf(page, 'round 1.'), '0 matches');
     assert.ok(fs.statSync(html).size < 500_000);
   });
   await withPage([file, '--iteration', '0-5'], async (page) => {
-    assert.equal(await page.textContent('#notices'), '');
+    assert.equal(await text(page, '#notices'), '');
     assert.equal(await matchesOf(page, 'round 1.'), '100 matches');
   });
 });
@@ -302,7 +273,8 @@ test('a callback says which one it raced', () => {
     const rivals = [];
     for (const name of ['statted', 'accessed']) {
       await find(page, name);
-      rivals.push(...(await fact(page, 'Races with').allTextContents()));
+      const rival = await fact(page, 'Races with');
+      if (rival) rivals.push(rival);
     }
     assert.equal(rivals.length, 1);
     assert.match(rivals[0], /statted|accessed/);
@@ -315,8 +287,12 @@ test('a killed process says so, with what it was waiting for', async () => {
   });
   cli(['app.js'], { cwd });
   await withPage([path.join(cwd, '.looptrace')], async (page) => {
-    assert.match(await page.textContent('#ending'), /killed by SIGKILL.*interval poll .*app\.js:1/);
-    assert.doesNotMatch(await page.textContent('#findings'), /Nothing looks wrong/);
+    assert.match(await text(page, '#ending'), /killed by SIGKILL.*interval poll .*app\.js:1/);
+    assert.doesNotMatch(await text(page, '#findings'), /Nothing looks wrong/);
+    assert.match(await fact(page, 'What'), /still running when the trace ends/);
+    assert.equal(await text(page, '#queue-timers .row'), 'pollapp.js:1never ran');
+    await search(page, 'sigkill');
+    assert.match(await text(page, '#matches'), /^1 match.*killed by SIGKILL/);
   });
 });
 
