@@ -301,7 +301,12 @@ export interface TraceInfo {
   pid: number;
   /** 0 for the main thread. */
   threadId: number;
-  /** The program's entry file. */
+  /** A worker's `name`. */
+  threadName: string;
+  /** The nearest process above this one that had the preload, and its entry file's name; 0 and empty if there is none. */
+  parentPid: number;
+  parentScript: string;
+  /** The thread's entry file. */
   script: string;
   cwd: string;
   node: string;
@@ -358,7 +363,7 @@ export interface Metrics {
   callbacks: number;
   ticks: number;
   microtasks: number;
-  /** The longest callback with its drains since the last call of `metrics`. */
+  /** The longest callback with its drains that has ended since the last call of `metrics`. */
   longestTurn: number;
 }
 

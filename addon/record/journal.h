@@ -130,8 +130,8 @@ void lt_journal_begin_callback(lt_journal *journal);
 void lt_journal_describe_callback(lt_journal *journal, const lt_work *work);
 // The open callback may not be what `lt_usual_kind_in` says.
 void lt_journal_deny_usual_kind(lt_journal *journal);
-// The open callback turns out to run this function.
-void lt_journal_name_callback(lt_journal *journal, uint16_t function);
+// The open callback or task turns out to run this function.
+void lt_journal_name_step(lt_journal *journal, uint16_t function);
 void lt_journal_end_callback(lt_journal *journal);
 
 void lt_journal_begin_ticks(lt_journal *journal);
@@ -147,7 +147,7 @@ void lt_journal_begin_task(lt_journal *journal, const lt_work *work);
 void lt_journal_threw(lt_journal *journal, bool aborts_drain, bool queues_are_empty);
 
 void lt_journal_mark(lt_journal *journal, const lt_mark *mark);
-// `flags` are LT_GC_MAJOR and LT_GC_LAST_RESORT.
+// `flags` are LT_GC_MAJOR and LT_GC_THOROUGH.
 void lt_journal_gc(lt_journal *journal, uint64_t start, unsigned flags, size_t heap_size);
 // One of the notes of probes/samples.c. Either site may be 0.
 void lt_journal_sample(lt_journal *journal, lt_note note, uint16_t first, uint16_t second);

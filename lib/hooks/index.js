@@ -16,6 +16,7 @@ const HOOKS = {
   ticks: () => require('./ticks').followTicks,
   callbacks: () => require('./callbacks').followCallbacks,
   promises: () => require('./promises'),
+  modules: () => require('./modules'),
   handles: () => require('./handles'),
   writables: () => require('./writables'),
   emitters: () => require('./emitters'),
@@ -27,7 +28,7 @@ const HOOKS = {
 
 const ADDED_BY_DETAIL = [
   ['tickDrains', 'endings'],
-  ['ticks', 'callbacks', 'promises', 'handles', 'requests'],
+  ['ticks', 'callbacks', 'promises', 'handles', 'requests', 'modules'],
   ['emitters', 'writables', 'contexts'],
 ];
 
@@ -55,9 +56,13 @@ function hooksFor(internals, detail, { hasConsole, hasFile }) {
 
   return {
     acquire() {
-      for (const hook of hooks) if (hook.users++ === 0) hook.patch.apply();
       const isFirstToFollow = detail > 0 && !shared.details.slice(1).some(Boolean);
-      countRecorder(1);
+      try {
+        // All are counted first, so that `release` is right even if one throws.
+        for (const hook of hooks.filter((each) => each.users++ === 0)) hook.patch.apply();
+      } finally {
+        countRecorder(1);
+      }
       if (isFirstToFollow) require('./adoption').adoptOpen(internals);
     },
     release() {
