@@ -52,24 +52,21 @@ static void on_point(lt_sink *sink, lt_event *event) {
 
 typedef struct {
   lt_sink sink;
-  bool is_of_one_job;
   uint64_t start, end;
 } cover;
 
 static void widen(lt_sink *sink, lt_event *span) {
   cover *c = (cover *)sink;
   // The phases and drains around a job's steps are mostly not the job's.
-  if (c->is_of_one_job && !lt_event_runs_code(span)) return;
+  if (!lt_event_runs_code(span)) return;
   if (span->start < c->start) c->start = span->start;
   if (span->end > c->end) c->end = span->end;
 }
 
 void lt_overview_extent(const lt_trace *trace, uint64_t *start, uint64_t *end) {
   lt_trace_extent(trace, start, end);
-  const lt_window *window = &trace->window;
-  if (window->first_iteration == 0 && window->last_iteration == UINT64_MAX && trace->followed == 0)
-    return;
-  cover c = {{.close = widen}, trace->followed != 0, UINT64_MAX, 0};
+  if (trace->followed == 0) return;
+  cover c = {{.close = widen}, UINT64_MAX, 0};
   lt_decode(trace, &c.sink);
   if (c.end < *end) *end = c.end > *start ? c.end : *start;
   if (c.start > *start) *start = c.start < *end ? c.start : *end;

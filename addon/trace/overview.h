@@ -12,7 +12,7 @@ typedef struct {
   double callback, ticks, microtasks, gc;
 } lt_load;
 
-// As `lt_trace_extent`, but for some iterations or one job, only the time that their events cover.
+// As `lt_trace_extent`, but for one job, only the time that its steps cover.
 void lt_overview_extent(const lt_trace *trace, uint64_t *start, uint64_t *end);
 
 // The slots divide what `lt_overview_extent` gives.

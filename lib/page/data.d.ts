@@ -7,6 +7,8 @@ export interface Site {
   name: string;
   /** As in `app.js:4`, or empty. */
   place: string;
+  /** It stands for the body of an ES module, not for a function. */
+  isModule?: true;
 }
 
 /** Work of the user's that was still waiting when the trace ended. */
@@ -27,6 +29,10 @@ export interface Finding {
 
 export interface Thread {
   script: string;
+  /** As in `job.js, pid 13, child of app.js`. */
+  title: string;
+  /** The title without the script. */
+  origin: string;
   pid: number;
   threadId: number;
   node: string;
@@ -63,6 +69,8 @@ export interface PageData {
   phases: string[];
   kinds: string[];
   nouns: Record<string, string>;
+  /** What the first and the second step of an adoption do. `{place}` stands for a line. */
+  adoptions: { placed: string; unplaced: string }[];
   flags: Record<string, number>;
   threads: Thread[];
 }

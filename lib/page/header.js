@@ -2,7 +2,7 @@
 // Says which thread is shown, and what is missing from it.
 
 const { byId, data, element, fill } = require('./dom');
-const { duration, idsOf, moment, plural } = require('./words');
+const { duration, moment, plural } = require('./words');
 
 /** @param {import('./recording')} recording */
 function showHeader({ thread, holes }) {
@@ -13,7 +13,7 @@ function showHeader({ thread, holes }) {
     `${thread.isSlice ? 'a slice of ' : ''}${duration(end - start)}`,
     plural(thread.iterations, 'iteration'),
     `detail: ${thread.detail}`,
-    data.threads.length === 1 && idsOf(thread),
+    data.threads.length === 1 && thread.origin,
     thread.node && `Node ${thread.node}`,
   ]
     .filter(Boolean)

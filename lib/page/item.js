@@ -76,7 +76,8 @@ class Item {
   }
 
   get site() {
-    return this.table.thread.sites[this.get('site')];
+    // A module's body runs in a step of Node's loader, and the lines of that say nothing of it.
+    return this.fn?.isModule ? undefined : this.table.thread.sites[this.get('site')];
   }
 
   get slept() {
@@ -115,6 +116,7 @@ class Item {
 
   /** What a callback or task is, as in "5 ms timer". */
   get noun() {
+    if (this.fn?.isModule) return 'script: the body of an ES module';
     const isTimer = this.kind === 'timeout' || this.kind === 'interval';
     const delay = isTimer && this.get('id') > 0 ? `${number(this.get('delay'))} ms ` : '';
     return this.kind === 'unknown' ? this.lane : delay + data.nouns[this.kind];
@@ -123,7 +125,25 @@ class Item {
   get description() {
     const noun = this.runsCode ? this.noun : (LANE_NOUNS[this.lane] ?? this.lane);
     const flags = Object.keys(FLAG_NOTES).filter((flag) => this.has(flag));
-    return [noun, ...flags.map((flag) => FLAG_NOTES[flag])].join('; ');
+    const noted = this.kind === 'looptrace' ? flags.filter((flag) => flag !== 'INTERNAL') : flags;
+    return [noun, ...noted.map((flag) => FLAG_NOTES[flag])].join('; ');
+  }
+
+  /** What a step does that runs none of the user's code. */
+  get explanation() {
+    if (this.kind !== 'adopt') return '';
+    const { placed, unplaced } = data.adoptions[this.get('fn') > 0 ? 1 : 0];
+    const place = this.site?.place;
+    return place ? placed.replace('{place}', () => place) : unplaced;
+  }
+
+  /**
+   * The name of some of this row's steps.
+   * @param {number} count
+   */
+  nameOfSteps(count) {
+    const name = (this.kind !== 'adopt' && this.fn?.name) || this.noun;
+    return count > 1 ? `${name} × ${number(count)}` : name;
   }
 
   get name() {
@@ -134,7 +154,7 @@ class Item {
     if (this.lane === 'hole') return `${plural(this.count, 'event')} overwritten`;
     if (this.lane === 'mark')
       return spellDirections(this.table.text(this.row)) + (this.has('CUT') ? '…' : '');
-    return (this.fn?.name || this.noun) + (this.count > 1 ? ` × ${number(this.count)}` : '');
+    return this.nameOfSteps(this.count);
   }
 
   /** What tells it from others of its name. */

@@ -11,7 +11,7 @@ const { showResults } = require('./results');
 const Search = require('./search');
 const Timeline = require('./timeline');
 const View = require('./view');
-const { duration, moment, plural, titleOf } = require('./words');
+const { duration, moment, plural } = require('./words');
 
 /** @typedef {import('./data').Thread} Thread */
 
@@ -186,7 +186,7 @@ function apologize(error) {
 for (const thread of data.threads) {
   const { length } = thread.findings;
   picker.append(
-    element('option', titleOf(thread) + (length ? ` (${plural(length, 'finding')})` : '')),
+    element('option', thread.title + (length ? ` (${plural(length, 'finding')})` : '')),
   );
 }
 picker.hidden = data.threads.length === 1;

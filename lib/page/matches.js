@@ -4,7 +4,6 @@
 const Item = require('./item');
 const { countWhile } = require('./bisect');
 const { wordingsOf } = require('./wordings');
-const { titleOf } = require('./words');
 
 /**
  * @typedef {import('./table')} Table
@@ -53,7 +52,7 @@ class Matches {
     }
     matches.findings = thread.findings.filter(({ kind, message }) => fits(`${kind} ${message}`));
     const leftovers = thread.leftovers.map(({ name, place }) => `${name} ${place} never ran`);
-    matches.lines = [...new Set([titleOf(thread), ...thread.foot, ...leftovers])].filter(fits);
+    matches.lines = [...new Set([thread.title, ...thread.foot, ...leftovers])].filter(fits);
     return matches;
   }
 

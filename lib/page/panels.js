@@ -143,6 +143,7 @@ function showDetails(view, item) {
   /** @type {Record<string, Child>} */
   const facts = {
     What: item.description,
+    Step: item.explanation,
     Where: phase ? [iteration, phase.name, drain?.lane].filter(Boolean).join(' › ') : item.place,
     When: moment(item.start) + (item.lane === 'mark' ? '' : `, for ${duration(item.duration)}`),
     ...(item.runsCode && factsOfWork(view, item)),
@@ -194,8 +195,7 @@ function boxOf(view, point, name, limit) {
   const { lane, entries, leftovers, total, unlisted } = queueAt(view.recording, point, name, limit);
   const rows = entries.map(({ item, count, isNew, isSure }) => {
     const tag = isSure ? isNew && 'new' : 'maybe';
-    const label = (item.fn?.name || item.noun) + (count > 1 ? ` × ${number(count)}` : '');
-    return rowOf(view, item, tag && element('span.tag', tag), { name: label });
+    return rowOf(view, item, tag && element('span.tag', tag), { name: item.nameOfSteps(count) });
   });
   const box = element(
     `div.queue.${lane}`,

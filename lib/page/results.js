@@ -3,7 +3,7 @@
 
 const { byId, element, fill } = require('./dom');
 const { findingLinkOf, folded, hint, moreButton, rowOf } = require('./rows');
-const { moment, number, titleOf } = require('./words');
+const { moment, number } = require('./words');
 
 /** @typedef {import('./view')} View */
 
@@ -88,7 +88,7 @@ function showResults(shown, views, query) {
   const limit = found.length > 1 ? LISTED_AMONG_OTHERS : LISTED_ALONE;
   /** @param {View} view */
   const partsOf = (view) => [
-    views.length > 1 && !isJob && element('h4.thread', titleOf(view.recording.thread)),
+    views.length > 1 && !isJob && element('h4.thread', view.recording.thread.title),
     eventsOf(view, limit, view === shown),
     folded(view.matches.findings, limit, (finding) => findingLinkOf(view, finding)),
     folded(view.matches.lines, limit, hint),

@@ -26,7 +26,7 @@ const COLUMNS = {
 function textOf(item) {
   // A phase's place is its iteration, which is searched by number.
   const place = item.lane === 'phase' ? '' : item.place;
-  return [`${item.name} ${place}`, item.description, item.fn?.place].join('\n');
+  return [`${item.name} ${place}`, item.description, item.explanation, item.fn?.place].join('\n');
 }
 
 /** @param {Table} table */

@@ -1,5 +1,5 @@
 'use strict';
-// Numbers, times and titles as text. Zooming needs finer times than the terminal's reports do.
+// Numbers and times as text. Zooming needs finer times than the terminal's reports do.
 
 /** @param {number} count */
 const number = (count) => count.toLocaleString('en-US');
@@ -39,10 +39,4 @@ const mebibytes = (kibibytes) => `${number(Number((kibibytes / 1024).toFixed(1))
 const spellDirections = (text) =>
   text.replace(/[\u202a-\u202e\u2066-\u2069]/g, (mark) => `\\u${mark.charCodeAt(0).toString(16)}`);
 
-/** @param {import('./data').Thread} thread */
-const idsOf = ({ pid, threadId }) => `pid ${pid}${threadId > 0 ? `, worker ${threadId}` : ''}`;
-
-/** @param {import('./data').Thread} thread */
-const titleOf = (thread) => `${thread.script}, ${idsOf(thread)}`;
-
-module.exports = { duration, idsOf, mebibytes, moment, number, plural, spellDirections, titleOf };
+module.exports = { duration, mebibytes, moment, number, plural, spellDirections };

@@ -7,11 +7,21 @@ const path = require('node:path');
 const { deflateSync } = require('node:zlib');
 const { Flag, KINDS, PHASES } = require('../runtime/native');
 const { attachJobs } = require('../trace/jobs');
+const { TOP_LEVEL } = require('../trace/kinds');
 const { imageOf } = require('../trace/trace');
 const { defuse } = require('./json');
 const { endingLines } = require('./pending');
 const { racesAmong } = require('./races');
-const { NOUNS, lineOf, painter, safe, shortPath } = require('./words');
+const {
+  NOUNS,
+  explainAdoption,
+  lineOf,
+  nameOf,
+  painter,
+  safe,
+  shortPath,
+  titleOfThread,
+} = require('./words');
 
 const native = /** @type {import('./outputs').Outputs} */ (require('../runtime/native').native);
 
@@ -48,6 +58,12 @@ function threadOf(trace, budget) {
   /** @type {(id: number) => import('../page/data').Site} */
   function siteOf(id) {
     const site = native.siteOf(image.handle, id);
+    if (site.name === TOP_LEVEL)
+      return {
+        name: nameOf({ kind: 'script', fn: site, site: undefined, delay: 0 }),
+        place: '',
+        isModule: true,
+      };
     return { name: safe(site.name), place: site.file && lineOf(site, cwd) };
   }
 
@@ -55,6 +71,8 @@ function threadOf(trace, budget) {
   const races = racesAmong(image, image.fold({ limit: ROWS_JUDGED }));
   return {
     script: shortPath(script, cwd) || 'node',
+    title: titleOfThread(image.info),
+    origin: titleOfThread({ ...image.info, script: '' }),
     pid,
     threadId,
     node: safe(node),
@@ -149,6 +167,10 @@ function pageOf(traces) {
     phases: PHASES,
     kinds: KINDS,
     nouns: NOUNS,
+    adoptions: [false, true].map((isSecond) => ({
+      placed: explainAdoption(isSecond, '{place}'),
+      unplaced: explainAdoption(isSecond, ''),
+    })),
     flags: Flag,
     threads: traces.map((trace) => threadOf(trace, budget)),
   };

@@ -169,16 +169,16 @@ test('a queue shows each line number, and "and N more" opens', () => {
 });
 
 test('a refreshed timer is listed from when it was first set', () => {
-  const { file } = traced(`const idle = setTimeout(function idle() {}, 300);
+  const { file } = traced(`const idle = setTimeout(function idle() {}, 20);
     const never = setTimeout(function never() {}, 90_000).unref();
-    setImmediate(function before() {
-      setImmediate(function touch() { idle.refresh(); never.refresh(); });
+    process.nextTick(function before() {
+      process.nextTick(function touch() { idle.refresh(); never.refresh(); });
     });
     let runs = 0;
-    const again = setTimeout(function again() { if (++runs < 3) again.refresh(); }, 200);`);
+    setTimeout(function again() { if (++runs < 3) this.refresh(); }, 10);`);
   return withPage([file], async (page) => {
     for (const step of ['script', 'before', 'touch']) {
-      await click(page, '#run .callback', step);
+      await click(page, '#run .row', step);
       assert.deepEqual(
         (await names(page, '#queue-timers')).sort(),
         ['again', 'idle', 'never'],

@@ -84,6 +84,7 @@ test('at each step of a random program, the queues are those that the program it
   const truth = JSON.parse(fs.readFileSync(path.join(cwd, 'truth'), 'utf8'));
   assert.equal(truth.length, 61);
   return withPage([file], async (page) => {
+    await find(page, 'script');
     const shown = await page.evaluate((steps) => {
       const texts = (selector) =>
         [...document.querySelectorAll(selector)].map((e) => e.textContent);

@@ -2,8 +2,10 @@
 // Slices, holes, what a finding selects, and what is known at `drains` detail.
 
 const assert = require('node:assert/strict');
+const path = require('node:path');
 const { test } = require('node:test');
 const looptrace = require('../..');
+const { capture, loadedService } = require('../capture/support');
 const { traced } = require('../support/samples');
 const { click, fact, find, names, reload, selected, span, text, withPage } = require('./driver');
 
@@ -109,10 +111,10 @@ test('without tasks, callbacks have kinds and collections the size of the heap',
     }), 1);`,
     { detail: 'drains' },
   );
-  const { heapSize } = [...looptrace.load(file).events()].find(
-    ({ type, major }) => type === 'gc' && major,
+  const { heap } = [...looptrace.load(file).events()].find(
+    ({ type, name }) => type === 'gc' && name === 'major',
   );
-  const size = `${Number((heapSize / 2 ** 20).toFixed(1))} MiB`;
+  const size = `${Number((heap / 2 ** 20).toFixed(1))} MiB`;
   return withPage([file], async (page) => {
     const callbacks = await names(page, '#run .callback');
     for (const kind of ['timer', 'immediate', 'close callback'])
@@ -120,5 +122,16 @@ test('without tasks, callbacks have kinds and collections the size of the heap',
     await find(page, 'major GC');
     assert.equal(await fact(page, 'Heap after'), size);
     assert.equal(await text(page, '#matches .place'), `heap ${size}`);
+  });
+});
+
+test("the callback that serves a capture is looptrace's, not Node's", async () => {
+  await using service = await loadedService({ isIdle: true, env: { LOOPTRACE_DETAIL: 'drains' } });
+  await capture(service, '--for', '50ms').done;
+  const ring = path.join(service.cwd, 'ring.looptrace');
+  service.ring().save(ring);
+  await withPage([ring], async (page) => {
+    await find(page, 'of looptrace');
+    assert.equal(await fact(page, 'What'), "callback of looptrace's");
   });
 });
