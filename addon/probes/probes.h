@@ -87,8 +87,10 @@ void lt_jobs_expect(lt_tracer *tracer, uint64_t now);
 void lt_jobs_enqueue(lt_tracer *tracer, const v8_queue_methods *methods, napi_value function);
 // Looks at the job at the front of the queue, which has this position.
 void lt_jobs_peek(lt_tracer *tracer, uint64_t position);
-// Returns whether the job is the one that makes a promise follow another.
-bool lt_jobs_run_reaction(lt_tracer *tracer, const lt_work *subscription, bool is_adoption);
+// Returns whether the job is the one that makes a promise follow another. `is_direct` says that
+// no code lay between the subscription's line and V8.
+bool lt_jobs_run_reaction(lt_tracer *tracer, const lt_work *subscription, bool is_adoption,
+                          bool is_direct);
 // The promise that the job which has just begun helps to settle, if it is plumbing.
 napi_value lt_jobs_take_target(lt_tracer *tracer);
 void lt_jobs_run_unannounced(lt_tracer *tracer);
@@ -161,6 +163,8 @@ v8_heap_statistics lt_gc_heap(const lt_tracer *tracer);
 // samples.c: where a long turn spends its time.
 // On the watchdog's thread. Returns when it wants to look again.
 uint64_t lt_samples_look(lt_tracer *tracer, uint64_t now);
+// If the watchdog did not run for long, then most likely no thread did.
+void lt_samples_overslept(lt_tracer *tracer, uint64_t due, uint64_t now);
 // Runs JavaScript.
 void lt_samples_map(lt_tracer *tracer);
 
