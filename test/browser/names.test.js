@@ -55,6 +55,7 @@ test('the steps in which one promise follows another are shown and explained', (
   const { file } = traced(`async function wrap() { return Promise.resolve(); }
     setImmediate(function begin() { wrap().then(function got() {}); });`);
   return withPage([file], async (page) => {
+    await click(page, '#internal');
     await find(page, 'begin');
     assert.deepEqual(await names(page, '#queue-microtasks'), ['promise adoption']);
     for (const step of [/^1 of 2: the promise of app\.js:\d was/, /^2 of 2: .* app\.js:\d does$/]) {
@@ -64,6 +65,5 @@ test('the steps in which one promise follows another are shown and explained', (
     }
     await search(page, 'subscribes to it');
     assert.deepEqual(await names(page, '#matches'), ['promise adoption']);
-    assert.deepEqual(await texts(page, '#matches .internal'), []);
   });
 });
