@@ -7,6 +7,8 @@ export interface Site {
   name: string;
   /** As in `app.js:4`, or empty. */
   place: string;
+  /** It stands for the body of an ES module, not for a function. */
+  isModule?: true;
 }
 
 /** Work of the user's that was still waiting when the trace ended. */
@@ -16,8 +18,21 @@ export interface Leftover extends Site {
   queuedAt: number;
 }
 
+export interface Finding {
+  kind: string;
+  message: string;
+  start: number;
+  end: number;
+  /** How many steps a chain had. */
+  count?: number;
+}
+
 export interface Thread {
   script: string;
+  /** As in `job.js, pid 13, child of app.js`. */
+  title: string;
+  /** The title without the script. */
+  origin: string;
   pid: number;
   threadId: number;
   node: string;
@@ -33,7 +48,7 @@ export interface Thread {
   base: number;
   /** Where the tables begin if they hold only the end of the trace, or else 0. */
   since: number;
-  findings: { kind: string; message: string; start: number; end: number }[];
+  findings: Finding[];
   how: string;
   /** How it ended, and then each thing that was unfinished. */
   foot: string[];
@@ -54,6 +69,8 @@ export interface PageData {
   phases: string[];
   kinds: string[];
   nouns: Record<string, string>;
+  /** What the first and the second step of an adoption do. `{place}` stands for a line. */
+  adoptions: { placed: string; unplaced: string }[];
   flags: Record<string, number>;
   threads: Thread[];
 }

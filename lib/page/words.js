@@ -29,4 +29,14 @@ function moment(time, step = 0.001) {
   return `${time.toLocaleString('en-US', format)} ms`;
 }
 
-module.exports = { duration, moment, number, plural };
+/** @param {number} kibibytes */
+const mebibytes = (kibibytes) => `${number(Number((kibibytes / 1024).toFixed(1)))} MiB`;
+
+/**
+ * Spells out the characters that would turn the text around them, as the terminal's reports do.
+ * @param {string} text
+ */
+const spellDirections = (text) =>
+  text.replace(/[\u202a-\u202e\u2066-\u2069]/g, (mark) => `\\u${mark.charCodeAt(0).toString(16)}`);
+
+module.exports = { duration, mebibytes, moment, number, plural, spellDirections };
