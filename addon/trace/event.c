@@ -32,6 +32,13 @@ bool lt_work_is_internal(const lt_trace *trace, const lt_work *work) {
   return lt_trace_origin(trace, work->site) != LT_ORIGIN_USER;
 }
 
+bool lt_event_is_for_users(const lt_trace *trace, const lt_event *event) {
+  const lt_work *work = &event->work;
+  return !(event->flags & LT_FLAG_INTERNAL) ||
+         (work->kind == LT_KIND_ADOPT && !(work->flags & LT_FLAG_INHERITED) &&
+          lt_trace_origin(trace, work->site) == LT_ORIGIN_USER);
+}
+
 int lt_compare_keys(const void *left, const void *right) {
   uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
   return (a > b) - (a < b);

@@ -76,6 +76,10 @@ int lt_compare_keys(const void *left, const void *right);
 // Whether work is Node's own, or a dependency's that no line of the user's asked for.
 bool lt_work_is_internal(const lt_trace *trace, const lt_work *work);
 
+// Whether it is not internal, or is an adoption by a promise of the user's. That runs no code, but
+// is why what follows comes late.
+bool lt_event_is_for_users(const lt_trace *trace, const lt_event *event);
+
 // Makes room for one more item in any growing array.
 bool lt_grow(void *items_pointer, size_t *capacity, size_t count, size_t item_size);
 

@@ -47,15 +47,8 @@ static bool is_of_other_owner(const folder *f, const lt_event *event) {
   return f->outline.options->owner >= 0 && event->work.owner != f->outline.options->owner;
 }
 
-// These steps run no code, but they are why what follows comes late.
-static bool is_users_adoption(const folder *f, const lt_event *event) {
-  const lt_work *work = &event->work;
-  return work->kind == LT_KIND_ADOPT && !(work->flags & LT_FLAG_INHERITED) &&
-         lt_trace_origin(f->trace, work->site) == LT_ORIGIN_USER;
-}
-
 static bool shows_work(const folder *f, const lt_event *event, bool stands_out) {
-  bool is_users = !(event->flags & LT_FLAG_INTERNAL) || is_users_adoption(f, event);
+  bool is_users = lt_event_is_for_users(f->trace, event);
   if (is_of_other_owner(f, event)) return is_users && !lt_trace_hides(f->trace, event->work.owner);
   return is_users || stands_out || (event->type == LT_TYPE_TASK && f->hidden.steps >= LONG_RUN);
 }

@@ -83,14 +83,6 @@ static void put_first_setting(packer *p, lt_table *table, const lt_event *callba
   put(table, LT_FIELD_FIRST_CAUSE, distance(first.cause, callback->id));
 }
 
-// An adoption runs no code, but one of the user's promises is why what follows comes late.
-static unsigned flags_of(const packer *p, const lt_event *event) {
-  const lt_work *work = &event->work;
-  bool is_users_adoption = work->kind == LT_KIND_ADOPT && !(work->flags & LT_FLAG_INHERITED) &&
-                           lt_trace_origin(p->trace, work->site) == LT_ORIGIN_USER;
-  return is_users_adoption ? event->flags & ~(unsigned)LT_FLAG_INTERNAL : event->flags;
-}
-
 static void add_row(packer *p, const lt_event *event, uint64_t order) {
   lt_lane lane = lane_of(event);
   lt_table *table = &p->lanes->tables[lane][p->levels[lane]];
@@ -101,7 +93,8 @@ static void add_row(packer *p, const lt_event *event, uint64_t order) {
   put(table, LT_FIELD_SIZE, p->order - order);
   put(table, LT_FIELD_START, start > base ? start - base : 0);
   put(table, LT_FIELD_DURATION, end > start ? end - start : 0);
-  put(table, LT_FIELD_FLAGS, flags_of(p, event));
+  put(table, LT_FIELD_FLAGS,
+      lt_event_is_for_users(p->trace, event) ? event->flags & ~LT_FLAG_INTERNAL : event->flags);
   put(table, LT_FIELD_KIND, event->work.kind);
   put(table, LT_FIELD_SITE, event->work.site);
   put(table, LT_FIELD_JOB, lt_job_in(p->trace->stretches, p->trace->stretch_count, event->id));

@@ -7,7 +7,7 @@ const { onLookUp } = require('./patch');
 
 /** @type {import('.').MakePatch} */
 module.exports = ({ bindings }) =>
-  onLookUp(bindings.moduleWrap.ModuleWrap.prototype, ['evaluate'], ({ url }) => {
+  onLookUp(bindings.moduleWrap.ModuleWrap.prototype, ['evaluate', 'evaluateSync'], ({ url }) => {
     const site = url.startsWith('file:') && native.usersSite(TOP_LEVEL, url, 1, 1);
     if (site) native.nameStep(site);
   });

@@ -76,7 +76,7 @@ function describeSpots(spots, cwd) {
     safe(`at ${name || '<anonymous>'} (${file}:${line}:${column})`),
   );
   return {
-    phrase: phraseOfSpots(spots, cwd),
+    phrase: phraseOfSpots([blamed, ...spots.filter((spot) => spot !== blamed)], cwd),
     isUsers: frame.origin === 'user',
     key: isBlind
       ? ''

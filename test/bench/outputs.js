@@ -84,7 +84,7 @@ async function timeOpening(browser, file) {
   const [times, cpus] = [[], []];
   for (let run = 0; run < RUNS; run++) {
     const page = await browser.newPage();
-    const session = await page.context().newCDPSession(page);
+    const session = await page.createCDPSession();
     await session.send('Performance.enable');
     await page.goto(pathToFileURL(file).href);
     await page.waitForSelector('body[data-ready]');
@@ -134,8 +134,8 @@ async function measure(browser, folder, detail) {
 }
 
 async function main(details) {
-  // Loaded only here: in the timed commands, Playwright would count as 70 MB of theirs.
-  const browser = await require('../support/browser').launchBrowser();
+  // Loaded only here: in the timed commands, Puppeteer would count as their memory.
+  const browser = await require('../support/browser').launch('Chromium');
   const results = [];
   try {
     for (const detail of details)

@@ -40,6 +40,14 @@ describe('the timeline', { concurrency: 3 }, () => {
     assert.match(stderr, /\n +top level of app\.mjs.*\n +> body\n/);
   });
 
+  it('has that of a module that is imported later', async () => {
+    const files = {
+      'app.js': "setImmediate(() => import('./late.mjs'));",
+      'late.mjs': "console.log('body');",
+    };
+    assert.match((await run(files)).stderr, /> body +top level of late\.mjs/);
+  });
+
   it('names a worker by its file and name, and a child by its script and parent', async () => {
     const { stderr, traces } = await run({
       'app.js': `const { Worker } = require('node:worker_threads');

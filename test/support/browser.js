@@ -41,8 +41,4 @@ const OPTIONS = {
 const launch = (name, { isDark = false } = {}) =>
   require('puppeteer-core').launch(OPTIONS[name](isDark));
 
-/** Chromium under Playwright, for the benchmark. */
-const launchBrowser = () =>
-  require('playwright-core').chromium.launch({ executablePath: pathOf('CHROMIUM', ['chromium']) });
-
-module.exports = { BROWSERS: Object.keys(OPTIONS), launch, launchBrowser };
+module.exports = { BROWSERS: Object.keys(OPTIONS), launch };
