@@ -1,4 +1,5 @@
-// The bytes of a trace, the same in memory and on disk. docs/file-format.md is the prose version.
+// The bytes of a trace, the same in memory and on disk. docs/file-format.md is the prose version,
+// except for the mailbox and the board's entries.
 #ifndef LT_FORMAT_H
 #define LT_FORMAT_H
 
@@ -65,7 +66,7 @@ typedef struct {
   _Atomic uint64_t open_drain_start, open_drain_count;
   uint64_t about_checksum;
   _Atomic uint64_t end_checksum; // of the fields above; 0 until they have stopped changing
-  char about[3992];              // JSON: process, thread, versions, folder
+  char about[3992];              // JSON; see lib/thread-info.js
   lt_stall stalls[LT_STALL_SLOTS];
 } lt_header;
 
@@ -107,20 +108,28 @@ typedef struct {
   uint8_t entries[];
 } lt_board;
 
-// How another process asks for a capture. Both texts are JSON; see lib/capture/.
+// How another process asks for a capture. It follows the board while a flight recorder writes to
+// the file, and has no checksum. Both texts are JSON and end in a zero; see lib/capture/.
 typedef struct {
-  _Atomic uint8_t has_request;
-  char request[255];
-  char status[768];
+  _Atomic uint8_t has_request; // the asker sets it last, and the thread clears it
+  char request[255];           // `id`; to begin, also `for` (ms), `detail`, `bufferSize`, `console`
+  char status[768];            // the latest `id` taken up, its `file`, and `isRecording` or `error`
 } lt_mailbox;
 
-// Like things. Four sites follow: their function, their line, their promise and a name.
+// Like things. Four sites follow, each with the fields of a `site` record after its id:
+//   1. Their function.
+//   2. Their line.
+//   3. Where the promise was made that an `await` or a `link` waits for, or whose executor queued
+//      the work. A `link` is the promise that has its line and path.
+//   4. The name of an event, a program or a function of `fs`.
+// While the file is being written, read the board's commit word, the entries, and then the edition
+// again.
 typedef struct {
   _Atomic uint32_t count;
   _Atomic uint32_t amount; // a timer's delay or a socket's port; 0 if they differ
   uint32_t owner;
-  uint16_t size; // with the sites, and a multiple of 8
-  uint8_t sort, state;
+  uint16_t size;               // with the sites, and a multiple of 8
+  uint8_t sort, state;         // see LT_SORTS and LT_STATES
   uint16_t path, promise_path; // hashes of the callers of its line, and of its promise's
 } lt_entry;
 

@@ -95,6 +95,31 @@
 #define LT_ORIGINS(X)                                                                              \
   X(NONE, "none") X(USER, "user") X(DEPENDENCY, "dependency") X(NODE, "node") X(OWN, "looptrace")
 
+// A note has work and a text. The work's function site is where the thing was noticed, and the rest
+// describes the earlier point that the note is about.
+//
+// `unhandled-rejection` and `late-rejection` have the rejecting line as their queueing site. Their
+// text is "error" when that is the line that made the error.
+//
+// `requested` says that the open step begins an HTTP request. `answered`, or `abandoned` if the
+// connection closed first, has that step for its cause. With console lines, the text of `requested`
+// is the method and path, and the delay of `answered` is the status. `adopted` says that the open
+// step, and its handle's later callbacks, go on with the job of its cause.
+//
+// The notes of samples have only the two sites of their work:
+//
+//   Note           Function's site                                  Queueing site
+//   sampled        The user's innermost frame, or else a            What that had called
+//                  dependency's or Node's
+//   sampled-late   A frame under which native code had run, by      As above
+//                  that line
+//   sampled-after  The frame that was seen first after native code
+//   called-from    The user's next frame in the sample before       The one after that
+//   loading        None: the sample found the start-up
+//   mapped         A site in a sample                               Where a source map puts it
+//
+// `suspended` has no sites. Its work is a timer, from whose queueing and for whose delay the
+// watchdog did not run.
 #define LT_NOTES(X)                                                                                \
   X(MISSED_EVENT, "missed-event")                                                                  \
   X(LATE_HANDLER, "late-rejection")                                                                \
@@ -118,7 +143,46 @@
 // and might have done the same thing sooner or later.
 #define LT_VIAS(X) X(NONE, "none") X(LIBRARY, "library") X(NODE, "node") X(PIPELINE, "pipeline")
 
-// What a fact says. docs/file-format.md gives the meaning of its fields for each.
+// What a fact says. Promises and emitters are numbered together; timers and handles go by their
+// tickets. Facts are written at `stacks` detail, and those marked * also at `tasks`.
+//
+//   Relation     Object, other             Meaning
+//   emitted      emitter, its sort in      The site's name is the event. Opens a scope if there
+//                LT_EMITTERS               were listeners other than Node's.
+//   calledBack   stream, write's number    Opens the scope of a write's callback.
+//   relayed      a hash of the call        Opens the scope of user code that Node or a dependency
+//                                          called.
+//   repeated                               Opens a scope for what may be the next message in one
+//                                          chunk.
+//   nested       promise, promise          It was made in the other's executor.
+//   iterated     promise, 1 for an async   It is an iterator's next item.
+//                generator
+//   shared       promise                   Its executor has handed on more than one piece of work.
+//   stored       promise                   Its executor's text puts a resolver in a variable, a
+//                                          field or a list.
+//   resolved     promise, its maker's id   It was settled by hand, or by a generator.
+//   settled      promise                   It was settled by the step that made it, in a scope or
+//                                          via other code.
+//   borrowed     promise, its maker's id   This reaction subscribed to a promise that another step
+//                                          made.
+//   followed *   promise, a reaction's id  This reaction is the next on that promise.
+//   counted *    promise, how many inputs  This job is an input of that combinator.
+//                (at `stacks`)
+//   subscribed   emitter, 1 or 0           The site's name is the event. 1 if that had a listener
+//                                          other than Node's.
+//   wrote        stream, write's number    `write` or `end` was given a callback.
+//   ended        stream, write's number    `end` was called.
+//   resumed      socket or file stream
+//   pipeOf       child, stream
+//   aliased *    ticket, ticket            An HTTP parser or a reused socket reads for that socket.
+//   dialled *    socket                    It connects.
+//   accepted *   socket, the client if it  It begins to read.
+//                is in this thread
+//   sent *       socket, 1 or 0            The socket is 0 for a worker, TLS or HTTP/2. 1 if the
+//                                          other end had read all before.
+//   printed                                It wrote to stdout or stderr.
+//
+// `refreshed`, `referenced`, `unreferenced` and `closed`, all *, have a timer or a handle.
 // clang-format off
 #define LT_RELATIONS(X)                                                                            \
   X(EMITTED, "emitted")                                                                            \
@@ -248,7 +312,8 @@ enum { LT_TRAITS(LT_TRAIT_ENUM) };
 // A callback that was queued has a ticket: its async id.
 enum { LT_HAS_TICKET = LT_IS_SCHEDULED | LT_IS_IO };
 
-// Where in a callback or task something was done. Only `stacks` detail knows.
+// Where in a callback or task something was done. Only `stacks` detail knows. A scope is a
+// part of a step, such as one emit; 0 is the step itself.
 typedef struct {
   uint32_t scope;    // the innermost; see probes/scopes.c
   uint32_t executor; // the promise whose executor was running
@@ -259,7 +324,7 @@ typedef struct {
 typedef struct {
   uint64_t object, other;
   lt_act act;
-  uint32_t opens; // the scope that begins here, if one does
+  uint32_t opens; // the scope that begins here, inside `act.scope`, if one does
   uint32_t owner;
   uint16_t function, site;
   uint8_t relation;
@@ -289,7 +354,7 @@ typedef struct {
     uint32_t foreign_markers; // before a `queueMicrotask` callback; see probes/jobs.c
   };
   uint32_t owner;    // the test or `record` call that it descends from
-  uint32_t promise;  // for a promise job: its source, if a fact says how that was settled
+  uint32_t promise;  // for a promise job: its source, if that has a `resolved` or `settled` fact
   uint32_t group;    // where the tally counts it while it waits
   uint32_t lineage;  // the stray that it descends from; see strays.h
   lt_act act;        // of queueing it, or for a reaction, of subscribing

@@ -1,5 +1,5 @@
 'use strict';
-// What the hooks share to record facts. docs/file-format.md says what each relation means.
+// What the hooks share to record facts. addon/record/vocabulary.h says what each relation means.
 
 const { native, shared, numbered, words, Code, Slot } = require('../runtime/native');
 

@@ -11,7 +11,7 @@ const EMITTERS = words(native.constants.emitters);
 const CHUNK = 2 ** 16;
 
 /**
- * docs/file-format.md says what `object` and `other` are for each relation.
+ * addon/record/vocabulary.h says what `object` and `other` are for each relation.
  * @typedef {object} Fact
  * @property {string} relation
  * @property {number} id of its step

@@ -72,28 +72,48 @@ test("the manual's checksums are those of a file", () => {
   assert.equal(bytes(head, file.subarray(board + 2056)) | 1n, at(board));
 });
 
+/** The names of one list in vocabulary.h, in the order of their numbers. */
+function namesOf(list) {
+  const header = fs.readFileSync(`${ROOT}/addon/record/vocabulary.h`, 'utf8');
+  const [macro] = new RegExp(`#define LT_${list.toUpperCase()}\\(X\\)(.*\\\\\n)*.*`).exec(header);
+  return Array.from(macro.matchAll(/X\(\w+, "(.*?)"/g), ([, name]) => name);
+}
+
 test("the manual's lists of names are the addon's", () => {
-  const {
-    native,
-    words,
-    ENDINGS,
-    KINDS,
-    NOTES,
-    PHASES,
-    SORTS,
-  } = require('../../lib/runtime/native');
-  const [Vias, Relations, Emitters] = ['vias', 'relations', 'emitters'].map((list) =>
-    words(native.constants[list]),
-  );
-  for (const [title, names] of Object.entries({
-    Phases: PHASES,
-    Kinds: KINDS,
-    Notes: NOTES,
-    Vias,
-    Relations,
-    Emitters,
-    Sorts: SORTS,
-    Endings: ENDINGS,
-  }))
+  const types = namesOf('Types');
+  const spans = types.slice(0, types.indexOf('task') + 1);
+  for (const title of ['Phases', 'Types', 'Kinds', 'Origins', 'Endings']) {
+    const names = title === 'Types' ? spans : namesOf(title);
     assert(manual.replace(/ +/g, ' ').includes(`| ${title} | \`${names.join('`, `')}\` |`), title);
+  }
+});
+
+// What files of versions 1 and 2 mean by each number.
+const WRITTEN = {
+  details: 'drains tasks stacks',
+  phases: 'timers pending idle prepare poll check close main unknown',
+  types: 'phase callback ticks microtasks task',
+  kinds: `unknown script uncaughtException rejections tick microtask then await adopt all race
+    timeout interval immediate fs dns crypto connect write shutdown process zlib read accept http
+    signal message close io timer looptrace`,
+  origins: 'none user dependency node looptrace',
+  notes: `missed-event late-rejection pending-await event-came-again unhandled-rejection requested
+    adopted abandoned answered lost-context sampled sampled-late sampled-after called-from loading
+    mapped suspended`,
+  vias: 'none library node pipeline',
+  relations: `emitted calledBack relayed repeated nested iterated shared stored resolved settled
+    borrowed followed counted subscribed wrote ended resumed pipeOf aliased dialled accepted sent
+    refreshed referenced unreferenced closed printed`,
+  emitters: 'plain stream transform endpoint server child worker',
+  sorts: `none timeout interval immediate await link fs crypto zlib lookup query connect write
+    shutdown server connection socket datagram pipe terminal stdin channel child childPipe watcher
+    port worker workerPort timer request handle`,
+  endings: 'killed finished exit error stopped running',
+};
+
+test('names that files already hold keep their numbers', () => {
+  for (const [list, text] of Object.entries(WRITTEN)) {
+    const names = text.split(/\s+/);
+    assert.deepEqual(namesOf(list).slice(0, names.length), names, list);
+  }
 });
