@@ -1,5 +1,5 @@
 'use strict';
-// A schedule as a file that people read, edit and commit. docs/exploring.md describes it.
+// A schedule as a file that people read, edit and commit. docs/flaky-tests.md describes it.
 
 const fs = require('node:fs');
 const { checkValue, duration, MAX_DELAY, oneOf, show, wholeNumber } = require('../options');

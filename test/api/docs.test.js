@@ -12,13 +12,8 @@ const PAGES = [
   'README.md',
   ...fs.readdirSync(path.join(ROOT, 'docs')).map((name) => `docs/${name}`),
 ].filter((name) => name.endsWith('.md'));
-// These have tests of their own, which give their blocks the packages and runners that they need.
-const RUN_ELSEWHERE = [
-  'docs/file-format.md',
-  'docs/install.md',
-  'docs/ordering.md',
-  'docs/tests.md',
-];
+// These have tests of their own, which give their js blocks the files and runners that they need.
+const JS_RUNS_ELSEWHERE = ['docs/file-format.md', 'docs/flaky-tests.md', 'docs/the-loop.md'];
 // CI runs the commands that install, test and measure this checkout.
 const WORKS_ON_CHECKOUT = /^(npm|node test\/)/m;
 const CAN_EXPLORE = process.platform === 'linux';
@@ -56,11 +51,12 @@ function runScript(source) {
   return node([name], { cwd, env: { NODE_PATH: path.join(ROOT, 'node_modules') } });
 }
 
-for (const page of PAGES.filter((name) => !RUN_ELSEWHERE.includes(name))) {
+for (const page of PAGES) {
   const blocks = read(page).matchAll(
     /^```(js|sh)\n([\s\S]*?)^```\n(?:\n```text\n([\s\S]*?)^```)?/gm,
   );
   for (const [, language, code, shown] of blocks) {
+    if (language === 'js' && JS_RUNS_ELSEWHERE.includes(page)) continue;
     if (WORKS_ON_CHECKOUT.test(code) || (!CAN_EXPLORE && code.includes('explore'))) continue;
     test(`${page}: ${code.trim().split('\n').at(-1)}`, () => {
       const { status, stdout, stderr } = language === 'js' ? runScript(code) : runShell(code);

@@ -1,5 +1,5 @@
 'use strict';
-// The programs and timelines in docs/ordering.md are real. UPDATE_DOCS=1 writes them anew.
+// The programs and timelines in docs/the-loop.md are real. UPDATE_DOCS=1 writes them anew.
 
 const assert = require('node:assert/strict');
 const fs = require('node:fs');
@@ -7,7 +7,7 @@ const path = require('node:path');
 const { describe, it } = require('node:test');
 const { cli, ROOT, scratch } = require('../support/run');
 
-const DOC = path.join(ROOT, 'docs/ordering.md');
+const DOC = path.join(ROOT, 'docs/the-loop.md');
 const LISTING = /(?<=\]\(examples\/rules\/(\S+)\):\n\n```js\n).*?(?=```\n)/gs;
 const TIMELINE = /(?<=`looptrace (\S+)` prints:\n\n```text\n).*?(?=```\n)/gs;
 const TIME = String.raw`[\d.,]+ m?s`;
@@ -53,7 +53,7 @@ if (process.env.UPDATE_DOCS) {
   fs.writeFileSync(DOC, updated);
 }
 
-describe('docs/ordering.md', () => {
+describe('docs/the-loop.md', () => {
   const doc = fs.readFileSync(DOC, 'utf8');
 
   it('lists each example as it is, and has no other code', () => {

@@ -1,5 +1,5 @@
 'use strict';
-// The rules of docs/ordering.md as a program: three phases, and after each callback "all ticks, all
+// The rules of docs/the-loop.md as a program: three phases, and after each callback "all ticks, all
 // microtasks" until both queues are empty. What the rules leave open, which is when a timer is due
 // and when I/O is complete, is up to a schedule.
 

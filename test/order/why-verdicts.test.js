@@ -1,5 +1,5 @@
 'use strict';
-// Every row of the table in docs/ordering.md. `a` and `b` are marks, and `a` is queued first.
+// Every row of the table in docs/wrong-order.md. `a` and `b` are marks, and `a` is queued first.
 
 const assert = require('node:assert/strict');
 const { describe, it } = require('node:test');

@@ -1,5 +1,5 @@
 'use strict';
-// Each rule of docs/ordering.md holds in untraced Node, and the trace of its example shows it.
+// Each rule of docs/the-loop.md holds in untraced Node, and the trace of its example shows it.
 
 const assert = require('node:assert/strict');
 const fs = require('node:fs');

@@ -94,7 +94,7 @@ describe('node:test', { concurrency: 2 }, () => {
   });
 
   it('runs the manual’s examples, and prints the leaks that it shows', async () => {
-    const manual = fs.readFileSync(`${ROOT}/docs/tests.md`, 'utf8');
+    const manual = fs.readFileSync(`${ROOT}/docs/flaky-tests.md`, 'utf8');
     const examples = [...manual.matchAll(/```js\n(\/\/ (\S+)\n.*?)```/gs)];
     const run = await runTests(nodeTest, {
       files: Object.fromEntries(examples.map(([, source, name]) => [name, source])),
