@@ -28,16 +28,22 @@ static napi_value find_jobs(napi_env env, napi_callback_info info) {
 // useJobs(trace, stretches, job): from now on it knows each step's job, and unless `job` is 0 shows
 // only that one.
 static napi_value use_jobs(napi_env env, napi_callback_info info) {
-  LT_ARGUMENTS(argv, 3);
+  LT_ARGUMENTS(argv, 2);
   lt_trace *trace = (lt_trace *)lt_to_trace(env, argv[0]);
   if (trace == nullptr) return nullptr;
   size_t numbers = 0;
   LT_CHECK(env, napi_set_named_property(env, argv[0], "stretches", argv[1]));
   trace->stretches = lt_to_memory(env, argv[1], &numbers);
   trace->stretch_count = numbers / 2;
-  uint32_t job = (uint32_t)lt_to_number(env, argv[2]);
-  if (job == 0) return nullptr;
+  return nullptr;
+}
 
+// The trace must have its stretches already.
+static napi_value follow_job(napi_env env, napi_callback_info info) {
+  LT_ARGUMENTS(argv, 2);
+  lt_trace *trace = (lt_trace *)lt_to_trace(env, argv[0]);
+  if (trace == nullptr) return nullptr;
+  uint32_t job = (uint32_t)lt_to_number(env, argv[1]);
   uint64_t *keys;
   size_t count;
   void *copy = nullptr;
@@ -56,6 +62,7 @@ bool lt_export_jobs(napi_env env, napi_value exports) {
   static const napi_property_descriptor functions[] = {
       LT_FUNCTION("findJobs", find_jobs),
       LT_FUNCTION("useJobs", use_jobs),
+      LT_FUNCTION("followJob", follow_job),
   };
   return napi_define_properties(env, exports, LT_COUNT(functions), functions) == napi_ok;
 }

@@ -3,7 +3,7 @@
 #include "list_link.h"
 #include "probes.h"
 
-enum { MILLISECOND = 1000000, COASTING_MARGIN_NS = MILLISECOND / 5 };
+enum { COASTING_MARGIN_NS = LT_MILLISECOND / 5 };
 
 static void move_to_end(list_link *list, list_link *link) {
   if (list->previous == link) return;
@@ -235,7 +235,7 @@ static bool may_coast(const lt_tracer *tracer) {
     return false;
   const char *first = loop->timer_heap.min;
   return first == nullptr || ((const uv_timer_t *)(first - offsetof(uv_timer_t, node)))->timeout >
-                                 (uv_hrtime() + COASTING_MARGIN_NS) / MILLISECOND;
+                                 (uv_hrtime() + COASTING_MARGIN_NS) / LT_MILLISECOND;
 }
 
 LT_HOT static void on_check_end(uv_check_t *handle) {

@@ -8,7 +8,6 @@
 #include "watchdog.h"
 
 enum {
-  MILLISECOND = 1000000,
   LOOKS_PER_STALL = 8,
   LONGEST_INTERVAL_MS = 250,
   NS_BETWEEN_SAMPLES = 200000,
@@ -18,13 +17,13 @@ enum {
 };
 
 static uint64_t threshold(const lt_watchdog *dog) {
-  return (uint64_t)dog->stall_ms * MILLISECOND;
+  return (uint64_t)dog->stall_ms * LT_MILLISECOND;
 }
 
 static uint64_t look_interval(const lt_watchdog *dog) {
   uint64_t interval = threshold(dog) / LOOKS_PER_STALL;
-  uint64_t longest = (uint64_t)LONGEST_INTERVAL_MS * MILLISECOND;
-  return interval < MILLISECOND ? MILLISECOND : interval > longest ? longest : interval;
+  uint64_t longest = (uint64_t)LONGEST_INTERVAL_MS * LT_MILLISECOND;
+  return interval < LT_MILLISECOND ? LT_MILLISECOND : interval > longest ? longest : interval;
 }
 
 void lt_stalls_note_drain(lt_tracer *tracer, uint64_t run_before) {
@@ -48,7 +47,7 @@ static lt_task_counts tasks_run_in(const lt_tracer *tracer, uint64_t turn) {
 }
 
 static bool is_due(const lt_watchdog *dog, const lt_ring *ring) {
-  return ring->stall_ms != 0 && dog->turn.stuck_for >= (uint64_t)ring->stall_ms * MILLISECOND;
+  return ring->stall_ms != 0 && dog->turn.stuck_for >= (uint64_t)ring->stall_ms * LT_MILLISECOND;
 }
 
 static void store(const lt_watchdog *dog) {
@@ -149,7 +148,7 @@ static bool owes_report(const lt_watchdog *dog) {
 // Three reports at once, and one a minute after that. A stall that outlasts the wait is printed
 // late.
 static void print_if_allowed(lt_watchdog *dog, uint64_t now, bool goes_on) {
-  const uint64_t cost = (uint64_t)MS_PER_REPORT * MILLISECOND;
+  const uint64_t cost = (uint64_t)MS_PER_REPORT * LT_MILLISECOND;
   uint64_t spent_until = dog->budget_spent_until > now ? dog->budget_spent_until : now;
   if (spent_until + cost > now + BURST_OF_REPORTS * cost) return;
   lt_stall stall;

@@ -14,6 +14,9 @@
 // The sequence of a chunk that is being reset. Damage tends to leave all zeros or all ones.
 #define LT_IN_FLUX UINT64_C(0x9e3779b97f4a7c15)
 
+// Times are in nanoseconds.
+enum { LT_MILLISECOND = 1000000 };
+
 enum {
   LT_FORMAT_VERSION = 2,
   LT_HEADER_SIZE = 16384,

@@ -406,8 +406,9 @@ LT_RARELY void lt_journal_sample(lt_journal *journal, lt_note note, uint16_t fir
 
 LT_RARELY void lt_journal_suspension(lt_journal *journal, uint64_t start, uint64_t end) {
   // Only a timer's work has both a start and a length.
-  lt_work stretch = {
-      .kind = LT_KIND_TIMEOUT, .queued_at = start, .delay = (uint32_t)((end - start) / 1000000)};
+  lt_work stretch = {.kind = LT_KIND_TIMEOUT,
+                     .queued_at = start,
+                     .delay = (uint32_t)((end - start) / LT_MILLISECOND)};
   EACH_RING (ring) {
     if (ring->wants_samples) write_note(journal, ring, LT_NOTE_SUSPENDED, &stretch, "", 0);
   }

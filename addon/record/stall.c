@@ -47,7 +47,7 @@ void lt_stall_describe(const lt_stall *stall, char sentence[LT_STALL_SENTENCE_SI
   describe_cause(stall, cause, sizeof cause);
   (void)snprintf(sentence, LT_STALL_SENTENCE_SIZE,
                  "the loop has stalled for %" PRIu64 " ms in iteration %" PRIu64 ", phase %s: %s%s",
-                 (stall->time - stall->start) / 1000000, stall->iteration,
+                 (stall->time - stall->start) / LT_MILLISECOND, stall->iteration,
                  phases[stall->phase % LT_PHASE_COUNT], cause,
                  stall->is_stack_late ? "; the stack is from when its native call returned" : "");
 }

@@ -4,8 +4,6 @@
 
 #include "decode.h"
 
-enum { MILLISECOND = 1000000 };
-
 // Parents come first but are complete last, so the events of one chunk are gathered beforehand.
 typedef struct {
   lt_sink sink;
@@ -33,10 +31,10 @@ static char *put_time(char *out, uint64_t nanoseconds) {
     *out++ = '-';
     nanoseconds = -nanoseconds;
   }
-  out = lt_json_integer(out, nanoseconds / MILLISECOND);
-  if (nanoseconds % MILLISECOND == 0) return out;
+  out = lt_json_integer(out, nanoseconds / LT_MILLISECOND);
+  if (nanoseconds % LT_MILLISECOND == 0) return out;
   char *point = out;
-  out = lt_json_integer(out, MILLISECOND + nanoseconds % MILLISECOND);
+  out = lt_json_integer(out, LT_MILLISECOND + nanoseconds % LT_MILLISECOND);
   *point = '.';
   while (out[-1] == '0') out--;
   return out;
@@ -73,7 +71,7 @@ static char *put_work(char *out, const lt_event *event, const lt_site *function,
   if (work->settler) LT_PUT_INTEGER("settler", work->settler);
   if (work->queued_at) out = put_time(LT_PUT(",\"wait\":"), event->start - work->queued_at);
   if (lt_kind_is(work->kind, LT_IS_TIMER)) {
-    uint64_t due = work->queued_at + (uint64_t)work->delay * MILLISECOND;
+    uint64_t due = work->queued_at + (uint64_t)work->delay * LT_MILLISECOND;
     LT_PUT_INTEGER("delay", work->delay);
     if (work->queued_at)
       out = put_time(LT_PUT(",\"late\":"), event->start > due ? event->start - due : 0);

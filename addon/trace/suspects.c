@@ -7,8 +7,7 @@
 #include "slow_turns.h"
 
 enum {
-  MILLISECOND = 1000000,
-  DELAY_NS = 10 * MILLISECOND,
+  DELAY_NS = 10 * LT_MILLISECOND,
   CHAIN_STEPS = 100,
   HUGE_CHAIN_STEPS = 100000,
   RECENT_HOLDERS = 4,
@@ -87,7 +86,7 @@ static void blame_holders(scanner *s, const lt_event *event) {
                       !(event->flags & LT_FLAG_INTERNAL);
   if (!may_be_timer && !is_scheduled) return;
 
-  uint64_t due = work->queued_at + (uint64_t)work->delay * MILLISECOND;
+  uint64_t due = work->queued_at + (uint64_t)work->delay * LT_MILLISECOND;
   for (size_t i = 0; i < RECENT_HOLDERS && i < s->holder_count; i++) {
     holder *h = &s->holders[i];
     uint64_t held_from = due > h->start ? due : h->start;

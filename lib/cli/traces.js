@@ -139,13 +139,8 @@ function* slicesAt(operand, { follow, ...slicing }) {
  */
 function formatFile(trace, file, options) {
   const near = path.relative(process.cwd(), file);
-  const settings = {
-    ...options,
-    damage: trace.damage,
-    hasFoot: true,
-    file: near.startsWith('..') ? file : near,
-  };
-  return require('../report/requests').formatTrace(imageOf(trace), settings);
+  const name = near.startsWith('..') ? file : near;
+  return require('../report/text').formatTrace(imageOf(trace), trace.damage, options, name);
 }
 
 /** @param {import('..').Trace} trace */

@@ -74,32 +74,50 @@ function noteAsker(emitter, type) {
 }
 
 /**
- * Call it from the stand-in of `emit`.
- * @param {any} emitter
- * @param {unknown} type
- * @param {any} first of the event's arguments
- * @param {any} second
+ * @param {unknown} session
+ * @param {object} stream
+ * @param {any} headers
  */
-function noteProgress(emitter, type, first, second) {
-  if (
-    type === 'stream' &&
-    isOfClass(emitter, 'ServerHttp2Session') &&
-    isOfClass(first, 'ServerHttp2Stream')
-  ) {
-    streams ??= new WeakMap();
-    return void streams.set(first, noteStart(first, second?.[':method'], second?.[':path']));
-  }
-  // An agent hands a socket to a request in its queue from the work of whoever freed that, and one
-  // HTTP/2 session serves all its streams.
+function noteStream(session, stream, headers) {
+  if (!isOfClass(session, 'ServerHttp2Session') || !isOfClass(stream, 'ServerHttp2Stream')) return;
+  streams ??= new WeakMap();
+  streams.set(stream, noteStart(stream, headers?.[':method'], headers?.[':path']));
+}
+
+/**
+ * An agent hands a socket to a request in its queue from the work of whoever freed that, and one
+ * HTTP/2 session serves all its streams.
+ * @param {object} emitter
+ * @param {unknown} type
+ */
+function noteOwner(emitter, type) {
   const owner =
     type === 'socket' || type === 'response'
       ? askers.get(emitter)
       : streams && STREAM_EVENTS.has(type) && streams.get(emitter);
   if (owner && owner !== slots[Slot.current]) native.noteRequest(ADOPTED, '', owner, 0);
-  if (type !== 'close') return;
-  const status =
-    owner && streams?.has(emitter) && emitter.rstCode === 0 && emitter.sentHeaders?.[':status'];
+}
+
+/**
+ * An HTTP/1 response that was sent has ended before it closes.
+ * @param {any} emitter
+ */
+function noteClose(emitter) {
+  const status = streams?.has(emitter) && emitter.rstCode === 0 && emitter.sentHeaders?.[':status'];
   noteEnd(emitter, status ? ANSWERED : ABANDONED, Number(status) || 0);
+}
+
+/**
+ * Call it from the stand-in of `emit`.
+ * @param {object} emitter
+ * @param {unknown} type
+ * @param {any} first of the event's arguments
+ * @param {unknown} second
+ */
+function noteProgress(emitter, type, first, second) {
+  if (type === 'stream') noteStream(emitter, first, second);
+  noteOwner(emitter, type);
+  if (type === 'close') noteClose(emitter);
 }
 
 /** @type {import('.').MakePatch} */

@@ -167,7 +167,7 @@ function withFindings(lines, findings) {
 
 /**
  * @param {import('../trace/image').TraceImage} image
- * @param {import('..').FormatOptions & { owner?: number, noteOf?: NoteOf, whenEmpty?: string, findings?: Finding[], damage?: string | null, hasFoot?: boolean, beforeFoot?: string[] }} options
+ * @param {import('..').FormatOptions & { owner?: number, noteOf?: NoteOf, whenEmpty?: string, findings?: Finding[], hasFoot?: boolean, beforeFoot?: string[] }} options
  *   For `owner` see addon/trace/fold.h. `noteOf` adds a remark to a row.
  */
 function formatTimeline(image, options) {
@@ -175,7 +175,6 @@ function formatTimeline(image, options) {
     color = false,
     all,
     owner,
-    damage,
     limit = DEFAULT_LIMIT,
     findings = findingsOf(image),
   } = options;
@@ -204,8 +203,7 @@ function formatTimeline(image, options) {
     text.push(paint('red', `! and ${plural(findings.length - shown.length, 'more finding')}`));
   text.push(...(options.beforeFoot ?? []));
   if (options.hasFoot && image.reachesEnd) text.push(...footOf(image, paint, isWhole));
-  if (damage) text.unshift(paint('yellow', `! ${damage}`));
   return text.join('\n');
 }
 
-module.exports = { formatTimeline };
+module.exports = { DEFAULT_LIMIT, formatTimeline };

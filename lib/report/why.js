@@ -6,7 +6,7 @@ const { badOption } = require('../options');
 const { LATEST_LINKS } = require('../order/chains');
 const { graphOf, judge } = require('../order/judge');
 const { findMark } = require('../trace/labels');
-const { sideBySide } = require('./requests');
+const { sideBySide } = require('./side-by-side');
 const { reasonOf, ruleOf, whatRaced } = require('./verdicts');
 const { gistOf, number, phraseOf, placeOf, quote, shellWord } = require('./words');
 

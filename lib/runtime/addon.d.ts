@@ -283,7 +283,8 @@ export interface Addon {
 
   // jobs.c
   findJobs(trace: TraceHandle): { fields: string; records: ArrayBuffer; stretches: ArrayBuffer };
-  useJobs(trace: TraceHandle, stretches: Float64Array, job: number): void;
+  useJobs(trace: TraceHandle, stretches: Float64Array): void;
+  followJob(trace: TraceHandle, job: number): void;
 
   // queries.c
   rowsOfChunk(trace: TraceHandle, chunk: number, types: number): Float64Array;

@@ -139,7 +139,7 @@ function jobsOf({ context }) {
  * @param {TraceImage} image
  */
 function attachJobs(image) {
-  if (!image.followed) native.useJobs(image.handle, jobsOf(image).stretches, 0);
+  native.useJobs(image.handle, jobsOf(image).stretches);
 }
 
 /**
@@ -147,7 +147,8 @@ function attachJobs(image) {
  * @param {Job} job
  */
 function showOnly(view, job) {
-  native.useJobs(view.handle, jobsOf(view).stretches, job.number);
+  attachJobs(view);
+  native.followJob(view.handle, job.number);
   view.followed = job;
   return view;
 }

@@ -63,12 +63,8 @@ class Trace {
   /** @param {import('..').FormatOptions} [options] */
   format(options) {
     return keepingRegExpStatics(() => {
-      const settings = {
-        ...checkOptions(options, FORMAT_OPTIONS),
-        damage: this.damage,
-        hasFoot: true,
-      };
-      return require('../report/requests').formatTrace(this.#image, settings);
+      const checked = checkOptions(options, FORMAT_OPTIONS);
+      return require('../report/text').formatTrace(this.#image, this.damage, checked);
     });
   }
 

@@ -20,7 +20,9 @@ const run = (source, args = ['app.js'], options = {}) =>
 test('console lines appear where they ran, and a CommonJS entry keeps its order', () => {
   const { stdout, stderr, cwd } = run(ORDER);
   assert.equal(stdout, 'start\ntick\nthen\n');
-  const timeline = stderr.replace(/,? +took .*|\n +garbage collection.*/g, '').replace(/ticks \(\d\)/, 'ticks');
+  const timeline = stderr
+    .replace(/,? +took .*|\n +garbage collection.*/g, '')
+    .replace(/ticks \(\d\)/, 'ticks');
   const [file] = traceFiles(path.join(cwd, '.looptrace'));
   assert.equal(
     timeline,

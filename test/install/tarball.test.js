@@ -47,6 +47,14 @@ test('with scripts off, explore finds a race', () => {
   assert.match(stdout, /The fs\.stat \(flaky\.js:3\) finishes/);
 });
 
+test("the README's links lead to files in the package", () => {
+  const folder = packageIn(installed());
+  const readme = fs.readFileSync(path.join(folder, 'README.md'), 'utf8');
+  const files = Array.from(readme.matchAll(/\]\((?!https:)([^)#]+)/g), ([, file]) => file);
+  assert.ok(files.includes('docs/install.md'));
+  for (const file of files) assert.ok(fs.existsSync(path.join(folder, file)), file);
+});
+
 test('with scripts on, nothing is compiled', () => {
   const project = emptyProject();
   const { stdout } = run(project, [MANAGERS['npm 11'], 'install', '--foreground-scripts', tarball]);

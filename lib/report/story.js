@@ -1,12 +1,12 @@
 'use strict';
-// Words for requests and jobs: the story of one, two side by side, and a server's slowest.
+// The story of one request or job: its steps, its waits, and who else passed meanwhile.
 
 const { Flag } = require('../runtime/native');
-const { jobsOf, viewOf } = require('../trace/jobs');
-const { Trait, is } = require('../trace/kinds');
-const { stepsOf } = require('../trace/steps');
+const { jobsOf } = require('../trace/jobs');
 const { beatIdsOf, beatsOf, byLikeness, companiesOf } = require('../trace/story');
 const { findingsOf } = require('./findings');
+const { commandToFollow, doingOf, titleOf } = require('./jobs');
+const { DEFAULT_LIMIT } = require('./timeline');
 const {
   duration,
   gistOf,
@@ -17,7 +17,6 @@ const {
   phraseOf,
   plural,
   safe,
-  shellWord,
   shorten,
 } = require('./words');
 
@@ -28,31 +27,9 @@ const {
  * @typedef {import('../trace/story').Wait} Wait
  * @typedef {import('../trace/story').Passing} Passing
  * @typedef {import('../trace/story').Company} Company
- * @typedef {import('..').FormatOptions & { damage?: string | null, hasFoot?: boolean, file?: string }} Options
  */
 
-const DEFAULT_LIMIT = 300;
 const LONGEST_LABEL = 160;
-const LONGEST_TITLE = 80;
-const LOADED = 5;
-const SLOWEST_LISTED = 10;
-const COLUMN = 54;
-const LINES_SIDE_BY_SIDE = 16;
-
-/**
- * "POST /credit #12"
- * @param {TraceImage} image
- * @param {Job} job
- */
-function titleOf(image, { title, fn, isRequest, isScript, firstId }) {
-  const { cwd } = image.info;
-  if (isScript) return 'the script';
-  if (title) return `${safe(shorten(title, LONGEST_TITLE))} #${firstId}`;
-  const first = stepsOf(image.context).get(firstId);
-  if (!isRequest) return `the job #${firstId}${first ? ` of ${phraseOf(first, cwd)}` : ''}`;
-  const handler = fn ? ` to ${safe(fn.name) || 'the handler'} (${lineOf(fn, cwd)})` : '';
-  return `the request #${firstId}${handler}`;
-}
 
 /** @param {Job} job */
 function outcomeOf({ isRequest, isAbandoned, start, end, answeredAt, status }) {
@@ -60,25 +37,6 @@ function outcomeOf({ isRequest, isAbandoned, start, end, answeredAt, status }) {
   if (!answeredAt) return 'had no answer when the trace ended';
   if (isAbandoned) return `lost its connection after ${duration(answeredAt - start)}`;
   return `answered${status ? ` ${status}` : ''} after ${duration(answeredAt - start)}`;
-}
-
-/**
- * "credit resumes (service.js:10)"
- * @param {Pick<Beat, 'step' | 'marks'>} beat
- * @param {string} cwd
- */
-function doingOf({ step, marks }, cwd) {
-  if (step.kind === 'await' && step.site && !(step.flags & Flag.INTERNAL))
-    return `${nameOf(step) || 'it'} resumes (${lineOf(step.site, cwd)})`;
-  if (step.fn?.origin === 'user')
-    return `${nameOf(step) || 'a function'} (${lineOf(step.fn, cwd)})`;
-  const site = marks[0]?.site;
-  const marker =
-    site?.origin === 'user' ? `${safe(site.name) || 'a function'} (${lineOf(site, cwd)})` : '';
-  if (step.kind === 'http') return marker || 'it arrives';
-  // A queue or a pool calls whatever function is next, from the work of the one before.
-  const isRelayed = is(step, Trait.REACTION | Trait.SERVICE) && step.fn?.origin !== 'looptrace';
-  return isRelayed ? `a dependency calls ${marker || 'back'}, perhaps for another request` : marker;
 }
 
 /**
@@ -157,16 +115,20 @@ function describeLikeliest(view, beats, companies, file) {
   const marks = best.marks
     .slice(0, 4)
     .map(({ text }) => `  > ${safe(shorten(gistOf(text), LONGEST_LABEL))}`);
-  const command = `looptrace show ${shellWord(file)} --follow '#${best.job.firstId}'`;
-  return ['', `${which} is ${titleOf(view, best.job)}:`, ...marks, `  ${command}`];
+  return [
+    '',
+    `${which} is ${titleOf(view, best.job)}:`,
+    ...marks,
+    `  ${commandToFollow(file, best.job)}`,
+  ];
 }
 
 /**
  * @param {TraceImage} view
  * @param {Job} job
- * @param {Options} options
+ * @param {import('..').FormatOptions & { file: string }} options
  */
-function formatStory(view, job, { color = false, limit = DEFAULT_LIMIT, file = 'FILE', damage }) {
+function formatStory(view, job, { color = false, limit = DEFAULT_LIMIT, file }) {
   const { cwd } = view.info;
   const paint = painter(color);
   const ids = beatIdsOf(view);
@@ -214,93 +176,7 @@ function formatStory(view, job, { color = false, limit = DEFAULT_LIMIT, file = '
   answerBy(Number.POSITIVE_INFINITY);
   lines.push(...findingsOf(view).map(({ message }) => paint('red', `! ${message}`)));
   lines.push(...describeLikeliest(view, beats, [...companies.values()], file));
-  return [...(damage ? [paint('yellow', `! ${damage}`)] : []), ...lines].join('\n');
+  return lines.join('\n');
 }
 
-/**
- * @param {TraceImage} image
- * @param {Options} options
- */
-function slowestRequests(image, { color = false, file = 'FILE' }) {
-  const jobs = jobsOf(image);
-  const requests = jobs.requestsIn(image.facts);
-  if (requests.length < LOADED) return [];
-  const paint = painter(color);
-  const listed = requests.slice(0, SLOWEST_LISTED).map(({ number, time }) => {
-    const job = jobs.get(number);
-    const outcome = job.isAbandoned ? 'closed' : job.answeredAt ? job.status || '' : 'no answer';
-    const line = `${duration(time).padStart(10)}  ${titleOf(image, job)} ${outcome}`.trimEnd();
-    return `${line.padEnd(COLUMN)}  ${paint('dim', `looptrace show ${shellWord(file)} --follow '#${job.firstId}'`)}`;
-  });
-  return [paint('bold', `${plural(requests.length, 'request')}, slowest first`), ...listed];
-}
-
-/**
- * The timeline, or for one job its story. With `all`, that too is a timeline.
- * @param {TraceImage} image
- * @param {Options} options
- */
-function formatTrace(image, options) {
-  if (image.followed && !options.all) return formatStory(image, image.followed, options);
-  const beforeFoot = image.followed ? [] : slowestRequests(image, options);
-  return require('./timeline').formatTimeline(image, { ...options, beforeFoot });
-}
-
-/**
- * For points of two requests, or of a request and a job: whose they are, and what each did when.
- * @param {TraceImage} image
- * @param {{ name: string, row: import('../trace/row').Row }[]} points
- * @returns {string[] | undefined}
- */
-function sideBySide(image, points) {
-  const [a, b] = points.map(({ row }) => jobsOf(image).around(row.id));
-  if (
-    !a ||
-    !b ||
-    a.number === b.number ||
-    !(a.isRequest || b.isRequest) ||
-    a.isScript ||
-    b.isScript
-  )
-    return;
-  const { cwd } = image.info;
-  // The end that is shown is that of the later point.
-  /** @param {TraceImage} view */
-  const lastBeatsOf = (view) =>
-    beatsOf(
-      view,
-      beatIdsOf(view)
-        .filter((id) => id <= points[1].row.id)
-        .subarray(-2 * LINES_SIDE_BY_SIDE),
-    );
-  const entries = [a, b]
-    .flatMap((job, side) =>
-      lastBeatsOf(viewOf(image, job)).flatMap(({ step, marks }) => [
-        { side, id: step.id, time: step.start, text: doingOf({ step, marks }, cwd) },
-        ...marks.map(({ start, text }) => ({
-          side,
-          id: step.id,
-          time: start,
-          text: `  > ${safe(gistOf(text))}`,
-        })),
-      ]),
-    )
-    .filter(({ text }) => text !== '')
-    .sort((x, y) => x.id - y.id);
-  const origin = Math.min(a.start, b.start);
-  /** @param {string} time @param {string} left @param {string} right */
-  const line = (time, left, right) =>
-    `${time.padStart(10)}  ${shorten(left, COLUMN).padEnd(COLUMN)}  ${shorten(right, COLUMN)}`.trimEnd();
-  return [
-    `${points[0].name} is of ${titleOf(image, a)}, and ${points[1].name} of ${titleOf(image, b)}.`,
-    line('', titleOf(image, a), titleOf(image, b)),
-    ...(entries.length > LINES_SIDE_BY_SIDE ? [line('', '…', '')] : []),
-    ...entries
-      .slice(-LINES_SIDE_BY_SIDE)
-      .map(({ side, time, text }) =>
-        line(`+${(time - origin).toFixed(1)} ms`, side ? '' : text, side ? text : ''),
-      ),
-  ];
-}
-
-module.exports = { formatTrace, sideBySide };
+module.exports = { formatStory };
