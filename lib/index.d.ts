@@ -306,7 +306,7 @@ export interface TraceInfo {
   /** The nearest process above this one that had the preload, and its entry file's name; 0 and empty if there is none. */
   parentPid: number;
   parentScript: string;
-  /** The thread's entry file. */
+  /** The thread's entry file, or `[eval]`. */
   script: string;
   cwd: string;
   node: string;
@@ -341,7 +341,7 @@ export interface Trace {
   why(a: string, b: string): Explanation;
   /** A view of part of this trace. It cannot be saved. */
   slice(options: SliceOptions): Trace;
-  /** The same for the request or job in which that mark was made. It needs `tasks` detail. */
+  /** The same for the request or job in which that mark was made, or for the last request titled so, as in `GET /orders`. It needs `tasks` detail. */
   follow(label: string): Trace;
   /** Writes the file that `load` reads. */
   save(path: string | URL): void;

@@ -20,7 +20,7 @@ const LONGEST_ERROR = 100;
 /** @implements {PublicRecorder} */
 class Recorder {
   #ring;
-  #release;
+  #close;
   #isRecording = true;
   /** @type {import('.').Trace | undefined} */
   #lastTrace;
@@ -30,11 +30,11 @@ class Recorder {
   /**
    * @param {import('./runtime/addon').RingHandle} ring
    * @param {string | null} path
-   * @param {() => void} release
+   * @param {() => void} close
    */
-  constructor(ring, path, release) {
+  constructor(ring, path, close) {
     this.#ring = ring;
-    this.#release = release;
+    this.#close = close;
     this.#totals = takeTotals(ring);
     /** @readonly */
     this.path = path;
@@ -79,8 +79,7 @@ class Recorder {
     if (!this.#isRecording) return;
     this.#isRecording = false;
     this.#totals = takeTotals(this.#ring, this.#totals);
-    this.#release();
-    native.closeRing(this.#ring);
+    this.#close();
   }
 
   [Symbol.dispose]() {
@@ -148,11 +147,15 @@ function startRecorder(settings, leastDetail = 'drains') {
       wantsSamples: stall === undefined ? hasFile : stall > 0,
       hasMailbox: dir !== undefined,
     });
+    // The ring first, since the list of unfinished work is emptied when the hooks come off.
+    const close = () => {
+      native.closeRing(ring);
+      hooks.release();
+    };
     try {
       hooks.acquire();
     } catch (error) {
-      hooks.release();
-      native.closeRing(ring);
+      close();
       throw error;
     }
     const stopReading = path && dir !== undefined ? readMailOf(ring, path, settings) : undefined;
@@ -161,7 +164,7 @@ function startRecorder(settings, leastDetail = 'drains') {
       native.adoptRunning(KINDS.indexOf('script'));
     return new Recorder(ring, path, () => {
       stopReading?.();
-      hooks.release();
+      close();
     });
   };
   return dir === undefined

@@ -14,8 +14,8 @@ const LONGEST_NAME = 100;
  */
 function scriptOf({ process, threadId, modules }) {
   if (threadId > 0 && Object(module).isPreloading) return shared.workerFile ?? '';
-  const hasNone = threadId === 0 && modules.options.getOptionValue('[has_eval_string]');
-  return hasNone ? '' : String(process.argv[1] ?? '');
+  const isEval = threadId === 0 && modules.options.getOptionValue('[has_eval_string]');
+  return isEval ? '[eval]' : String(process.argv[1] ?? '');
 }
 
 /**

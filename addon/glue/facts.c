@@ -1,4 +1,4 @@
-// For lib/hooks/facts.js: what the program does to promises, emitters, timers and handles.
+// For lib/hooks/: facts, the names of sites and steps, and adoption.
 #include <string.h>
 
 #include "../probes/frames.h"

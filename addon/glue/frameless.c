@@ -68,12 +68,16 @@ static napi_value call_error_handler(napi_env env, napi_value handler, const cal
   tracer->has_uncaught_error = true;
   napi_value outer = tracer->uncaught;
   tracer->uncaught = c->argv[0];
+  lt_ending_foresee(tracer);
   napi_value is_handled = forward(handler, c);
   tracer->has_uncaught_error = !lt_to_boolean(env, is_handled);
   // A handler that throws has ended the process too, and no more can be asked while that is
   // pending.
   if (is_handled == nullptr) tracer->uncaught = nullptr;
-  if (tracer->has_uncaught_error) lt_ending_fail(tracer);
+  if (tracer->has_uncaught_error)
+    lt_ending_fail(tracer);
+  else
+    lt_ending_forget_error(tracer);
   tracer->uncaught = outer;
   return is_handled;
 }

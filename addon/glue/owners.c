@@ -39,14 +39,18 @@ static napi_value apply_as(napi_env env, napi_callback_info info) {
 }
 
 static napi_value work_object(napi_env env, const lt_work *work) {
-  static const char *const keys[] = {"asyncId", "kind",  "owner", "fn",      "site",   "askedAt",
+  static const char *const keys[] = {"asyncId", "kind",  "owner", "fn",      "site",
                                      "delay",   "flags", "runs",  "firstId", "lineage"};
   const napi_value values[] = {
-      lt_number(env, (double)work->ticket), lt_number(env, work->kind),
-      lt_number(env, work->owner),          lt_number(env, work->function),
-      lt_number(env, work->site),           lt_number(env, work->asked_at),
-      lt_number(env, work->delay),          lt_number(env, work->flags),
-      lt_number(env, (double)work->runs),   lt_number(env, (double)work->first_run),
+      lt_number(env, (double)work->ticket),
+      lt_number(env, work->kind),
+      lt_number(env, work->owner),
+      lt_number(env, work->function),
+      lt_number(env, work->site),
+      lt_number(env, work->delay),
+      lt_number(env, work->flags),
+      lt_number(env, (double)work->runs),
+      lt_number(env, (double)work->first_run),
       lt_number(env, work->lineage),
   };
   return lt_object(env, LT_COUNT(keys), keys, values);

@@ -1,4 +1,4 @@
-// For lib/trace/image.js: each of these reads a trace and returns rows.
+// For lib/trace/: queries over an open trace.
 #include "../trace/decode.h"
 #include "../trace/diff.h"
 #include "../trace/fold.h"

@@ -1,4 +1,4 @@
-// For lib/recorder.js, lib/index.js and lib/hooks/internals.js.
+// For lib/recorder.js, lib/marks.js and lib/hooks/internals.js.
 #include <errno.h>
 #include <stdio.h>
 

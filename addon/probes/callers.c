@@ -49,6 +49,8 @@ static napi_value name_with_caller(lt_frames *f, napi_value frame) {
   while (lt_frames_next(f)) {
     if (f->origin != LT_ORIGIN_USER) continue;
     if (lt_names_text(env, v8.frame_function(f->frame), caller, sizeof caller) == 0) break;
+    // A name with a dot may be V8's guess, which names.c judges only if it stands alone.
+    if (strchr(caller, '.') != nullptr || strchr(callee, '.') != nullptr) break;
     if (strcmp(caller, callee) == 0) continue;
     (void)snprintf(both, sizeof both, "%s > %s", caller, callee);
     napi_create_string_utf8(env, both, NAPI_AUTO_LENGTH, &name);

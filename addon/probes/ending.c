@@ -35,6 +35,15 @@ static void describe_error(lt_tracer *tracer, bool is_fatal) {
   lt_names_text(env, message, ending->message, sizeof ending->message);
 }
 
+void lt_ending_foresee(lt_tracer *tracer) {
+  if (!has_ended(tracer) && !lt_headroom_is_low(tracer, LT_FRAME())) describe_error(tracer, false);
+}
+
+void lt_ending_forget_error(lt_tracer *tracer) {
+  lt_ending *ending = &tracer->journal.tally.ending;
+  if (!has_ended(tracer)) ending->error[0] = ending->message[0] = '\0';
+}
+
 LT_RARELY void lt_ending_finish(lt_tracer *tracer) {
   if (has_ended(tracer)) return;
   lt_census_take(tracer, 0);

@@ -25,7 +25,7 @@ static void on_pause_end(v8_isolate *, int type, int flags, void *data) {
                 (type == V8_GC_MAJOR ? LT_GC_MAJOR : 0) |
                     (flags & V8_GC_ALL_AVAILABLE ? LT_GC_THOROUGH : 0),
                 heap_size);
-  tracer->gc_end = journal->now;
+  lt_samples_excuse(tracer, start, journal->now);
   if (type == V8_GC_MAJOR) lt_names_forget_addresses(tracer);
 }
 

@@ -2,7 +2,7 @@
 #ifndef LT_LIST_LINK_H
 #define LT_LIST_LINK_H
 
-// Both spellings of libuv's list link, before and after 1.46, have this layout.
+// The layout of libuv's `struct uv__queue`.
 typedef struct list_link {
   struct list_link *next, *previous;
 } list_link;

@@ -75,13 +75,26 @@ typedef struct {
   char name[LT_MAX_SITE_NAME + 1], path[LT_MAX_PATH];
 } site_texts;
 
+// V8 names an anonymous function after the words around it, so that the one in
+// `retry(() => {}, { times: 3 })` is "retry.times". Only a class's method and an export are sure.
+static bool is_guess(const char *name) {
+  static const char module[] = "module.", exports[] = "exports";
+  if (strncmp(name, module, strlen(module)) == 0) name += strlen(module);
+  const char *dot = strchr(name, '.');
+  if (dot == nullptr) return false;
+  bool is_member = (*name >= 'A' && *name <= 'Z') || strncmp(name, exports, strlen(exports)) == 0;
+  return !is_member || strchr(dot + 1, '.') != nullptr;
+}
+
 static lt_site site_as_run(const lt_tracer *tracer, site_texts *texts, napi_value name,
                            napi_value file, v8_location location) {
   lt_site site = {.name = texts->name, .file = texts->path};
   site.name_length = (uint32_t)lt_names_text(tracer->env, name, texts->name, sizeof texts->name);
   site.file_length = (uint32_t)lt_names_text(tracer->env, file, texts->path, sizeof texts->path);
-  if (strstr(texts->name, "<computed>") != nullptr) site.name_length = 0;
   site.origin = lt_names_origin(tracer->names, texts->path);
+  bool is_programs = site.origin == LT_ORIGIN_USER || site.origin == LT_ORIGIN_DEPENDENCY;
+  if (strstr(texts->name, "<computed>") != nullptr || (is_programs && is_guess(texts->name)))
+    site.name_length = 0;
   if (location.line >= 0) {
     site.line = (uint32_t)location.line + 1;
     site.column = (uint32_t)location.column + 1;

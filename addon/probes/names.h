@@ -51,7 +51,7 @@ typedef struct {
   lt_caller caller;
 } lt_cached_caller;
 
-// Places in V8's builtins that show on a stack, in the order of lib/hooks/samples.js.
+// Places in V8's builtins that show on a stack, in the order of lib/hooks/learn-jobs.js.
 typedef enum {
   LT_BUILTIN_CONSTRUCTS,
   LT_BUILTIN_EXECUTES,

@@ -142,6 +142,9 @@ void lt_census_forget(lt_tracer *tracer);
 // ending.c. The first ending stands.
 void lt_ending_finish(lt_tracer *tracer);
 void lt_ending_exit(lt_tracer *tracer);
+// Notes an uncaught error before its listeners run, since nothing can be asked once one throws.
+void lt_ending_foresee(lt_tracer *tracer);
+void lt_ending_forget_error(lt_tracer *tracer);
 void lt_ending_fail(lt_tracer *tracer);
 // The thread is going, so its exit code will not change again.
 void lt_ending_conclude(lt_tracer *tracer);
@@ -163,7 +166,9 @@ v8_heap_statistics lt_gc_heap(const lt_tracer *tracer);
 // samples.c: where a long turn spends its time.
 // On the watchdog's thread. Returns when it wants to look again.
 uint64_t lt_samples_look(lt_tracer *tracer, uint64_t now);
-// If the watchdog did not run for long, then most likely no thread did.
+// A collection also keeps an interrupt waiting.
+void lt_samples_excuse(lt_tracer *tracer, uint64_t start, uint64_t end);
+// A watchdog that wakes very late suggests that the process was suspended.
 void lt_samples_overslept(lt_tracer *tracer, uint64_t due, uint64_t now);
 // Runs JavaScript.
 void lt_samples_map(lt_tracer *tracer);

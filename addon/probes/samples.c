@@ -122,8 +122,13 @@ static void take(lt_tracer *tracer, uint64_t turn, uint64_t delay) {
   sample s = read_stack(tracer, LT_SEARCHED_FRAMES);
   if (!s.has_user && s.is_cut) s = read_stack(tracer, DEEPEST_FRAME);
   LT_STORE(samples->was_blank, s.users[0] == 0);
-  if (s.users[0] == 0) return;
-  lt_note note = discount_entry(&s, delay >= LATE_NS);
+  // A sample stands for the time since the last. One with no frame leaves that to the next, unless
+  // most of it went on native code.
+  bool is_late = delay >= LATE_NS;
+  uint64_t since = samples->noted_at > turn ? samples->noted_at : turn;
+  if (s.users[0] == 0 && !(is_late && 2 * delay > journal->now - since)) return;
+  samples->noted_at = journal->now;
+  lt_note note = s.users[0] == 0 ? LT_NOTE_SAMPLED_AFTER : discount_entry(&s, is_late);
   lt_journal_sample(journal, note, s.users[0], s.callee);
   if (s.users[1] != 0) lt_journal_sample(journal, LT_NOTE_CALLED_FROM, s.users[1], s.users[2]);
   if (!s.has_user || s.is_in_bundle) return;
@@ -145,11 +150,18 @@ static void on_interrupt(v8_isolate *, void *) {
     if (journal->top == journal->spans && journal->now == turn)
       lt_calls_begin_callback(tracer, LT_KIND_UNKNOWN);
     lt_journal_read_clock(journal);
-    // A collection also keeps an interrupt waiting.
-    uint64_t since = samples->asked_at > tracer->gc_end ? samples->asked_at : tracer->gc_end;
+    uint64_t since = samples->asked_at + samples->excused;
     take(tracer, turn, journal->now > since ? journal->now - since : 0);
   }
+  samples->excused = 0;
   atomic_store(&samples->is_asked, false);
+}
+
+void lt_samples_excuse(lt_tracer *tracer, uint64_t start, uint64_t end) {
+  lt_samples *samples = &tracer->samples;
+  if (!atomic_load(&samples->is_asked)) return;
+  if (start < samples->asked_at) start = samples->asked_at;
+  if (start < end) samples->excused += end - start;
 }
 
 static void on_resumption(v8_isolate *, void *) {

@@ -170,7 +170,9 @@ typedef struct {
   uint64_t watched_turn, next_due, retries; // the watchdog's own
   uint64_t asked_turn, asked_at;            // the watchdog's, until it sets `is_asked`
   _Atomic bool is_asked;
-  uint64_t suspended_at; // likewise, until it sets the next
+  uint64_t noted_at;
+  uint64_t excused;      // how much of the wait for the answer has gone on collections
+  uint64_t suspended_at; // the watchdog's, until it sets `resumed_at`
   _Atomic uint64_t resumed_at;
   _Atomic bool was_blank;        // the latest sample had no frame
   _Atomic uint64_t loading_turn; // it comes before the loop, and needs no more samples
@@ -197,9 +199,9 @@ typedef struct {
   lt_requests requests;
   lt_census census;
   lt_headroom headroom;
-  uint64_t gc_start, gc_end; // of the latest pause; written by gc.c
-  bool has_uncaught_error;   // Node is reporting one, or is about to exit for it
-  napi_value uncaught;       // that error, for as long as Node's handler of it runs
+  uint64_t gc_start;       // of the latest pause; written by gc.c
+  bool has_uncaught_error; // Node is reporting one, or is about to exit for it
+  napi_value uncaught;     // that error, for as long as Node's handler of it runs
 
   lt_progress progress;
   lt_watchdog *watchdog;

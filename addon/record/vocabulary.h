@@ -118,8 +118,8 @@
 //   loading        None: the sample found the start-up
 //   mapped         A site in a sample                               Where a source map puts it
 //
-// `suspended` has no sites. Its work is a timer, from whose queueing and for whose delay the
-// watchdog did not run.
+// `suspended` has no sites. It is stored as a timer: its queueing time is the start, and its delay
+// the length.
 #define LT_NOTES(X)                                                                                \
   X(MISSED_EVENT, "missed-event")                                                                  \
   X(LATE_HANDLER, "late-rejection")                                                                \
@@ -131,7 +131,7 @@
   X(ABANDONED, "abandoned")                                                                        \
   X(ANSWERED, "answered")                                                                          \
   X(LOST_CONTEXT, "lost-context")                                                                  \
-  X(SAMPLED, "sampled") /* from here on, see probes/samples.c */                                   \
+  X(SAMPLED, "sampled") /* to `suspended`, see probes/samples.c */                                 \
   X(SAMPLED_LATE, "sampled-late")                                                                  \
   X(SAMPLED_AFTER, "sampled-after")                                                                \
   X(CALLED_FROM, "called-from")                                                                    \

@@ -11,7 +11,7 @@
 // A tagged pointer. It is stale after anything that can collect garbage.
 typedef uintptr_t v8_object;
 
-// The jobs that lib/hooks/samples.js queues, in order.
+// The jobs that lib/hooks/learn-jobs.js queues, in order.
 enum {
   LT_SAMPLE_THEN,
   LT_SAMPLE_CATCH,

@@ -23,7 +23,7 @@ typedef int64_t lt_ns;
 #define LT_CONTAINER(pointer, type, field) ((type *)((char *)(pointer) - offsetof(type, field)))
 
 // In the order of DELAYS in lib/explore/decisions.js, which says what each one does.
-typedef enum { LT_START, LT_FINISH, LT_ARRIVE, LT_LATE, LT_PAUSE, LT_DELAY_KINDS } lt_delay_kind;
+typedef enum { LT_START, LT_FINISH, LT_ARRIVE, LT_LATE, LT_PAUSE } lt_delay_kind;
 
 // Shared with lib/explore/inside/sites.js: the site of the running callback, that of one which is
 // not known, and whether the log is full.

@@ -43,12 +43,29 @@ void lt_turns_close(lt_turns *turns, const lt_event *span) {
   if (span->type == LT_TYPE_MICROTASKS) turn->microtasks += span->count;
 }
 
+// A sample is kept only if its turn proves slow. Other notes are not ours.
+static lt_rows *rows_for(lt_turns *turns, lt_note note) {
+  switch (note) {
+  case LT_NOTE_SAMPLED:
+  case LT_NOTE_SAMPLED_LATE:
+  case LT_NOTE_SAMPLED_AFTER:
+  case LT_NOTE_CALLED_FROM:
+  case LT_NOTE_LOADING:
+    return &turns->notes;
+  case LT_NOTE_MAPPED:
+  case LT_NOTE_SUSPENDED:
+    return turns->rows;
+  default:
+    return nullptr;
+  }
+}
+
 bool lt_turns_take_point(lt_turns *turns, const lt_event *point) {
   if (point->type == LT_TYPE_GC && point->depth > 1) turns->collecting += lt_event_duration(point);
   // What was lost may have ended the turn, unless a span of it is still open.
   if (point->type == LT_TYPE_DROPPED && point->depth == 0) end_turn(turns);
-  if (point->type != LT_TYPE_NOTE || point->note < LT_NOTE_SAMPLED) return false;
-  lt_rows *rows = point->note >= LT_NOTE_MAPPED ? turns->rows : &turns->notes;
+  lt_rows *rows = point->type == LT_TYPE_NOTE ? rows_for(turns, point->note) : nullptr;
+  if (rows == nullptr) return false;
   if (rows == &turns->notes && rows->count == MOST_NOTES) return true;
   lt_row *row = lt_rows_add(rows, turns->trace, point);
   if (row != nullptr) row->depth = NOTE_DEPTH;

@@ -44,7 +44,7 @@ typedef struct {
   unsigned candidate_count;
   uint64_t steps[LT_QUEUE_COUNT];
   uint64_t longest_drain[LT_QUEUE_COUNT];
-  lt_event bystanders[VICTIMS_EACH];
+  lt_event bystanders[VICTIMS_EACH - 1]; // one seat is left for a callback
   unsigned bystander_count;
 } scanner;
 
@@ -61,20 +61,20 @@ static holder *add_holder(scanner *s, const lt_event *event) {
   return h;
 }
 
-static void add_victim(scanner *s, holder *h, const lt_event *victim) {
+static void add_victim(scanner *s, holder *h, const lt_event *victim, uint64_t count) {
   const lt_work *work = &victim->work;
   for (unsigned i = 0; i < h->victims; i++) {
     lt_row *like = &s->rows->items[h->victim_rows[i]];
     if (like->type != victim->type || like->kind != work->kind || like->fn != work->function ||
         like->site != work->site)
       continue;
-    like->count++;
+    like->count += (double)count;
     return;
   }
   lt_row *row = h->victims < VICTIMS_EACH ? add(s, victim, 1) : nullptr;
   if (row == nullptr) return;
   row->holder = (double)h->row;
-  row->count = 1;
+  row->count = (double)count;
   h->victim_rows[h->victims++] = s->rows->count - 1;
 }
 
@@ -93,7 +93,7 @@ static void blame_holders(scanner *s, const lt_event *event) {
     if (may_be_timer ? h->victims == 0 && event->iteration <= h->iteration + 1 &&
                            event->start < h->end + DELAY_NS
                      : held_from + DELAY_NS <= h->end && h->end <= event->start)
-      add_victim(s, h, event);
+      add_victim(s, h, event, 1);
   }
 }
 
@@ -111,13 +111,22 @@ static void count_step(scanner *s, const lt_event *task) {
   *rarest = (candidate){task->work, task->count, (task->flags & LT_FLAG_INTERNAL) != 0};
 }
 
+static void count_bystander(scanner *s, const lt_event *task) {
+  for (lt_event *like = s->bystanders; like < s->bystanders + s->bystander_count; like++) {
+    if (like->work.function != task->work.function || like->work.site != task->work.site) continue;
+    like->count += task->count;
+    return;
+  }
+  if (s->bystander_count < VICTIMS_EACH - 1) s->bystanders[s->bystander_count++] = *task;
+}
+
 static void close_task(scanner *s, const lt_event *task) {
   const lt_work *work = &task->work;
   lt_queue other = task->queue == LT_QUEUE_TICK ? LT_QUEUE_MICROTASK : LT_QUEUE_TICK;
-  if (s->steps[other] >= CHAIN_STEPS && s->bystander_count < VICTIMS_EACH && work->queued_at != 0 &&
+  if (s->steps[other] >= CHAIN_STEPS && work->queued_at != 0 &&
       work->cause + CHAIN_STEPS <= task->id && work->queued_at + DELAY_NS <= task->start &&
       lt_trace_origin(s->trace, work->function) == LT_ORIGIN_USER)
-    s->bystanders[s->bystander_count++] = *task;
+    count_bystander(s, task);
   s->steps[task->queue] += task->count;
   count_step(s, task);
 }
@@ -144,8 +153,8 @@ static void on_gap(lt_sink *sink, lt_event *gap) {
       if (weight_of(&s->candidates[i]) > weight_of(busiest)) busiest = &s->candidates[i];
     if (s->candidate_count > 0) gap->work = busiest->work;
     holder *h = add_holder(s, gap);
-    for (unsigned i = 0; i < s->bystander_count && i < VICTIMS_EACH - 1; i++)
-      add_victim(s, h, &s->bystanders[i]);
+    for (unsigned i = 0; i < s->bystander_count; i++)
+      add_victim(s, h, &s->bystanders[i], s->bystanders[i].count);
   }
   s->candidate_count = s->bystander_count = 0;
   s->steps[LT_QUEUE_TICK] = s->steps[LT_QUEUE_MICROTASK] = 0;
@@ -178,11 +187,16 @@ static void on_close(lt_sink *sink, lt_event *event) {
     add(s, event, 0);
 }
 
+static bool is_of_request(lt_note note) {
+  return note == LT_NOTE_REQUESTED || note == LT_NOTE_ADOPTED || note == LT_NOTE_ABANDONED ||
+         note == LT_NOTE_ANSWERED;
+}
+
 static void on_point(lt_sink *sink, lt_event *event) {
   scanner *s = (scanner *)sink;
   if (lt_turns_take_point(&s->turns, event)) return;
-  bool is_routine = event->note >= LT_NOTE_REQUESTED && event->note <= LT_NOTE_ANSWERED;
-  if ((event->type == LT_TYPE_NOTE && !is_routine) || event->type == LT_TYPE_DROPPED)
+  if ((event->type == LT_TYPE_NOTE && !is_of_request(event->note)) ||
+      event->type == LT_TYPE_DROPPED)
     add(s, event, 0);
   if (event->type == LT_TYPE_CANCELLED) forget(s, event->work.ticket);
   if (event->type == LT_TYPE_QUEUED && !lt_work_is_internal(s->trace, &event->work))

@@ -1,5 +1,5 @@
 'use strict';
-// The mailbox of another process's ring. To write to it takes leave to write to the file.
+// The mailbox of another process's ring. Writing to it needs write permission on the file.
 
 const fs = require('node:fs');
 const { native } = require('../runtime/native');

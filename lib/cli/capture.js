@@ -13,7 +13,7 @@ const { duration, plural, safe, shellWord } = require('../report/words');
 const { native } = require('../runtime/native');
 const { imageOf, loadTrace } = require('../trace/trace');
 const { expectOperands, readArguments } = require('./arguments');
-const { filesUnder, isFolder, titleOf, warn } = require('./traces');
+const { filesUnder, holderOf, isFolder, titleOf, warn } = require('./traces');
 
 const FLAGS = {
   for: REQUEST.for,
@@ -65,7 +65,7 @@ function openMailbox(file, trace) {
 }
 
 /**
- * Now, so that no capture is lost for want of a place.
+ * Checked first, so that a finished capture is not lost.
  * @param {string} output
  */
 function checkWritable(output) {
@@ -86,11 +86,8 @@ function checkWritable(output) {
  * @param {Trace} earlier of the same ring
  */
 function whySilent(trace, earlier) {
-  const { end } = imageOf(trace).facts;
-  if (end === imageOf(earlier).facts.end) return 'it seems to be suspended';
-  const holder = trace
-    .findings()
-    .find((each) => each.end >= end && ['starvation', 'blocking'].includes(each.kind));
+  if (imageOf(trace).facts.end === imageOf(earlier).facts.end) return 'it seems to be suspended';
+  const holder = holderOf(trace);
   return holder
     ? `its loop is stuck: ${holder.message}`
     : 'it may be stuck outside JavaScript, or short of a processor';

@@ -57,7 +57,7 @@ Options for show and summary
   --from TIME, --to TIME, --last TIME
   --iteration N, or N-M
   --mark LABEL        the iterations around that mark's last use
-  --follow LABEL      only the request or job that made that mark
+  --follow LABEL      only the request or job that made that mark, or has that path
 
 A LABEL, A or B may be any part of a line that is not ambiguous.
 

@@ -7,7 +7,7 @@ const { caveatsOf, endingLines } = require('../report/pending');
 const { painter, safe, wantsColor } = require('../report/words');
 const { imageOf } = require('../trace/trace');
 const { expectOperands, readArguments } = require('./arguments');
-const { titleOf, tracesAt, warn } = require('./traces');
+const { holderOf, titleOf, tracesAt, warn } = require('./traces');
 
 /** @typedef {import('./traces').Loaded} Loaded */
 
@@ -36,6 +36,8 @@ function asText(traces, operand) {
     const lines = endingLines(imageOf(trace), paint);
     if (trace.pending().length === 0 && caveatsOf(imageOf(trace)).length === 0)
       lines.push('  nothing is pending');
+    const holder = ['running', 'killed'].includes(trace.ending.how) && holderOf(trace);
+    if (holder) lines.unshift(paint('red', `! ${holder.message}`));
     if (trace.damage) lines.unshift(paint('yellow', `! ${trace.damage}`));
     if (file !== operand) lines.unshift(`== ${titleOf(trace)} (${safe(file)})`);
     return lines.join('\n');

@@ -7,7 +7,7 @@ const { isPackageManager, painter, plural, safe, wantsColor } = require('../repo
 const { native } = require('../runtime/native');
 const { imageOf } = require('../trace/trace');
 const { withProgress } = require('./progress');
-const { filesUnder, formatFile, isFolder, loadEach, titleOf, warn } = require('./traces');
+const { filesUnder, formatFile, isFolder, loadEach, nearPath, titleOf, warn } = require('./traces');
 
 const TIMELINES_SHOWN = 8;
 const LOOK_EVERY_MS = 100;
@@ -68,7 +68,7 @@ class Timelines {
     }
   }
 
-  /** Returns the interval that does it. */
+  /** Prints each trace once its process ends. The caller clears the interval. */
   printEachRun() {
     return setInterval(() => {
       try {
@@ -83,13 +83,12 @@ class Timelines {
     this.#print(() => true);
     const files = filesUnder(this.#folder);
     const saved = files.length > 1 ? this.#folder : files[0];
-    const near = path.relative(process.cwd(), saved);
     const more =
       this.#shown < files.length
         ? ` (${plural(files.length - this.#shown, 'more thread')} not shown)`
         : '';
     process.stderr.write(
-      `\ntrace${files.length > 1 ? 's' : ''}: ${safe(near.startsWith('..') ? saved : near)}${more}\n`,
+      `\ntrace${files.length > 1 ? 's' : ''}: ${safe(nearPath(saved))}${more}\n`,
     );
   }
 }

@@ -132,15 +132,32 @@ function* slicesAt(operand, { follow, ...slicing }) {
 }
 
 /**
+ * Relative, if it lies under the working folder.
+ * @param {string} file
+ */
+function nearPath(file) {
+  const near = path.relative(process.cwd(), file);
+  return near.startsWith('..') ? file : near;
+}
+
+/**
  * As `trace.format` does, with the file's name in the commands that it suggests.
  * @param {import('..').Trace} trace
  * @param {string} file
  * @param {import('..').FormatOptions} options
  */
-function formatFile(trace, file, options) {
-  const near = path.relative(process.cwd(), file);
-  const name = near.startsWith('..') ? file : near;
-  return require('../report/text').formatTrace(imageOf(trace), trace.damage, options, name);
+const formatFile = (trace, file, options) =>
+  require('../report/text').formatTrace(imageOf(trace), trace.damage, options, nearPath(file));
+
+/**
+ * The finding about what still held the loop when the trace ended.
+ * @param {import('..').Trace} trace
+ */
+function holderOf(trace) {
+  const { end } = imageOf(trace).facts;
+  return trace
+    .findings()
+    .find((each) => each.end >= end && ['starvation', 'blocking'].includes(each.kind));
 }
 
 /** @param {import('..').Trace} trace */
@@ -151,9 +168,11 @@ module.exports = {
   completerOf,
   filesUnder,
   formatFile,
+  holderOf,
   isFolder,
   isMissingMark,
   loadEach,
+  nearPath,
   noteSignal,
   slicesAt,
   titleOf,

@@ -53,6 +53,21 @@ function classOf(error) {
 }
 
 /**
+ * A DOMException keeps its name and message behind getters of Node's.
+ * @param {object} error
+ * @param {string} key
+ */
+function domText(error, key) {
+  if (classOf(error) !== 'DOMException') return '';
+  try {
+    return String(Reflect.get(DOMException.prototype, key, error));
+  } catch {
+    // It is of another class with that name.
+    return '';
+  }
+}
+
+/**
  * A message may quote another stack, and may have changed since this one was written. So they are
  * the first run of frames after it, or else the last run.
  * @param {string} stack
@@ -81,9 +96,9 @@ function describeError(error, isFatal) {
   if (typeof error !== 'function' && (typeof error !== 'object' || error === null))
     return [`a thrown ${error === null ? 'null' : typeof error}`, firstLineOf(String(error))];
   if (isProxy(error)) return ['Proxy', ''];
-  const message = ownText(error, 'message');
+  const message = ownText(error, 'message') || domText(error, 'message');
   const frames = isFatal ? framesOf(ownText(error, 'stack'), message) : [];
-  const names = [classOf(error), ownText(error, 'code')].map((name) =>
+  const names = [classOf(error), ownText(error, 'code') || domText(error, 'name')].map((name) =>
     firstLineOf(name.slice(0, LONGEST_NAME)),
   );
   return [[...names, ...frames].join('\n'), firstLineOf(message)];

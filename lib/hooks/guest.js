@@ -92,6 +92,8 @@ function makeGuestList(internals, active) {
   ]);
   // Node reads the list to call hooks at a depth above 0, and to ask whether there are any at 0.
   const array = { get: () => (active.call_depth === 0 ? hosts : everyone), set: setHosts };
+  // Node ends the process if this throws, as it would if it were first compiled on a full stack.
+  array.get();
 
   return {
     add(hook, before) {

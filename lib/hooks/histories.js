@@ -8,8 +8,9 @@ class History {
   settler = 0;
   hasSubscriber = false;
   wasUnhandled = false;
-  /** The line that settled it; for one that was unhandled and not rejected by hand, that of its error. */
+  /** The line that settled it, if that is known. */
   settledAt = 0;
+  /** The line that made its error, if it was unhandled. */
   errorAt = 0;
   /** Its number in facts, once one has named it. */
   number = 0;

@@ -14,7 +14,6 @@ const { native, shared, Code, Flag, KINDS, Slot } = require('../runtime/native')
  * @property {number} runs for a stray, how often it ran
  * @property {import('../runtime/addon').Site | undefined} fn
  * @property {import('../runtime/addon').Site | undefined} site
- * @property {import('../runtime/addon').Site | undefined} askedAt the user's line that led to it
  * @property {number} lineage the `asyncId` of the stray that led to it
  */
 
@@ -60,7 +59,7 @@ const ownedBy = (owner, fn) =>
  * @param {import('../runtime/addon').WaitingWork} work
  * @returns {Waiting}
  */
-const describe = ({ asyncId, kind, owner, delay, flags, runs, fn, site, askedAt, lineage }) => ({
+const describe = ({ asyncId, kind, owner, delay, flags, runs, fn, site, lineage }) => ({
   asyncId,
   kind: KINDS[kind],
   owner,
@@ -68,9 +67,6 @@ const describe = ({ asyncId, kind, owner, delay, flags, runs, fn, site, askedAt,
   isInherited: (flags & Flag.INHERITED) !== 0,
   runs,
   lineage,
-  get askedAt() {
-    return native.liveSite(askedAt);
-  },
   get fn() {
     return native.liveSite(fn);
   },

@@ -1,13 +1,12 @@
 'use strict';
 // Promise reactions: who subscribed, from which line, and who settled the promise.
 
-const { isNativeError } = require('node:util').types;
 const { native, shared, Code, DETAILS, KINDS, NOTES, Slot } = require('../runtime/native');
 const storesResolvers = require('./executors');
 const { How, Relation, fact, newObject } = require('./facts');
 const { historyOf, beginHistory } = require('./histories');
 const { allOf, nestable, replaceFunction } = require('./patch');
-const learnPromiseJobs = require('./samples');
+const learnPromiseJobs = require('./learn-jobs');
 const followWaits = require('./waits');
 
 const { slots, details } = shared;
@@ -235,7 +234,7 @@ module.exports = (internals) => {
   }
 
   /**
-   * No hook runs at a `throw`, so then the line that made the error has to do.
+   * No hook runs at a `throw`, so this uses the line that made the error.
    * @param {History} history
    * @param {unknown} reason
    */
@@ -243,7 +242,7 @@ module.exports = (internals) => {
     if (history.settledAt !== 0) return;
     // As by `Promise.reject`.
     if (history.settler === history.creator) history.settledAt = history.site & SITE;
-    if (!isNativeError(reason)) return;
+    if (!Error.isError(reason)) return;
     const at = internals.bindings.errors.getErrorSourcePositions(reason);
     history.errorAt = at
       ? native.usersSite('', at.scriptResourceName, at.lineNumber, at.startColumn + 1)

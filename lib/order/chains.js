@@ -44,7 +44,13 @@ function hurry(steps, chain, floor) {
  */
 function chainsOf(steps, ends) {
   /** @type {Chain[]} */
-  const chains = ends.map((origin) => ({ links: [], skipped: 0, length: 0, origin }));
+  const chains = ends.map((origin) => ({
+    links: [],
+    skipped: 0,
+    length: 0,
+    adopts: false,
+    origin,
+  }));
   const [a, b] = chains;
   while (a.origin.id !== b.origin.id) {
     const [chain, other] = a.origin.id > b.origin.id ? [a, b] : [b, a];
@@ -57,6 +63,7 @@ function chainsOf(steps, ends) {
     const times = first === step ? 1 : (step.id - first.id) / (step.id - step.cause);
     const last = chain.links.at(-1);
     chain.length += times;
+    chain.adopts ||= step.kind === 'adopt';
     chain.origin = cause;
     if (last?.step.kind === step.kind && last.step.fn === step.fn && last.step.site === step.site) {
       last.times += times;

@@ -2,7 +2,7 @@
 // What Node promises about its streams, children, workers and connections, as links of the graph.
 // Each entry names the place in Node's lib/ that keeps the promise.
 
-const { countWhile } = require('../page/bisect');
+const { countWhile } = require('../bisect');
 const { EMITTERS } = require('../trace/facts');
 const { Trait, is } = require('../trace/kinds');
 

@@ -2,7 +2,7 @@
 // Decides whether a link is there by chance. For each sign of that, the table says what would rule
 // out that its node comes sooner than the link says, and what that it comes later.
 
-const { countWhile } = require('../page/bisect');
+const { countWhile } = require('../bisect');
 const { SINGLE_SOURCE, emitsOf, eventOf, peerOf, sortOf } = require('./contracts');
 const { causesOf } = require('./nodes');
 const { isInExecutor } = require('./promises');

@@ -110,6 +110,8 @@ export interface Chance {
 
 /** The steps from one of the two back to where their causes meet. Like steps in a row are one link. */
 export interface Chain {
+  /** In one of its steps a promise follows another. */
+  adopts: boolean;
   /** Latest first, without the `skipped` ones of its middle. */
   links: { step: Step; times: number }[];
   skipped: number;

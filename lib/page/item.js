@@ -15,7 +15,7 @@ const FLAG_NOTES = {
   END_LOST: 'its end was overwritten',
   INTERNAL: 'Node’s own work, or a dependency’s',
   CONSOLE: 'a console line',
-  LAST_RESORT: 'made for want of memory',
+  THOROUGH: 'a collection of all the garbage that V8 can find',
 };
 
 /** @type {Record<string, string | undefined>} */

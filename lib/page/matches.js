@@ -2,13 +2,19 @@
 // The events of one thread that a search or a request picks out.
 
 const Item = require('./item');
-const { countWhile } = require('./bisect');
+const { countWhile } = require('../bisect');
 const { wordingsOf } = require('./wordings');
 
 /**
  * @typedef {import('./table')} Table
  * @typedef {import('./recording')} Recording
  */
+
+/**
+ * The page shows a run of spaces as one.
+ * @param {string} text
+ */
+const plain = (text) => text.toLowerCase().replace(/ {2,}|\t/g, ' ');
 
 class Matches {
   /**
@@ -40,15 +46,19 @@ class Matches {
    */
   static ofText({ tables, thread }, query) {
     const matches = new Matches();
-    const wanted = query.toLowerCase();
+    const wanted = plain(query);
     /** @param {string} text */
-    const fits = (text) => text.toLowerCase().includes(wanted);
+    const fits = (text) => plain(text).includes(wanted);
     const iteration = Number(/^iteration ([\d,]+)$/.exec(wanted)?.[1].replaceAll(',', ''));
     for (const table of tables) {
       const { texts, indexes } = wordingsOf(table);
       const fitting = texts.map(fits);
       const iterations = table.lane === 'phase' ? table.column('iteration') : undefined;
-      matches.#add(table, (row) => fitting[indexes[row]] || iterations?.[row] === iteration);
+      const sleeps = iterations && wanted === 'slept' ? table.column('amount') : undefined;
+      matches.#add(
+        table,
+        (row) => fitting[indexes[row]] || iterations?.[row] === iteration || Boolean(sleeps?.[row]),
+      );
     }
     matches.findings = thread.findings.filter(({ kind, message }) => fits(`${kind} ${message}`));
     const leftovers = thread.leftovers.map(({ name, place }) => `${name} ${place} never ran`);

@@ -8,7 +8,7 @@ const Item = require('./item');
  * @typedef {import('./recording')} Recording
  * @typedef {{ item: Item, count: number, isNew: boolean, isSure: boolean }} Entry
  * @typedef {import('./data').Leftover} Leftover
- * @typedef {{ name: string, lane: string, entries: Entry[], leftovers: Leftover[], total: number, unlisted: number, limit: number }} Queue
+ * @typedef {{ lane: string, entries: Entry[], leftovers: Leftover[], total: number, unlisted: number, limit: number }} Queue
  * `total` counts the steps that surely wait, and `unlisted` those that `limit` keeps out of the lists.
  * @typedef {{ order: number, time: number, lastId: number, firstNewId: number }} Point
  */
@@ -146,7 +146,7 @@ function queueAt(recording, item, name, limit) {
   const point = pointOf(recording, item);
   const { lane, kinds } = QUEUES[name];
   /** @type {Queue} */
-  const queue = { name, lane, entries: [], leftovers: [], total: 0, unlisted: 0, limit };
+  const queue = { lane, entries: [], leftovers: [], total: 0, unlisted: 0, limit };
   if (kinds) fillWithCallbacks(recording, queue, point, kinds);
   else fillWithTasks(recording, queue, point, item);
   return queue;

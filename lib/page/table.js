@@ -1,7 +1,7 @@
 'use strict';
 // One lane's events. addon/trace/lanes.h describes the columns; each is unpacked on first use.
 
-const { countWhile } = require('./bisect');
+const { countWhile } = require('../bisect');
 const { data } = require('./dom');
 
 const RISING = ['order', 'start', 'iteration', 'id'];

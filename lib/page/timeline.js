@@ -3,7 +3,7 @@
 
 const { byId, element, fill, hatch, onPress, prepare } = require('./dom');
 const Item = require('./item');
-const { countWhile } = require('./bisect');
+const { countWhile } = require('../bisect');
 const { duration, moment } = require('./words');
 
 /**

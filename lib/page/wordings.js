@@ -25,7 +25,7 @@ const COLUMNS = {
 /** @param {Item} item */
 function textOf(item) {
   // A phase's place is its iteration, which is searched by number.
-  const place = item.lane === 'phase' ? '' : item.place;
+  const place = item.lane === 'phase' && item.name !== 'main' ? '' : item.place;
   return [`${item.name} ${place}`, item.description, item.explanation, item.fn?.place].join('\n');
 }
 

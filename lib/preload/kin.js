@@ -1,5 +1,5 @@
 'use strict';
-// What a thread or a process is told of itself, and of its parent, by the one that starts it.
+// Tells a worker its file, and a child process its parent.
 
 const path = require('node:path');
 const { shared } = require('../runtime/native');

@@ -6,7 +6,7 @@ const { TYPES } = require('../runtime/native');
 
 // The least that the tree gets of the limit, however many marks there are.
 const LEAST_SHARE = 0.2;
-// A branch that has to give up more than this reads no better than one that is left out.
+// A branch is cut to no fewer lines than this; below that, whole branches are left out.
 const FEWEST_LINES = 8;
 const BIG_BRANCHES = 6;
 
@@ -62,14 +62,13 @@ function omission(branches) {
 }
 
 /**
- * The most lines that any one branch may have, if all are to fit.
- * @param {Branch[]} branches
+ * The largest that any one part may be, if all are to fit.
+ * @param {number[]} sizes
  * @param {number} budget
  */
-function capFor(branches, budget) {
+function capFor(sizes, budget) {
   let left = budget;
-  const sizes = branches.map(({ lines }) => lines).sort((a, b) => a - b);
-  for (const [index, size] of sizes.entries()) {
+  for (const [index, size] of sizes.toSorted((a, b) => a - b).entries()) {
     if (size * (sizes.length - index) > left) return left / (sizes.length - index);
     left -= size;
   }
@@ -84,7 +83,10 @@ function capFor(branches, budget) {
  */
 function fit(branches, budget, pins) {
   if (linesIn(branches) <= budget) return branches;
-  const even = capFor(branches, budget);
+  const even = capFor(
+    branches.map(({ lines }) => lines),
+    budget,
+  );
   const cap = even >= FEWEST_LINES ? even : Math.max(FEWEST_LINES, budget / BIG_BRANCHES);
   const cut = branches.map((each) =>
     each.lines > cap ? branchOf(each.row, fit(each.children, cap - 1, pins)) : each,
@@ -122,23 +124,35 @@ function fit(branches, budget, pins) {
 const omissionsIn = (branches) =>
   branches.flatMap((each) => (each.row.type === 'omitted' ? [each] : omissionsIn(each.children)));
 
+/** @param {Branch[]} tree */
+const holesOf = (tree) =>
+  omissionsIn(tree).filter(({ row }) => row.marks > 0 && TYPES[row.omittedType] !== 'mark');
+
+/**
+ * @param {Branch[]} branches
+ * @returns {number[]}
+ */
+const markTimesIn = (branches) =>
+  branches.flatMap(({ row, children }) =>
+    row.type === 'mark' ? row.start : markTimesIn(children),
+  );
+
 /**
  * The first and last marks that lie in what is left out.
  * @param {import('../trace/image').TraceImage} image
- * @param {Branch[]} holes
+ * @param {Branch[]} tree
  * @param {number} count
  */
-function marksLeftOut(image, holes, count) {
+function marksLeftOut(image, tree, count) {
   const { firstChunk, chunks } = image.facts;
+  const holes = holesOf(tree);
+  // Spans have coarser times than marks, so a hole's edge may be the time of a mark on either side.
+  const shown = new Set(markTimesIn(tree));
   /** @param {number} chunk */
   const marksOf = (chunk) =>
     image.rowsOf(image.cellsOfChunk(chunk, ['mark'])).flatMap((mark) => {
-      const hole = holes.find(
-        ({ row }) =>
-          row.start <= mark.start &&
-          mark.start < row.end + Number(row.omittedType === TYPES.indexOf('mark')) / 1e6,
-      );
-      return hole && !image.hides(mark.owner) ? [{ mark, hole }] : [];
+      const hole = holes.find(({ row }) => row.start <= mark.start && mark.start <= row.end);
+      return hole && !shown.has(mark.start) && !image.hides(mark.owner) ? [{ mark, hole }] : [];
     });
   /** @type {ReturnType<typeof marksOf>[]} */
   let [head, tail] = [[], []];
@@ -155,12 +169,12 @@ function marksLeftOut(image, holes, count) {
 /**
  * Puts marks under the rows that stand for what is left out.
  * @param {import('../trace/image').TraceImage} image
- * @param {Branch[]} holes
+ * @param {Branch[]} tree
  * @param {number} count
  */
-function restoreMarks(image, holes, count) {
-  const [head, tail] = marksLeftOut(image, holes, count);
-  for (const hole of holes) {
+function restoreMarks(image, tree, count) {
+  const [head, tail] = marksLeftOut(image, tree, count);
+  for (const hole of holesOf(tree)) {
     /** @param {typeof head} marks */
     const own = (marks) =>
       marks
@@ -190,9 +204,6 @@ function restoreMarks(image, holes, count) {
 function treeWithin(image, rows, limit, pins) {
   const whole = treeOf(rows);
   /** @param {Branch[]} tree */
-  const holesOf = (tree) =>
-    omissionsIn(tree).filter(({ row }) => row.marks > 0 && TYPES[row.omittedType] !== 'mark');
-  /** @param {Branch[]} tree */
   const withMarks = (tree) =>
     linesIn(tree) + holesOf(tree).reduce((sum, { row }) => sum + row.marks, 0);
 
@@ -201,9 +212,9 @@ function treeWithin(image, rows, limit, pins) {
     budget = Math.max(budget - Math.max(withMarks(tree) - limit, limit / 50), limit * LEAST_SHARE);
     tree = fit(whole, budget, pins);
   }
-  const [holes, spare] = [holesOf(tree), limit - linesIn(tree)];
-  if (holes.length > 0 && spare > 0) restoreMarks(image, holes, spare);
+  const spare = limit - linesIn(tree);
+  if (holesOf(tree).length > 0 && spare > 0) restoreMarks(image, tree, spare);
   return tree;
 }
 
-module.exports = { treeWithin };
+module.exports = { capFor, treeWithin };

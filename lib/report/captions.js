@@ -1,6 +1,7 @@
 'use strict';
 // What one row of the timeline says: a label on the left, and remarks on the right.
 
+const { countWhile } = require('../bisect');
 const { Flag, TYPES } = require('../runtime/native');
 const { Trait, is } = require('../trace/kinds');
 const { stepsOf } = require('../trace/steps');
@@ -59,12 +60,7 @@ function timing(row) {
 function whenQueued(row, { image, marksOfStep }) {
   if (row.times > 1 || row.queuedAt === 0) return undefined;
   const marks = marksOfStep.get(row.cause) ?? [];
-  let earlier = 0;
-  for (let later = marks.length; earlier < later; ) {
-    const middle = (earlier + later) >>> 1;
-    if (marks[middle].start < row.queuedAt) earlier = middle + 1;
-    else later = middle;
-  }
+  const earlier = countWhile(marks.length, (index) => marks[index].start < row.queuedAt);
   const mark = marks[earlier - 1];
   if (mark) return `after ${quote(mark.text)}`;
   const cause = stepsOf(image).get(row.cause);
@@ -222,4 +218,4 @@ const CAPTIONS = {
  */
 const captionOf = (row, context) => CAPTIONS[row.type](row, context);
 
-module.exports = { captionOf };
+module.exports = { NOTABLE_MS, captionOf };

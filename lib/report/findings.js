@@ -85,6 +85,7 @@ function fromNote(note, image) {
   const kind = /** @type {Finding['kind']} */ (NOTES[note.note]);
   const location = locationOf(note.fn);
   const here = note.fn ? ` at ${lineOf(note.fn, cwd)}` : '';
+  // Only format version 1 has this note.
   if (kind === 'pending-await') {
     const inside = note.fn?.name ? ` in ${safe(note.fn.name)}` : '';
     return { kind, location, message: `the await${inside}${here} was still pending at exit` };
@@ -116,6 +117,8 @@ function fromNote(note, image) {
     return {
       kind,
       location: locationOf(note.site) ?? (earlier && userLocation(earlier)),
+      // Promises that have nothing else in common may share an error.
+      key: promise + here,
       message:
         kind === 'late-rejection'
           ? `${promise} was reported as unhandled; its handler${here} was added ${when}`
@@ -165,7 +168,8 @@ function standingNotes(suspects) {
     'late-rejection': 'unhandled-rejection',
   };
   /** @param {string} kind @param {Row} note */
-  const keyOf = (kind, { cause, queuedAt, text }) => `${kind} ${cause} ${queuedAt} ${text}`;
+  const keyOf = (kind, { cause, queuedAt, text, site }) =>
+    [kind, cause, queuedAt, text, site?.file, site?.line, site?.column].join();
   const notes = suspects.filter(({ type, depth }) => type === 'note' && depth === 0);
   const takenBack = new Set(notes.map((note) => keyOf(TAKES_BACK[NOTES[note.note]], note)));
   return (/** @type {Row} */ note) =>
@@ -199,6 +203,18 @@ function stallsOf({ facts, window }) {
         stack: frames.join('\n'),
       };
     });
+}
+
+/**
+ * The ending reports that one. A fatal rejection is thrown by no step, and so has no row.
+ * @param {Row[]} suspects
+ * @param {TraceImage} image
+ */
+function fatalThrowAmong(suspects, image) {
+  if (!image.reachesEnd || endingOf(image).how !== 'error') return undefined;
+  const last = image.rowsOf(image.cellsOfChunk(image.facts.chunks - 1, ['callback'])).at(-1);
+  if (last?.kind !== 'uncaughtException') return undefined;
+  return suspects.findLast(({ depth, flags }) => depth === 0 && flags & Flag.THREW);
 }
 
 /**
@@ -238,10 +254,7 @@ function findingsOf(image) {
 
   for (const [row, draft] of holdsOf(image)) add(row, draft);
   const stands = standingNotes(suspects);
-  // The ending tells of it, and nothing that was left will run.
-  const isFatal = image.reachesEnd && endingOf(image).how === 'error';
-  const fatal =
-    isFatal && suspects.findLast(({ depth, flags }) => depth === 0 && flags & Flag.THREW);
+  const fatal = fatalThrowAmong(suspects, image);
   for (const [index, row] of suspects.entries()) {
     if (row.depth !== 0) continue;
     if (row.type === 'note' && stands(row)) add(row, fromNote(row, image));

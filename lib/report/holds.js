@@ -29,7 +29,7 @@ const {
  * @property {Row[]} victims
  * @property {ReturnType<typeof describeSpots>} sampled
  * @property {number} collecting how many of its milliseconds were garbage collection
- * @property {number} suspended and in how many the process did not run
+ * @property {number} suspended how many of its milliseconds the process was suspended
  */
 
 // Busy is not broken: with nothing known to be waiting, work has to be this long to count.
@@ -213,7 +213,7 @@ function holdsOf(image) {
    * @returns {Hold}
    */
   function holdOf(row, turn) {
-    // What the rest of the turn cannot have taken.
+    // The least part of that time that must fall in this row.
     const shareOf = (time = 0) => (turn ? time - (lengthOf(turn.row) - lengthOf(row)) : 0);
     const suspended = shareOf(turn?.suspended);
     const isInnocent = suspended > lengthOf(row) / 2 && lengthOf(row) - suspended < BLOCK_MS;

@@ -9,6 +9,7 @@ const { Flag, KINDS, PHASES } = require('../runtime/native');
 const { attachJobs } = require('../trace/jobs');
 const { TOP_LEVEL } = require('../trace/kinds');
 const { imageOf } = require('../trace/trace');
+const { capFor } = require('./budget');
 const { defuse } = require('./json');
 const { endingLines } = require('./pending');
 const { racesAmong } = require('./races');
@@ -128,13 +129,7 @@ function threadOf(trace, budget) {
  */
 function budgetOf(traces) {
   const sizes = traces.map((trace) => native.windowSize(imageOf(trace).handle));
-  let left = PAGE_BUDGET;
-  for (const [index, size] of sizes.sort((a, b) => a - b).entries()) {
-    const share = Math.min(left / (sizes.length - index), THREAD_BUDGET);
-    if (size > share) return share;
-    left -= size;
-  }
-  return THREAD_BUDGET;
+  return Math.min(capFor(sizes, PAGE_BUDGET), THREAD_BUDGET);
 }
 
 /** @param {string} name */
@@ -142,11 +137,10 @@ const read = (name) => fs.readFileSync(path.join(PAGE, name), 'utf8');
 
 /** The page's CommonJS modules as one script. */
 function bundle() {
-  const modules = fs
-    .readdirSync(PAGE)
-    .filter((name) => name.endsWith('.js'))
-    .sort()
-    .map((name) => `'./${path.basename(name, '.js')}': (module) => {\n${read(name)}},\n`);
+  const own = fs.readdirSync(PAGE).filter((name) => name.endsWith('.js'));
+  const modules = ['../bisect.js', ...own.sort().map((name) => `./${name}`)].map(
+    (file) => `'${file.slice(0, -'.js'.length)}': (module) => {\n${read(file)}},\n`,
+  );
   return `const modules = {\n${modules.join('')}};
 const loaded = {};
 function require(name) {

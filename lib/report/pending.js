@@ -261,5 +261,4 @@ module.exports = {
   listOf,
   pendingOf,
   phraseOfItem,
-  sentenceOf,
 };

@@ -26,10 +26,10 @@ const frameOf = (site, cwd) =>
  * @param {string} cwd
  */
 function placeOf({ note, frames: [frame], callee }, cwd) {
+  if (note === 'sampled-after')
+    return 'in native code, such as JSON.parse, whose caller then returned or awaited';
   const place = frameOf(frame, cwd);
   const call = callee?.name && safe(callee.name);
-  if (note === 'sampled-after')
-    return 'in native code, such as JSON.parse, whose caller then returned';
   // Node's functions call no code of the user's, but a dependency's may.
   if (note === 'sampled' || callee?.origin === 'node')
     return call ? `in ${place}, calling ${call}` : `in ${place}`;
@@ -68,7 +68,7 @@ function phraseOfSpots([first, second], cwd) {
 function describeSpots(spots, cwd) {
   if (spots.length === 0) return undefined;
   const blamed =
-    spots.find(({ frames, share }) => frames[0].origin === 'user' && share >= WORTH_NAMING) ??
+    spots.find(({ frames, share }) => frames[0]?.origin === 'user' && share >= WORTH_NAMING) ??
     spots[0];
   const [frame] = blamed.frames;
   const isBlind = blamed.note === 'sampled-after';
@@ -77,7 +77,7 @@ function describeSpots(spots, cwd) {
   );
   return {
     phrase: phraseOfSpots([blamed, ...spots.filter((spot) => spot !== blamed)], cwd),
-    isUsers: frame.origin === 'user',
+    isUsers: frame?.origin === 'user',
     key: isBlind
       ? ''
       : [frame, callerOf(blamed)].map((site) => `${site?.file} ${site?.line}`).join(),

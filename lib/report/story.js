@@ -4,9 +4,10 @@
 const { Flag } = require('../runtime/native');
 const { jobsOf } = require('../trace/jobs');
 const { beatIdsOf, beatsOf, byLikeness, companiesOf } = require('../trace/story');
+const { NOTABLE_MS } = require('./captions');
 const { findingsOf } = require('./findings');
 const { commandToFollow, doingOf, titleOf } = require('./jobs');
-const { DEFAULT_LIMIT } = require('./timeline');
+const { DEFAULT_LIMIT, LONGEST_LABEL } = require('./timeline');
 const {
   duration,
   gistOf,
@@ -28,8 +29,6 @@ const {
  * @typedef {import('../trace/story').Passing} Passing
  * @typedef {import('../trace/story').Company} Company
  */
-
-const LONGEST_LABEL = 160;
 
 /** @param {Job} job */
 function outcomeOf({ isRequest, isAbandoned, start, end, answeredAt, status }) {
@@ -163,7 +162,8 @@ function formatStory(view, job, { color = false, limit = DEFAULT_LIMIT, file }) 
     }
     const doing = doingOf(beat, cwd);
     const threw = step.flags & Flag.THREW ? ', and throws' : '';
-    if (doing) lines.push(stamp(step.start) + doing + threw);
+    const took = step.busy >= NOTABLE_MS ? paint('dim', `  took ${duration(step.busy)}`) : '';
+    if (doing) lines.push(stamp(step.start) + doing + threw + took);
     for (const { start, text } of marks.slice(0, limit)) {
       answerBy(start);
       const label =

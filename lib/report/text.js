@@ -21,7 +21,7 @@ const COLUMN = 54;
 function slowestRequests(image, paint, file) {
   const jobs = jobsOf(image);
   const requests = jobs.requestsIn(image.facts);
-  if (requests.length < LOADED) return [];
+  if (requests.length < LOADED && !requests.some(({ isOpen }) => isOpen)) return [];
   const listed = requests.slice(0, SLOWEST_LISTED).map(({ number, time }) => {
     const job = jobs.get(number);
     const outcome = job.isAbandoned ? 'closed' : job.answeredAt ? job.status || '' : 'no answer';

@@ -206,4 +206,4 @@ function formatTimeline(image, options) {
   return text.join('\n');
 }
 
-module.exports = { DEFAULT_LIMIT, formatTimeline };
+module.exports = { DEFAULT_LIMIT, LONGEST_LABEL, formatTimeline };

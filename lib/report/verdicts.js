@@ -54,7 +54,7 @@ const DOUBTS = {
   emitter: (at) => `The listener that ran in ${at} runs for whoever emits that event`,
   listener: (at) => `Which event reaches the listener in ${at} depends on when it was added`,
   resolver: (at) =>
-    `The promise that ${at} settled was made by hand, and other work may be able to settle it`,
+    `The promise that ${at} settled has a resolver, which other work may be able to call`,
   answered: (at) => `In ${at} a promise was resolved as it was made, as a lock is when it is free`,
   generator: (at) =>
     `The async generator behind ${at} serves its callers in the order in which they ask`,
@@ -83,7 +83,11 @@ function ruleWithinGap({ steps: [a, b], chains: [chainOfA, chainOfB] }) {
   }
   const fifo = `${a.queue === 'tick' ? 'Ticks' : 'Microtasks'} run in the order in which they were queued`;
   if (chainOfA.length === chainOfB.length) return `${fifo}.`;
-  return `${fifo}, and the first took ${plural(chainOfA.length, 'step')} to get there where the second took ${number(chainOfB.length)}.`;
+  const lesson =
+    chainOfB.adopts && !chainOfA.adopts
+      ? ' The second waited for a promise that was resolved with another, as by returning one from an async function or `then`, which takes two steps.'
+      : '';
+  return `${fifo}, and the first took ${plural(chainOfA.length, 'step')} to get there where the second took ${number(chainOfB.length)}.${lesson}`;
 }
 
 /** @param {Judgement} judgement */

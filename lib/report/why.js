@@ -96,7 +96,7 @@ function explain(image, first, second) {
 function flipAdvice(a, b, info) {
   // A worker or a test runner's process does not know what the user typed.
   const isEntry =
-    info?.threadId === 0 && info.script !== '' && !info.script.includes('/node_modules/');
+    info?.threadId === 0 && info.script.startsWith('/') && !info.script.includes('/node_modules/');
   const program = isEntry ? shellWord(relative(info.cwd, info.script)) : '-- COMMAND';
   return `To look for the other order: looptrace explore --flip ${shellWord(a)} ${shellWord(b)} ${program}`;
 }

@@ -174,8 +174,9 @@ const nameOf = (work) =>
  * @param {Work} work
  * @param {string} cwd
  */
-function sourceOf({ kind, fn, site, flags = 0 }, cwd) {
-  if (fn?.name === TOP_LEVEL) return '';
+function sourceOf(work, cwd) {
+  const { kind, fn, site, flags = 0 } = work;
+  if (isModuleBody(work)) return '';
   if (site === undefined || (flags & Flag.INHERITED && fn?.origin === 'user')) {
     return fn?.file && fn.origin !== 'node' ? `defined at ${lineOf(fn, cwd)}` : '';
   }

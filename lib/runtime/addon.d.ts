@@ -103,7 +103,6 @@ export interface WaitingWork {
   owner: number;
   fn: number;
   site: number;
-  askedAt: number;
   /** The `asyncId` of the stray that led to it. */
   lineage: number;
   delay: number;

@@ -1,7 +1,7 @@
 'use strict';
 // Looks up the facts of a trace by the step that recorded them, or by what they are about.
 
-const { countWhile } = require('../page/bisect');
+const { countWhile } = require('../bisect');
 const { native, words } = require('../runtime/native');
 const { Column, VIAS, WIDTH } = require('./row');
 

@@ -2,7 +2,7 @@
 // The requests and jobs of a trace, and the view of one. addon/trace/jobs.c says what belongs to which.
 
 const { badOption } = require('../options');
-const { countWhile } = require('../page/bisect');
+const { countWhile } = require('../bisect');
 const { native, numbered, words } = require('../runtime/native');
 const { Image, WHOLE } = require('./image');
 const { findMark, isStepId } = require('./labels');
@@ -108,17 +108,30 @@ class Jobs {
   }
 
   /**
+   * The last request with this method and path, or this path.
+   * @param {string} title
+   */
+  titled(title) {
+    for (let number = this.count; number > 0; number--) {
+      if (this.#read(number, 'textLength') === 0) continue;
+      const job = this.get(number);
+      if (job.title === title || job.title.endsWith(` ${title}`)) return job;
+    }
+    return undefined;
+  }
+
+  /**
    * The numbers of those that began in a stretch of time, slowest first.
    * @param {{ start: number, end: number }} stretch
    */
   requestsIn({ start, end }) {
-    /** @type {{ number: number, time: number }[]} */
+    /** @type {{ number: number, time: number, isOpen: boolean }[]} */
     const requests = [];
     for (let number = 1; number <= this.count; number++) {
       const began = this.#read(number, 'start');
       if (this.#read(number, 'isRequest') === 0 || began < start || began > end) continue;
-      const until = this.#read(number, 'answeredAt') || this.#image.facts.end;
-      requests.push({ number, time: until - began });
+      const until = this.#read(number, 'answeredAt');
+      requests.push({ number, time: (until || this.#image.facts.end) - began, isOpen: !until });
     }
     return requests.sort((a, b) => b.time - a.time);
   }
@@ -128,11 +141,7 @@ class Jobs {
 const cache = new WeakMap();
 
 /** @param {TraceImage} image */
-function jobsOf({ context }) {
-  const jobs = cache.get(context) ?? new Jobs(context);
-  cache.set(context, jobs);
-  return jobs;
-}
+const jobsOf = ({ context }) => cache.getOrInsertComputed(context, () => new Jobs(context));
 
 /**
  * Lets the addon's sinks tell each step's job.
@@ -172,14 +181,16 @@ function viewOf(image, job) {
 
 /**
  * @param {TraceImage} image
- * @param {string} label of a mark, or as in "#12" the id of a callback or task
+ * @param {string} label of a mark, a request's title or path, or as in "#12" the id of a step
  */
 function follow(image, label) {
   if (image.detail === 'drains')
     throw badOption('following needs a trace at tasks or stacks detail, and this one is at drains');
-  const isId = isStepId(label) && !image.lastMark(label);
+  const jobs = jobsOf(image);
+  const isNoMark = typeof label === 'string' && !image.lastMark(label);
+  const isId = isNoMark && isStepId(label);
   const step = isId ? stepsOf(image.context).get(Number(label.slice(1))) : undefined;
-  const job = jobsOf(image).around((step ?? findMark(image, label)).id);
+  const job = (isNoMark && jobs.titled(label)) || jobs.around((step ?? findMark(image, label)).id);
   if (job === undefined) throw new Error('the trace does not say what that mark was made in');
   return viewOf(image, job);
 }

@@ -27,8 +27,7 @@ class Row {
     this.fn = image.site(cells[at + Column.fn]);
     this.site = image.site(cells[at + Column.site]);
     /** Where the text lies in the bytes. */
-    this.offset = cells[at + Column.text];
-    this.text = this.offset === 0 ? '' : image.textAt(cells, at);
+    this.text = cells[at + Column.text] === 0 ? '' : image.textAt(cells, at);
     /** The async id of a timer, an immediate, a request or a handle. */
     this.ticket = cells[at + Column.ticket];
     this.depth = cells[at + Column.depth];

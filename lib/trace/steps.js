@@ -125,10 +125,6 @@ class Steps {
 const cache = new WeakMap();
 
 /** @param {import('./image').TraceImage} image */
-function stepsOf(image) {
-  const steps = cache.get(image) ?? new Steps(image);
-  cache.set(image, steps);
-  return steps;
-}
+const stepsOf = (image) => cache.getOrInsertComputed(image, () => new Steps(image));
 
 module.exports = { stepsOf };

@@ -1,7 +1,7 @@
 'use strict';
 // What one request or job did, in order, and which others ran the same functions while it waited.
 
-const { countWhile } = require('../page/bisect');
+const { countWhile } = require('../bisect');
 const { Flag, KINDS, TYPES } = require('../runtime/native');
 const { Column, WIDTH } = require('./image');
 const { jobsOf, sliceOver } = require('./jobs');

@@ -159,4 +159,4 @@ function loadTrace(path) {
   }
 }
 
-module.exports = { FORMAT_OPTIONS, imageOf, loadTrace, openTrace, readTrace };
+module.exports = { imageOf, loadTrace, openTrace, readTrace };

@@ -12,7 +12,7 @@ const { withPath } = require('./events');
  * @property {number} from it stands for the time since the one before
  * @property {number} time
  * @property {string} note how sure it is; see addon/probes/samples.c
- * @property {Site[]} frames the user's, innermost first, or else one of a dependency's or Node's
+ * @property {Site[]} frames the user's, innermost first, or else one of a dependency's or Node's; `sampled-after` may have none
  * @property {Site} [callee]
  *
  * @typedef {{ row: Row, samples: Sample[], loading: number, suspended: number }} SlowTurn
@@ -54,12 +54,12 @@ function slowTurnsOf(image) {
     if (isNote(row, 'loading')) turn.loading += row.start - from;
     else if (isNote(row, 'called-from'))
       turn.samples.at(-1)?.frames.push(...asWritten([row.fn, row.site]));
-    else if (row.fn) {
+    else if (row.fn || isNote(row, 'sampled-after')) {
       turn.samples.push({
         from,
         time: row.start,
         note: NOTES[row.note],
-        frames: asWritten([row.fn]),
+        frames: row.fn ? asWritten([row.fn]) : [],
         callee: row.site,
       });
     }
@@ -105,7 +105,7 @@ function spotsIn(turn, { start, end }) {
   return groupsOf(samples, ({ frames, note }) =>
     note === 'sampled-after' ? note : functionOf(frames[0]),
   ).map((group) => {
-    const [atLine] = groupsOf(group, ({ frames, note }) => `${frames[0].line} ${note}`);
+    const [atLine] = groupsOf(group, ({ frames, note }) => `${frames[0]?.line} ${note}`);
     const [calling] = groupsOf(atLine, ({ callee }) => callee?.name ?? '');
     const callee = timeOf(calling) * 2 > timeOf(group) ? calling[0].callee : undefined;
     return { ...calling[0], callee, share: timeOf(group) / total };

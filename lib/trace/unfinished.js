@@ -60,21 +60,6 @@ function itemOf({ sort: number, fn, site, promise, ...rest }) {
   };
 }
 
-/**
- * @param {Item[]} items
- * @param {(item: Item) => string} keyFor
- */
-function groupBy(items, keyFor) {
-  /** @type {Map<string, Item[]>} */
-  const groups = new Map();
-  for (const item of items) {
-    const key = keyFor(item);
-    if (groups.has(key)) groups.get(key)?.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
-}
-
 /** @param {Item} item */
 const ownKeyOf = ({ site, path }) => `${keyOf(site)} ${path}`;
 
@@ -83,13 +68,13 @@ const promiseKeyOf = ({ promise, promisePath }) => `${keyOf(promise)} ${promiseP
 
 /** @param {Item[]} items */
 function findTargets(items) {
-  const links = groupBy(
+  const links = Map.groupBy(
     items.filter(({ sort }) => sort === 'link'),
     ownKeyOf,
   );
   const work = items.filter(({ sort }) => sort !== 'link' && sort !== 'await');
-  const ofExecutors = groupBy(work, promiseKeyOf);
-  const ofCalls = groupBy(work, ({ site }) => keyOf(site));
+  const ofExecutors = Map.groupBy(work, promiseKeyOf);
+  const ofCalls = Map.groupBy(work, ({ site }) => keyOf(site));
 
   for (const item of items.filter(({ sort }) => sort === 'await')) {
     const seen = new Set();
@@ -141,7 +126,7 @@ function isOfInterest({ sort, state, fn }, hasFinished, isStuck) {
  * @returns {Item[]}
  */
 function withoutParts(items) {
-  const wholes = groupBy(items, ({ sort, site }) => `${sort} ${keyOf(site)}`);
+  const wholes = Map.groupBy(items, ({ sort, site }) => `${sort} ${keyOf(site)}`);
   const holding = new Set(items.filter(({ keepsAlive }) => keepsAlive).map(({ sort }) => sort));
   /** @param {string} sort @param {Item} part */
   const madeWith = (sort, { site }) => wholes.get(`${sort} ${keyOf(site)}`) ?? [];
@@ -220,7 +205,7 @@ function unfinishedAmong(entries, { hasFinished = false, wants = () => true } = 
         isOfInterest(item, hasFinished, isStuck) ||
         (awaited.has(item) && !(item.state & State.IDLE) && !(item.state & State.INDIRECT))),
   );
-  return Array.from(groupBy(listed, likenessOf).values(), merge).sort(inOrder);
+  return Array.from(Map.groupBy(listed, likenessOf).values(), merge).sort(inOrder);
 }
 
 /** @type {WeakMap<object, Item[]>} */
@@ -229,10 +214,9 @@ const cache = new WeakMap();
 /** @param {import('./image').TraceImage} image */
 function unfinishedIn(image) {
   const hasFinished = require('./ending').endingOf(image).how === 'finished';
-  const items =
-    cache.get(image) ?? unfinishedAmong(native.readBoard(image.handle), { hasFinished });
-  cache.set(image, items);
-  return items;
+  return cache.getOrInsertComputed(image, () =>
+    unfinishedAmong(native.readBoard(image.handle), { hasFinished }),
+  );
 }
 
 module.exports = { State, unfinishedAmong, unfinishedIn };

@@ -63,7 +63,7 @@ test('the steps in which one promise follows another are shown and explained', (
       assert.equal(await selected(page), 'promise adoption');
       assert.match(await fact(page, 'Step'), step);
     }
-    await search(page, 'subscribes to it');
+    await search(page, 'subscribes   to it');
     assert.deepEqual(await names(page, '#matches'), ['promise adoption']);
   });
 });

@@ -5,7 +5,7 @@ const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const http = require('node:http');
 const { test } = require('node:test');
-const { cli, traceFiles } = require('../support/run');
+const { CLI, cli, startNode, traceFiles } = require('../support/run');
 const { CONNECTIONS, SERVICE, capture, lineOf, loadedService } = require('./support');
 
 const placeOf = ({ location }) => [location.file, location.line];
@@ -63,6 +63,8 @@ test('a hang is named while it lasts, and a capture says why it gets no answer',
   assert.equal(status, 2);
   const place = `retry \\(service.js:(${lineOf('the hang')}|${lineOf('the hang') - 1})\\)`;
   assert.match(stderr, new RegExp(`did not answer in 4 s; its loop is stuck: .*${place}`));
+  const { stdout } = await startNode([CLI, 'pending', 'traces'], { cwd: service.cwd }).done;
+  assert.match(stdout, new RegExp(`^! .*${place}.*\nstill running`, 'm'));
   service.child.kill('SIGKILL');
   await service.done;
   assert.equal(service.ring().ending.heap, undefined);
@@ -99,4 +101,20 @@ test('an ordering question is answered by a capture, on connections that were op
       if (kind === 'http') sockets.add(ticket);
   assert.equal(sockets.size, CONNECTIONS + 2);
   assert.equal(service.counts.lost, 0);
+});
+
+test('a request that gets no answer is listed, followed and pending in a capture', async () => {
+  await using service = await loadedService({ isIdle: true });
+  const run = capture(service, '--for', '1m', '--console');
+  await run.begun();
+  service.get('/deadlock').catch(() => {});
+  await service.printed(/locking/);
+  run.child.kill('SIGINT');
+  const trace = await run.trace();
+  assert.match(trace.format(), /GET \/deadlock #\d+ no answer/);
+  for (const title of ['GET /deadlock', '/deadlock'])
+    assert.match(trace.follow(title).format(), /^GET \/deadlock #\d+ had no answer/);
+  const pending = trace.pending();
+  assert.equal(pending.find(({ kind }) => kind === 'await').queuedAt.line, lineOf('the deadlock'));
+  assert.ok(pending.some(({ kind }) => kind === 'server'));
 });

@@ -44,6 +44,12 @@ app.get('/credit/:who', async function credit({ params: { who } }) {
   return balance;
 });
 
+app.get('/deadlock', async function order() {
+  const lock = new Promise(() => {});
+  console.log('locking');
+  await lock; // the deadlock
+});
+
 app.get('/memory', async () => {
   gc();
   return process.memoryUsage();

@@ -30,6 +30,16 @@ test('an async function that overflows the stack is caught', () => {
   assert.deepEqual([status, stdout], [0, 'RangeError\nalive\n']);
 });
 
+test('the very first work may start on a full stack', () => {
+  for (const start of ['process.nextTick', 'setTimeout', 'setImmediate']) {
+    const { status, stdout, stderr } = runSource(
+      `(function dive() { try { dive(); } catch { ${start}(() => {}); } })(); console.log('ok');`,
+      STACKS,
+    );
+    assert.deepEqual([status, stdout], [0, 'ok\n'], stderr);
+  }
+});
+
 test('work that starts on a full stack is caught or runs, and later work is traced', () => {
   const { stdout, traces } = assertUnchanged(() => {
     const fs = require('node:fs');

@@ -52,6 +52,18 @@ describe('a slow turn is named', { concurrency: 2 }, () => {
     });
   }
 
+  it('never by the step after one that was in native code until it awaited', async () => {
+    const trace = await traceOf(`
+      const text = JSON.stringify(Array.from({ length: 6e5 }, (_, id) => ({ id })));
+      async function innocent() { await 0; await 0; for (const end = Date.now() + 3; Date.now() < end; ); }
+      async function culprit() { await 0; JSON.parse(text); await 0; }
+      setTimeout(() => { innocent(); culprit(); }, 30);`);
+    assert.match(
+      blocksIn(trace).at(-1).message,
+      /ms, (mostly )?(in native code|in culprit|.*garbage)/,
+    );
+  });
+
   it('never by the innocent function that runs after native code', async () => {
     const trace = await traceOf(`
       const numbers = new Float64Array(3e6).map(Math.random);

@@ -180,6 +180,97 @@ describe('the timeline', { concurrency: 3 }, () => {
     assert.match(message, /immediate flush .*timer poll .* late, with 4 more like it/);
   });
 
+  it('counts every like task that a chain held up', async () => {
+    const { stderr } = await run({
+      'app.js': `for (let i = 0; i < 50; i++) queueMicrotask(function held() {});
+        queueMicrotask(function other() {});
+        const end = Date.now() + 150;
+        (function spin() { for (let i = 0; i < 1e5; i++); if (Date.now() < end) process.nextTick(spin); })();`,
+    });
+    assert.match(stderr, /held .*with 49 more like it.* other /);
+  });
+
+  it('shows each mark once at the edge of what it leaves out', async () => {
+    const { trace } = await run({
+      'app.js': `const { mark } = require('looptrace');
+        let n = 0;
+        (function step() { if (n < 200) (n % 3 ? process.nextTick : setImmediate)(step); mark('m' + n++); })();`,
+    });
+    const all = Array.from(trace.marks(), ({ label }) => label);
+    for (let limit = 260; limit < 400; limit += 7)
+      assert.deepEqual(trace.format({ limit }).match(/(?<=> )m\d+/g), all, `limit ${limit}`);
+  });
+
+  it('keeps an unhandled rejection beside one that is handled late', async () => {
+    const { trace } = await run({
+      'app.js': `process.on('unhandledRejection', () => {}).on('rejectionHandled', () => {});
+        const late = Promise.reject(1);
+        Promise.reject(2);
+        setTimeout(() => late.catch(() => {}), 10);`,
+    });
+    const found = trace.findings().filter(({ kind }) => kind.endsWith('rejection'));
+    assert.deepEqual(found.map(({ kind, location }) => `${kind} ${location.line}`).sort(), [
+      'late-rejection 2',
+      'unhandled-rejection 3',
+    ]);
+  });
+
+  it('tells apart two rejections that share an error', async () => {
+    const { trace } = await run({
+      'app.js': `process.on('unhandledRejection', () => {}).on('rejectionHandled', () => {});
+        const error = new Error();
+        const failAfter = (time) => Promise.all([new Promise((_, no) => setTimeout(no, time, error))]);
+        const [a, b] = [failAfter(1), failAfter(5)];
+        setTimeout(() => a.catch(() => {}), 30);
+        setTimeout(() => b.catch(() => {}), 60);`,
+    });
+    assert.equal(trace.findings().filter(({ kind }) => kind === 'late-rejection').length, 2);
+  });
+
+  it('takes no name from the words around a function', async () => {
+    const { trace } = await run({
+      'app.js': `const retry = (fn) => setTimeout(fn);
+        retry(() => console.log('option'), { times: 3 });
+        exports.save = function () { console.log('export'); };
+        retry(exports.save);`,
+    });
+    assert.ok(!stepOf(trace, 'option').name);
+    assert.equal(stepOf(trace, 'export').name, 'exports.save');
+  });
+
+  it('names a DOMException, and an error whose listener threw', async () => {
+    for (const [source, ending] of [
+      ["throw new DOMException('late', 'TimeoutError');", /DOMException.*TimeoutError.*late/],
+      [
+        "process.on('uncaughtException', () => { throw 2; }); throw new RangeError('a');",
+        /RangeError/,
+      ],
+    ]) {
+      const { stderr } = await startNode([CLI, 'app.js'], { cwd: scratch({ 'app.js': source }) })
+        .done;
+      assert.match(stderr.match(/^ended: .*/m)[0], ending);
+    }
+  });
+
+  it('keeps an aborted drain when a later rejection is fatal', async () => {
+    const files = {
+      'app.js': `process.once('uncaughtException', () => {});
+        process.nextTick(() => { throw 1; });
+        process.nextTick(() => {});
+        setTimeout(() => Promise.reject(new Error('fatal')), 10);`,
+    };
+    const { stderr } = await startNode([CLI, 'app.js'], { cwd: scratch(files) }).done;
+    assert.match(stderr, /^ *! .* threw.*ended: an uncaught error/ms);
+  });
+
+  it('says that following a promise is what took the extra steps', async () => {
+    const { trace } = await run({
+      'app.js': `(async () => Promise.resolve())().then(() => console.log('returned'));
+        (async () => { await null; })().then(() => console.log('awaited'));`,
+    });
+    assert.match(trace.why('awaited', 'returned').explanation, /resolved with another/);
+  });
+
   it('finds no difference between two calls of record but in their callers', async () => {
     const { stdout } = await run({
       'app.js': `const { diff, mark, record } = require('looptrace');
@@ -195,6 +286,12 @@ describe('the timeline', { concurrency: 3 }, () => {
 });
 
 describe('the command', { concurrency: 3 }, () => {
+  it('does not take code that starts a child for a launcher', async () => {
+    const code = "console.log('own'); require('child_process').execSync('node -e 1')";
+    const { stderr } = await run({}, ['--detail', 'drains', '-e', code]);
+    assert.match(stderr, /> own/);
+  });
+
   const SOURCE = 'setTimeout(function later() { console.log(process.argv.at(-1)); })';
 
   it('runs code and standard input', async () => {

@@ -3,6 +3,7 @@
 
 const fs = require('node:fs');
 const path = require('node:path');
+const mapThrough = require('../../hooks/stack-maps');
 const callersOf = require('../../hooks/callers');
 const keepingRegExpStatics = require('../../hooks/regexp-statics');
 const { isPackageManager, shortPath } = require('../../report/words');
@@ -34,7 +35,7 @@ function entryOf({ process: { argv, execArgv }, threadId }) {
  * @param {string} root
  */
 module.exports = (internals, root) => {
-  internals.sourceMappers.push(require('./stack-maps'));
+  internals.sourceMappers.push((...position) => mapThrough(Error.prepareStackTrace, position));
   const locate = require('../../hooks/locations')(internals);
   const { fileURLToPath } = internals.modules.url;
   /** @type {Map<string, { owner: Owner, lines: Map<number, string> }>} */

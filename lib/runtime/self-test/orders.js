@@ -28,7 +28,7 @@ const ORDERS = [
   },
   {
     name: 'a shared resolver',
-    answer: /made by hand/,
+    answer: /has a resolver/,
     start: (a, b) =>
       new Promise((resolve) => {
         const timer = setTimeout(resolve, 60_000);

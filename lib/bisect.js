@@ -1,4 +1,5 @@
 'use strict';
+// The page bundles this too, so it uses nothing of Node's.
 
 /**
  * How many of the first `length` indexes pass a test that, once it fails, keeps failing.
