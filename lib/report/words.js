@@ -44,7 +44,7 @@ const NOUNS = {
   zlib: 'zlib completion',
   read: 'socket read',
   accept: 'new connection',
-  http: 'HTTP parser callback',
+  http: 'HTTP message',
   signal: 'signal',
   message: 'message',
   close: 'close callback',

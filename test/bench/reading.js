@@ -8,8 +8,8 @@ const { median, printTable, whole } = require('./tables');
 
 const MIB = 1024 * 1024;
 const SIZES = { small: 64 * 1024, 'default ring': 8 * MIB, 'ten times that': 80 * MIB };
-// Under what one round takes at each detail, so that the ring ends up full.
-const BYTES_PER_ROUND = { drains: 18, stacks: 70 };
+// About what one round takes. At `stacks` the ring must not wrap, or `follow` has no one job to tell.
+const BYTES_PER_ROUND = { drains: 18, stacks: 74 };
 
 // Rounds of mixed work that do not all fold into one another.
 function keepBusy(rounds) {
@@ -18,13 +18,14 @@ function keepBusy(rounds) {
     const step = async () => {
       if (round % 3 === 0) await round;
     };
-    (function next() {
+    function next() {
       if (round % 50 === 0) looptrace.mark(`round ${round}`);
       if (round === Math.floor(rounds / 2)) looptrace.mark('middle');
       if (++round > rounds) return resolve();
       for (let i = round % 4; i > 0; i--) process.nextTick(step);
       step().then(() => setImmediate(next));
-    })();
+    }
+    setImmediate(() => next());
   });
 }
 
