@@ -78,11 +78,12 @@ typedef struct {
 // V8 names an anonymous function after the words around it, so that the one in
 // `retry(() => {}, { times: 3 })` is "retry.times". Only a class's method and an export are sure.
 static bool is_guess(const char *name) {
-  static const char module[] = "module.", exports[] = "exports";
-  if (strncmp(name, module, strlen(module)) == 0) name += strlen(module);
+  bool is_of_class = *name >= 'A' && *name <= 'Z';
+  const char *in_module = after(name, "module.");
+  if (in_module != nullptr) name = in_module;
   const char *dot = strchr(name, '.');
   if (dot == nullptr) return false;
-  bool is_member = (*name >= 'A' && *name <= 'Z') || strncmp(name, exports, strlen(exports)) == 0;
+  bool is_member = is_of_class || after(name, "exports.") != nullptr;
   return !is_member || strchr(dot + 1, '.') != nullptr;
 }
 

@@ -223,6 +223,7 @@ static inline lt_commit lt_commit_unpack(uint64_t word) {
 }
 
 static inline lt_phase lt_phase_after(lt_phase phase) {
+  // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): the sum is at most CLOSE
   return phase >= LT_PHASE_CLOSE ? LT_PHASE_TIMERS : phase + 1;
 }
 
