@@ -93,7 +93,8 @@ static uint8_t *through_a_file(const uint8_t *file, size_t size) {
 // JavaScript uses these as indexes without a check.
 static void check_and_free(lt_rows *rows, const lt_trace *trace) {
   for (const lt_row *row = rows->items; row != nullptr && row < rows->items + rows->count; row++) {
-    assert(row->type < LT_TYPE_COUNT && row->kind < LT_KIND_COUNT);
+    // A fact has its relation in that cell, and readers skip one that they do not know.
+    assert(row->type < LT_TYPE_COUNT && (row->type == LT_TYPE_FACT || row->kind < LT_KIND_COUNT));
     assert(row->phase < LT_PHASE_COUNT && row->queue < LT_QUEUE_COUNT);
     assert(row->text + row->textLength <= (double)trace->size);
     lt_site site = lt_trace_site(trace, (uint16_t)row->fn);
