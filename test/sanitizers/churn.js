@@ -11,13 +11,14 @@ const { mark, start } = require('../..');
 
 const DETAILS = ['drains', 'tasks', 'stacks'];
 const AT_ONCE = 2;
+const KEEP = 2;
 const FOLDER = isMainThread ? process.argv[2] : 'workers';
 
 // The watchdog is as eager as it can be, so that it is often at work when the end comes.
 const optionsFor = (round) => ({
   detail: DETAILS[round % 3],
   dir: round % 5 < 2 ? FOLDER : undefined,
-  keep: 2,
+  keep: KEEP,
   bufferSize: '64KB',
   stall: 1,
 });
@@ -91,7 +92,8 @@ async function churn(what, count) {
   );
   assert.deepEqual(after.handles, before.handles);
   assert(after.heap - before.heap < 2 ** 20);
-  assert(fs.readdirSync(FOLDER).length <= 2 + AT_ONCE);
+  const rings = fs.readdirSync(FOLDER).filter((name) => name !== '.gitignore');
+  assert(rings.length <= KEEP + AT_ONCE, rings.join('\n'));
 }
 
 if (isMainThread) {
