@@ -48,8 +48,8 @@ private:
   }
 
   void Call() {
-    Napi::Env env = function_.Env();
-    Napi::HandleScope scope(env);
+    const Napi::Env env = function_.Env();
+    const Napi::HandleScope scope(env);
     times_--;
     if (is_bare_)
       function_.Call({});
@@ -79,7 +79,7 @@ private:
 
 // fromThread(times, fn)
 void FromThread(const Napi::CallbackInfo &info) {
-  int32_t times = info[0].ToNumber();
+  const int32_t times = info[0].ToNumber();
   auto function =
       Napi::ThreadSafeFunction::New(info.Env(), info[1].As<Napi::Function>(), "Foreign", 0, 1);
   std::thread([function, times] {
