@@ -98,9 +98,12 @@ const functionOf = ({ name, file, line }) => `${name || line} ${file}`;
  * @returns {Spot[]}
  */
 function spotsIn(turn, { start, end }) {
-  const samples = turn.samples
+  const within = turn.samples
     .filter(({ time }) => time >= start && time <= end)
     .map((sample) => ({ ...sample, from: Math.max(sample.from, start) }));
+  // A thread that waited for a processor also answers late with no frame, so a few prove nothing.
+  const framed = within.filter(({ frames }) => frames.length > 0);
+  const samples = timeOf(within) - timeOf(framed) > (end - start) / 2 ? within : framed;
   const total = timeOf(samples) || 1;
   return groupsOf(samples, ({ frames, note }) =>
     note === 'sampled-after' ? note : functionOf(frames[0]),
