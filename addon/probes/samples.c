@@ -126,7 +126,8 @@ static void take(lt_tracer *tracer, uint64_t turn, uint64_t delay) {
   // most of it went on native code.
   bool is_late = delay >= LATE_NS;
   uint64_t since = samples->noted_at > turn ? samples->noted_at : turn;
-  if (s.users[0] == 0 && !(is_late && 2 * delay > journal->now - since)) return;
+  bool was_native = is_late && 2 * (delay + samples->excused) > journal->now - since;
+  if (s.users[0] == 0 && !was_native) return;
   samples->noted_at = journal->now;
   lt_note note = s.users[0] == 0 ? LT_NOTE_SAMPLED_AFTER : discount_entry(&s, is_late);
   lt_journal_sample(journal, note, s.users[0], s.callee);
