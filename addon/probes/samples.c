@@ -16,7 +16,7 @@ enum {
   LONGEST_STEP_NS = 1000 * LT_MILLISECOND,
   STEPS_PER_AGE = 16,
   RETRY_NS = LT_MILLISECOND / 4,
-  MOST_RETRIES = 64,
+  MOST_RETRIES = 1024,
   NEARLY_SLOW_NS = 35 * LT_MILLISECOND,
   LATE_NS = 3 * LT_MILLISECOND,
   SUSPENDED_NS = 40 * LT_MILLISECOND,
@@ -90,13 +90,13 @@ static sample read_stack(lt_tracer *tracer, int limit) {
 
 // A function that is just being entered has taken no time yet, while those under it were there all
 // along. If the answer came late, what took the time was native code, which is not interrupted.
-static lt_note discount_entry(sample *s, bool is_late) {
+static lt_note discount_entry(sample *s, bool is_late, bool was_native) {
   if (!s->is_at_entry) return LT_NOTE_SAMPLED;
   if (s->depth <= 1) s->callee = 0;
   if (s->depth == 0 && s->users[1] != 0)
     memmove(s->users, s->users + 1, sizeof s->users - sizeof *s->users);
   else if (s->depth == 0)
-    return is_late ? LT_NOTE_SAMPLED_AFTER : LT_NOTE_SAMPLED;
+    return was_native ? LT_NOTE_SAMPLED_AFTER : LT_NOTE_SAMPLED;
   return is_late ? LT_NOTE_SAMPLED_LATE : LT_NOTE_SAMPLED;
 }
 
@@ -129,7 +129,7 @@ static void take(lt_tracer *tracer, uint64_t turn, uint64_t delay) {
   bool was_native = is_late && 2 * (delay + samples->excused) > journal->now - since;
   if (s.users[0] == 0 && !was_native) return;
   samples->noted_at = journal->now;
-  lt_note note = s.users[0] == 0 ? LT_NOTE_SAMPLED_AFTER : discount_entry(&s, is_late);
+  lt_note note = s.users[0] == 0 ? LT_NOTE_SAMPLED_AFTER : discount_entry(&s, is_late, was_native);
   lt_journal_sample(journal, note, s.users[0], s.callee);
   if (s.users[1] != 0) lt_journal_sample(journal, LT_NOTE_CALLED_FROM, s.users[1], s.users[2]);
   if (!s.has_user || s.is_in_bundle) return;
