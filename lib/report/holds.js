@@ -3,12 +3,12 @@
 
 const { Flag } = require('../runtime/native');
 const { locationOf } = require('../trace/events');
-const { TOP_LEVEL } = require('../trace/kinds');
 const { slowTurnsOf, spotsIn } = require('../trace/turns');
 const { describeSpots } = require('./samples');
 const {
   NOUNS,
   duration,
+  isModuleBody,
   lineOf,
   nameOf,
   number,
@@ -154,7 +154,7 @@ function blocking(hold, cwd) {
   const time = lengthOf(row);
   const isStartUp =
     row.kind === 'script' ||
-    row.fn?.name === TOP_LEVEL ||
+    isModuleBody(row) ||
     (row.phase === 'main' && row.fn?.origin !== 'user') ||
     row.fn?.file.startsWith('node:internal/modules/');
   const isLibrary = row.fn?.origin === 'dependency' || row.fn?.origin === 'node';

@@ -258,6 +258,7 @@ module.exports = {
   duration,
   explainAdoption,
   gistOf,
+  isModuleBody,
   isPackageManager,
   lineOf,
   mebibytes,

@@ -26,7 +26,6 @@ class Row {
     this.kind = KINDS[cells[at + Column.kind]];
     this.fn = image.site(cells[at + Column.fn]);
     this.site = image.site(cells[at + Column.site]);
-    /** Where the text lies in the bytes. */
     this.text = cells[at + Column.text] === 0 ? '' : image.textAt(cells, at);
     /** The async id of a timer, an immediate, a request or a handle. */
     this.ticket = cells[at + Column.ticket];
