@@ -111,9 +111,9 @@ static napi_value overview(napi_env env, napi_callback_info info) {
   void *slots;
   napi_value buffer, array;
   LT_CHECK(env, napi_create_arraybuffer(env, size, &slots, &buffer));
-  lt_overview(slots, trace);
   uint64_t start, end;
-  lt_overview_extent(trace, &start, &end);
+  lt_trace_shown_extent(trace, &start, &end);
+  lt_overview(slots, trace, start, end);
   LT_CHECK(env, napi_create_typedarray(env, napi_float64_array, size / sizeof(double), buffer, 0,
                                        &array));
   static const char *const keys[] = {"loads", "start", "end"};

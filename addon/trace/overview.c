@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "decode.h"
-#include "rows.h"
 
 typedef struct {
   lt_sink sink;
@@ -50,34 +49,15 @@ static void on_point(lt_sink *sink, lt_event *event) {
   on_close(sink, event);
 }
 
-typedef struct {
-  lt_sink sink;
-  uint64_t start, end;
-} cover;
-
-static void widen(lt_sink *sink, lt_event *span) {
-  cover *c = (cover *)sink;
-  // The phases and drains around a job's steps are mostly not the job's.
-  if (!lt_event_runs_code(span)) return;
-  if (span->start < c->start) c->start = span->start;
-  if (span->end > c->end) c->end = span->end;
-}
-
-void lt_overview_extent(const lt_trace *trace, uint64_t *start, uint64_t *end) {
-  lt_trace_extent(trace, start, end);
-  if (trace->followed == 0) return;
-  cover c = {{.close = widen}, UINT64_MAX, 0};
-  lt_decode(trace, &c.sink);
-  if (c.end < *end) *end = c.end > *start ? c.end : *start;
-  if (c.start > *start) *start = c.start < *end ? c.start : *end;
-}
-
-void lt_overview(lt_load slots[LT_OVERVIEW_SLOTS], const lt_trace *trace) {
+void lt_overview(lt_load slots[LT_OVERVIEW_SLOTS], const lt_trace *trace, uint64_t start,
+                 uint64_t end) {
   memset(slots, 0, LT_OVERVIEW_SLOTS * sizeof *slots);
-  surveyor s = {.sink = {.open = on_open, .close = on_close, .point = on_point}, .slots = slots};
-  lt_overview_extent(trace, &s.start, &s.end);
-  if (s.end == s.start) return;
-  s.now = s.start;
-  s.slots_per_nanosecond = LT_OVERVIEW_SLOTS / (double)(s.end - s.start);
+  if (end == start) return;
+  surveyor s = {.sink = {.open = on_open, .close = on_close, .point = on_point},
+                .slots = slots,
+                .start = start,
+                .end = end,
+                .now = start,
+                .slots_per_nanosecond = LT_OVERVIEW_SLOTS / (double)(end - start)};
   lt_decode(trace, &s.sink);
 }

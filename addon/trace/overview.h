@@ -12,10 +12,8 @@ typedef struct {
   double callback, ticks, microtasks, gc;
 } lt_load;
 
-// As `lt_trace_extent`, but for one job, only the time that its steps cover.
-void lt_overview_extent(const lt_trace *trace, uint64_t *start, uint64_t *end);
-
-// The slots divide what `lt_overview_extent` gives.
-void lt_overview(lt_load slots[LT_OVERVIEW_SLOTS], const lt_trace *trace);
+// The slots divide the time from `start` to `end`.
+void lt_overview(lt_load slots[LT_OVERVIEW_SLOTS], const lt_trace *trace, uint64_t start,
+                 uint64_t end);
 
 #endif

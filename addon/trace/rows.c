@@ -159,8 +159,12 @@ static void extend(lt_sink *sink, lt_event *event) {
   if (event->end > e->end) e->end = event->end;
 }
 
-static extent extent_of(const lt_trace *trace) {
-  extent e = {{.close = extend}, UINT64_MAX, 0};
+static void extend_by_step(lt_sink *sink, lt_event *event) {
+  if (lt_event_runs_code(event)) extend(sink, event);
+}
+
+static extent extent_of(const lt_trace *trace, typeof(extend) *widen) {
+  extent e = {{.close = widen}, UINT64_MAX, 0};
   lt_decode(trace, &e.sink);
   return e;
 }
@@ -172,15 +176,24 @@ void lt_trace_extent(const lt_trace *trace, uint64_t *start, uint64_t *end) {
   uint64_t first = trace->chunks[0]->time >> LT_TIME_SHIFT << LT_TIME_SHIFT;
   extent e;
   if (window->first_iteration > 0 || window->last_iteration < UINT64_MAX) {
-    e = extent_of(trace);
+    e = extent_of(trace, extend);
     if (e.end != 0 && e.start > first) first = e.start;
   } else {
     lt_trace last_chunk = *trace;
     last_chunk.window = (lt_window){0, UINT64_MAX, 0, UINT64_MAX};
     last_chunk.first_chunk = trace->chunk_count - 1;
-    e = extent_of(&last_chunk);
+    e = extent_of(&last_chunk, extend);
   }
   *start = first > window->from ? first : window->from;
   *end = e.end < window->to ? e.end : window->to;
   if (*end < *start) *end = *start;
+}
+
+void lt_trace_shown_extent(const lt_trace *trace, uint64_t *start, uint64_t *end) {
+  lt_trace_extent(trace, start, end);
+  if (trace->followed == 0) return;
+  // The phases and drains around a job's steps are mostly not the job's.
+  extent steps = extent_of(trace, extend_by_step);
+  if (steps.end < *end) *end = steps.end > *start ? steps.end : *start;
+  if (steps.start > *start) *start = steps.start < *end ? steps.start : *end;
 }

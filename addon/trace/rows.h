@@ -51,4 +51,7 @@ void lt_rows_of_last_mark(lt_rows *rows, const lt_trace *trace, const char *labe
 // When the trace's window begins and ends, in nanoseconds.
 void lt_trace_extent(const lt_trace *trace, uint64_t *start, uint64_t *end);
 
+// The same, but for one job, only the time that its steps cover.
+void lt_trace_shown_extent(const lt_trace *trace, uint64_t *start, uint64_t *end);
+
 #endif

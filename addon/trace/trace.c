@@ -36,6 +36,13 @@ static const lt_chunk *chunk_in(const lt_trace *trace, size_t slot) {
   return (const lt_chunk *)(trace->bytes + LT_HEADER_SIZE + slot * trace->header->chunk_size);
 }
 
+// Readers hold counts in doubles, which must stay exact. No real recording comes near the limit.
+static bool has_sound_counts(const lt_chunk *chunk) {
+  uint64_t bits = chunk->events_before | chunk->events_after | chunk->iteration | chunk->last_id |
+                  chunk->last_callback_id | chunk->gap.ticks | chunk->gap.microtasks;
+  return bits < UINT64_C(1) << 52;
+}
+
 static chunk_state state_of(const lt_trace *trace, size_t slot, bool is_expected) {
   const lt_header *header = trace->header;
   const lt_chunk *chunk = chunk_in(trace, slot);
@@ -46,7 +53,7 @@ static chunk_state state_of(const lt_trace *trace, size_t slot, bool is_expected
   if (sequence == 0) return is_expected ? CHUNK_DAMAGED : CHUNK_UNUSED;
 
   size_t size = sizeof *chunk + lt_commit_unpack(LT_LOAD(chunk->commit)).used;
-  if (size > header->chunk_size) return CHUNK_DAMAGED;
+  if (size > header->chunk_size || !has_sound_counts(chunk)) return CHUNK_DAMAGED;
   if (size > room) return CHUNK_CUT;
   uint64_t checksum = LT_LOAD(chunk->checksum);
   if (checksum != 0) return checksum == lt_chunk_checksum(chunk) ? CHUNK_SEALED : CHUNK_DAMAGED;

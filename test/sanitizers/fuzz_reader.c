@@ -95,6 +95,7 @@ static void check_and_free(lt_rows *rows, const lt_trace *trace) {
   for (const lt_row *row = rows->items; row != nullptr && row < rows->items + rows->count; row++) {
     // A fact has its relation in that cell, and readers skip one that they do not know.
     assert(row->type < LT_TYPE_COUNT && (row->type == LT_TYPE_FACT || row->kind < LT_KIND_COUNT));
+    assert(row->id < 0x1p53);
     assert(row->phase < LT_PHASE_COUNT && row->queue < LT_QUEUE_COUNT);
     assert(row->text + row->textLength <= (double)trace->size);
     lt_site site = lt_trace_site(trace, (uint16_t)row->fn);
@@ -155,7 +156,7 @@ enum {
 static void run_query(const lt_trace *trace, const lt_trace *whole, const plan *p) {
   lt_rows rows[2] = {{}, {}};
   uint64_t extent[2];
-  lt_trace_extent(trace, &extent[0], &extent[1]);
+  lt_trace_shown_extent(trace, &extent[0], &extent[1]);
 
   switch (p->query % QUERY_COUNT) {
   case ROWS:
@@ -190,7 +191,7 @@ static void run_query(const lt_trace *trace, const lt_trace *whole, const plan *
   case SUMMARY: {
     static lt_load slots[LT_OVERVIEW_SLOTS];
     lt_summary summary = {};
-    lt_overview(slots, trace);
+    lt_overview(slots, trace, extent[0], extent[1]);
     lt_summarize(&summary, trace);
     rows[0] = summary.longest_callbacks;
     rows[1] = summary.longest_drains;

@@ -77,6 +77,15 @@ for (const [name, original] of Object.entries({ ended, killed })) {
   });
 }
 
+test('the open chunk, which has no checksum, is skipped if a count in it is out of range', () => {
+  const open = HEADER + CHUNK * Number(killed.bytes.readBigUInt64LE(48));
+  for (const field of [24, 32, 48, 56, 64, 80, 88]) {
+    const trace = edited(killed, (bytes) => bytes.fill(0xff, open + field + 2, open + field + 8));
+    assert.equal(trace.damage, 'skipped 1 chunk with damaged bytes', `at ${field}`);
+    assertLosesAtMost(1, trace, killed);
+  }
+});
+
 test('a cut or damaged board loses no event, and is reported', () => {
   const random = seeded(5);
   const flips = Array.from({ length: 60 }, () =>
