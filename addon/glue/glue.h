@@ -27,7 +27,8 @@ enum {
   LT_SITE_BITS = 16,
   LT_SITE_IS_TOP = 1 << 24,
   LT_SITE_IS_ADOPTION = 1 << 25,
-  LT_SITE_BEGINS_ADOPTION = 1 << 26
+  LT_SITE_BEGINS_ADOPTION = 1 << 26,
+  LT_SITE_REJECTS = 1 << 27
 };
 
 // These throw and return nullptr.

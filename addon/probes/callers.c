@@ -173,6 +173,7 @@ static void read_builtins(const lt_names *names, const sample *s, lt_caller *cal
       caller->promise = LT_PROMISE_CONSTRUCTED;
     if (address == names->builtins[LT_BUILTIN_DEFERS]) caller->promise = LT_PROMISE_DEFERRED;
     if (address == names->builtins[LT_BUILTIN_ITERATES]) caller->promise = LT_PROMISE_YIELDED;
+    caller->is_rejecting |= address == names->builtins[LT_BUILTIN_REJECTS];
   }
 }
 

@@ -3,7 +3,7 @@
 // which at `drains` detail is everything, is counted by its type.
 #include <string.h>
 
-#include "list_link.h"
+#include "../runtime/uv_layout.h"
 #include "probes.h"
 
 // A walk is paid for in nanoseconds for each handle, and so takes a small share of the time. A loop

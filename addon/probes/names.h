@@ -37,6 +37,7 @@ typedef struct {
   bool is_top;        // no frame lies between the site and the addon
   bool is_cut;        // the user's line may lie deeper than was read
   bool is_iterator;   // the `next` of an iterator of Node's or a dependency's is running
+  bool is_rejecting;  // `Promise.reject` is making the promise
   bool is_dispatched; // it is a listener, or a write's callback
 } lt_caller;
 
@@ -58,6 +59,7 @@ typedef enum {
   LT_BUILTIN_CONSTRUCTS_SUBCLASS,
   LT_BUILTIN_DEFERS,   // Promise.withResolvers
   LT_BUILTIN_ITERATES, // `next` of an async generator
+  LT_BUILTIN_REJECTS,  // Promise.reject
   LT_BUILTIN_COUNT,
 } lt_builtin;
 

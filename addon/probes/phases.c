@@ -1,6 +1,6 @@
 // libuv has no hook for its phases, so each pass is bracketed by unreferenced handles of its own
 // kind. The lists that hold them are in libuv's public structs; only our own handles are moved.
-#include "list_link.h"
+#include "../runtime/uv_layout.h"
 #include "probes.h"
 
 enum { COASTING_MARGIN_NS = LT_MILLISECOND / 5 };

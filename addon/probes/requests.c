@@ -1,9 +1,8 @@
 // Requests of the thread pool's: whether one is under way, and how many threads there are for it.
 #include <stdlib.h>
 
+#include "../runtime/uv_layout.h"
 #include "probes.h"
-
-enum { DEFAULT_POOL_SIZE = 4, LARGEST_POOL_SIZE = 1024 };
 
 // libuv reads the variable once, when it is first given work.
 static uint32_t pool_size(const lt_tracer *tracer, bool has_work) {
@@ -11,9 +10,7 @@ static uint32_t pool_size(const lt_tracer *tracer, bool has_work) {
   static _Atomic bool is_fixed;
   // The main thread may be changing the environment, so a worker reads it no more often than libuv.
   if (is_fixed || (size != 0 && tracer->thread_id != 0 && !has_work)) return size;
-  const char *text = getenv("UV_THREADPOOL_SIZE"); // NOLINT(concurrency-mt-unsafe): see above
-  uint32_t asked = text ? (uint32_t)strtol(text, nullptr, 10) : DEFAULT_POOL_SIZE;
-  size = asked == 0 ? 1 : asked > LARGEST_POOL_SIZE ? LARGEST_POOL_SIZE : asked;
+  size = lt_pool_size_of(getenv("UV_THREADPOOL_SIZE")); // NOLINT(concurrency-mt-unsafe): see above
   if (has_work) is_fixed = true;
   return size;
 }

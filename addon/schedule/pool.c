@@ -6,9 +6,10 @@
 #include <string.h>
 #include <sys/eventfd.h>
 
+#include "../runtime/uv_layout.h"
 #include "pool_queue.h"
 
-enum { DEFAULT_SLOTS = 4, MAX_SLOTS = 1024, STACK_SIZE = 8 << 20 };
+enum { STACK_SIZE = 8 << 20 };
 // From the end of the work to the loop's hearing of it.
 static const lt_ns REPORT_COST = 20 * LT_US;
 // Work takes no time on the virtual clock if it is done within this many quarters of a grain.
@@ -56,8 +57,7 @@ static unsigned slot_count() {
   if (count != 0) return count;
   char text[16];
   bool is_set = uv_os_getenv("UV_THREADPOOL_SIZE", text, &(size_t){sizeof text}) == 0;
-  unsigned asked = is_set ? (unsigned)strtol(text, nullptr, 10) : DEFAULT_SLOTS;
-  count = asked > MAX_SLOTS ? MAX_SLOTS : asked + (asked == 0);
+  count = lt_pool_size_of(is_set ? text : nullptr);
   return count;
 }
 

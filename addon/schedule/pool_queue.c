@@ -6,25 +6,23 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-typedef struct queue_link {
-  struct queue_link *next, *previous;
-} queue_link;
+#include "../runtime/uv_layout.h"
 
 // A queue also holds libuv's static messages, which lie beside its head.
 enum { STATICS_REACH = 4096 };
 
 static pthread_mutex_t *_Atomic pool_mutex;
-static queue_link *ordinary_queue, *slow_queue;
+static list_link *ordinary_queue, *slow_queue;
 static void (*file_done)(struct uv__work *, int);
 
 static struct {
-  queue_link *_Atomic link;
-  queue_link **queue;
+  list_link *_Atomic link;
+  list_link **queue;
   pthread_t thread;
 } probe;
 
-static struct uv__work *take_last(queue_link *queue, const uv_loop_t *loop) {
-  queue_link *last = queue->previous;
+static struct uv__work *take_last(list_link *queue, const uv_loop_t *loop) {
+  list_link *last = queue->previous;
   if (labs((char *)last - (char *)queue) < STATICS_REACH) return nullptr;
   struct uv__work *work = LT_CONTAINER(last, struct uv__work, wq);
   if (work->loop != loop) return nullptr;
@@ -36,7 +34,7 @@ static struct uv__work *take_last(queue_link *queue, const uv_loop_t *loop) {
 }
 
 static int on_unlock(pthread_mutex_t *mutex) {
-  queue_link *probed = probe.link;
+  list_link *probed = probe.link;
   if (probed != nullptr && pthread_equal(pthread_self(), probe.thread) && probed->next != nullptr) {
     *probe.queue = probed->next;
     probe.link = nullptr;
@@ -55,10 +53,10 @@ static int on_unlock(pthread_mutex_t *mutex) {
   return result;
 }
 
-static void expect(struct uv__work *work, queue_link **queue) {
+static void expect(struct uv__work *work, list_link **queue) {
   probe.thread = pthread_self();
   probe.queue = queue;
-  probe.link = (queue_link *)&work->wq;
+  probe.link = (list_link *)&work->wq;
 }
 
 static void on_name(uv_getnameinfo_t *, int, const char *, const char *) {}

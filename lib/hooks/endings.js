@@ -1,6 +1,7 @@
 'use strict';
 // The two ways in which JavaScript ends a thread before its loop has run out of work.
 
+const { existsSync } = require('node:fs');
 const { isProxy } = require('node:util').types;
 const { native } = require('../runtime/native');
 const { allOf, beforeMethods, lookingLike, replaceFunction } = require('./patch');
@@ -28,8 +29,25 @@ const firstLineOf = (text) => text.slice(0, LONGEST_LINE).split('\n')[0];
  * No regular expression, since an `exit` listener may be about to read `RegExp.$1`.
  * @param {string} line
  */
+const placeIn = (line) =>
+  line.endsWith(')')
+    ? line.slice(line.indexOf('(') + 1, -1)
+    : line.trim().replace('at async ', '').replace('at ', '');
+
+/** @param {string} line */
+function isInLocalFile(line) {
+  const file = placeIn(line).split(':').slice(0, -2).join(':');
+  try {
+    return existsSync(file.startsWith('file:') ? new URL(file) : file);
+  } catch {
+    // It is no URL, or Node's permission model is on.
+    return false;
+  }
+}
+
+/** @param {string} line */
 function isFrame(line) {
-  const place = line.endsWith(')') ? line.slice(line.lastIndexOf('(') + 1, -1) : line;
+  const place = placeIn(line);
   const isPosition =
     place.split(':').length > 2 &&
     place
@@ -67,24 +85,30 @@ function domText(error, key) {
   }
 }
 
+/** @param {string[]} lines */
+function runsOfFrames(lines) {
+  /** @type {string[][]} */
+  const runs = [[]];
+  for (const line of lines) {
+    if (isFrame(line)) runs[runs.length - 1].push(line.trim());
+    else runs.push([]);
+  }
+  return runs;
+}
+
 /**
- * A message may quote another stack, and may have changed since this one was written. So they are
- * the first run of frames after it, or else the last run.
+ * The frames follow the message, which may quote another stack. If the message has changed since
+ * the stack was written, nothing tells where it ended, so only places in local files are believed.
  * @param {string} stack
  * @param {string} message
  */
 function framesOf(stack, message) {
-  const at = message === '' ? -1 : stack.indexOf(`: ${message}`);
-  /** @type {string[][]} */
-  const runs = [[]];
-  for (const line of stack
-    .slice(at === -1 ? 0 : at + message.length + 2)
-    .split('\n')
-    .slice(1)) {
-    if (isFrame(line)) runs[runs.length - 1].push(line.trim());
-    else runs.push([]);
-  }
-  return runs.filter((run) => run.length > 0).at(at === -1 ? -1 : 0) ?? [];
+  const at = message === '' ? -1 : stack.indexOf(`: ${message}\n`);
+  const lines = stack.slice(at === -1 ? 0 : at + message.length + 2).split('\n');
+  const runs = runsOfFrames(lines.slice(1));
+  const isSure = (at !== -1 || !lines[0].includes(': ')) && runs[0].length > 0;
+  if (isSure) return runs[0];
+  return runs.findLast((run) => run.length > 0)?.filter(isInLocalFile) ?? [];
 }
 
 /**

@@ -1,6 +1,6 @@
 'use strict';
 // Shows the addon one promise job of each sort, in the order of addon/runtime/v8_heap.h, and then the
-// builtins that make a promise by hand, in that of addon/probes/names.h.
+// builtins that make promises, in that of addon/probes/names.h.
 
 const { native } = require('../runtime/native');
 
@@ -38,7 +38,12 @@ const SAMPLES = `
   Promise.withResolvers();
   expect(4);
   (async function* () {})().next();
-  setPromiseHooks();
+  setPromiseHooks((rejected) => {
+    learnBuiltin(5);
+    setPromiseHooks();
+    rejected.catch(handler);
+  });
+  Promise.reject();
   hasLearnt;
 `;
 

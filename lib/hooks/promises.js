@@ -240,9 +240,8 @@ module.exports = (internals) => {
    */
   function locateRejection(history, reason) {
     if (history.settledAt !== 0) return;
-    // As by `Promise.reject`.
     if (history.settler === history.creator) history.settledAt = history.site & SITE;
-    if (!Error.isError(reason)) return;
+    if (history.site & Code.SITE_REJECTS || !Error.isError(reason)) return;
     const at = internals.bindings.errors.getErrorSourcePositions(reason);
     history.errorAt = at
       ? native.usersSite('', at.scriptResourceName, at.lineNumber, at.startColumn + 1)

@@ -118,7 +118,7 @@ function fromNote(note, image) {
       kind,
       location: locationOf(note.site) ?? (earlier && userLocation(earlier)),
       // Promises that have nothing else in common may share an error.
-      key: promise + here,
+      key: JSON.stringify([note.site, earlier?.fn, earlier?.site, note.fn]),
       message:
         kind === 'late-rejection'
           ? `${promise} was reported as unhandled; its handler${here} was added ${when}`

@@ -113,10 +113,11 @@ describe('the timeline', { concurrency: 3 }, () => {
         const byHand = new Promise((_, reject) => setTimeout(() =>
           reject(error)));
         const atOnce = Promise.reject('line 7');
-        setTimeout(() => { for (const each of [thrown, byHand, atOnce]) each.catch(() => {}); }, 30);`,
+        const withError = Promise.reject(error);
+        setTimeout(() => { for (const each of [thrown, byHand, atOnce, withError]) each.catch(() => {}); }, 30);`,
     });
     const late = trace.findings().filter(({ kind }) => kind === 'late-rejection');
-    assert.deepEqual(late.map(({ location }) => location.line).sort(), [3, 6, 7]);
+    assert.deepEqual(late.map(({ location }) => location.line).sort(), [3, 6, 7, 8]);
   });
 
   it('uses its limit, and keeps marks before anything else', async () => {
@@ -213,6 +214,18 @@ describe('the timeline', { concurrency: 3 }, () => {
       'late-rejection 2',
       'unhandled-rejection 3',
     ]);
+  });
+
+  it('tells the rejections of one line once, whatever the delays of its timers', async () => {
+    const { trace } = await run({
+      'app.js': `process.on('unhandledRejection', () => {});
+        for (let delay = 1; delay <= 9; delay++) setTimeout(() => Promise.reject(new Error()), delay);`,
+    });
+    const found = trace.findings().filter(({ kind }) => kind === 'unhandled-rejection');
+    assert.deepEqual(
+      found.map(({ occurrences }) => occurrences),
+      [9],
+    );
   });
 
   it('tells apart two rejections that share an error', async () => {

@@ -112,6 +112,9 @@ describe('the ending', { concurrency: 3 }, () => {
   for (const thrown of [
     "new DOMException('bad\\n    at SECRET')",
     "((e) => Object.assign(e, { message: 'now ' + e.stack.length }))(new Error('a\\n    at SECRET (/x.js:1:2)\\nb'))",
+    "((e) => Object.assign(e, { message: 'now ' + e.stack.length }))(new Error('a\\n    at SECRET (/x.js:1:2)'))",
+    "((e) => Object.assign(e, { message: e.stack.slice(0, 0) }))(new Error('a\\n    at https://host/?SECRET:1:2'))",
+    "((e) => Object.assign(e, { message: e.stack[7] }))(new Error('a b\\n    at SECRET 12:30:45'))",
     "Object.assign(new Error('SECRET'), { cause: 'SECRET', code: 'E_MINE' })",
   ]) {
     it(`keeps the message of ${thrown} out of a file without console lines`, () => {
