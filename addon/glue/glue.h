@@ -28,7 +28,8 @@ enum {
   LT_SITE_IS_TOP = 1 << 24,
   LT_SITE_IS_ADOPTION = 1 << 25,
   LT_SITE_BEGINS_ADOPTION = 1 << 26,
-  LT_SITE_REJECTS = 1 << 27
+  LT_SITE_REJECTS = 1 << 27, // `Promise.reject` made it
+  LT_SITE_ENTERS = 1 << 28,  // it is the promise of an async function
 };
 
 // These throw and return nullptr.

@@ -69,7 +69,8 @@ HOOK(make_promise) {
                       lt_scopes_make_promise(tracer, caller, &act));
   lt_journal_set_slot(&tracer->journal, LT_SLOT_FIRST,
                       caller.site | top_flag(tracer, &caller) |
-                          (caller.is_rejecting ? LT_SITE_REJECTS : 0));
+                          (caller.is_rejecting ? LT_SITE_REJECTS : 0) |
+                          (caller.is_entering ? LT_SITE_ENTERS : 0));
   lt_journal_set_slot(&tracer->journal, LT_SLOT_ASKED_AT, lt_scopes_asked_at(tracer, &caller));
   lt_journal_set_slot(&tracer->journal, LT_SLOT_PATH, lt_path_of(&caller));
   put_act(tracer, act);

@@ -214,6 +214,7 @@ LT_RARELY static lt_caller find_caller(lt_tracer *tracer, const sample *s) {
   caller.fs_call = read_fs_call(&f);
   f.index = 0;
   napi_value best = search(&f, &caller.is_top);
+  caller.is_entering = best != nullptr && caller.is_top && lt_frame_is_at_entry(tracer, best);
   caller.site = site_of(&f, best, caller.is_top);
   caller.is_cut = f.count == LT_SEARCHED_FRAMES &&
                   lt_sites_origin(&tracer->journal.sites, caller.site) != LT_ORIGIN_USER;

@@ -185,8 +185,7 @@ void lt_calls_uncaught(lt_tracer *tracer) {
   if (tracer->ticks.is_draining)
     lt_ticks_abort(tracer);
   else
-    lt_journal_threw(journal, false,
-                     !*tracer->node.has_tick && tracer->microtasks.queue->size == 0);
+    lt_journal_threw(journal, false, !*tracer->node.has_tick && !lt_microtasks_are_waiting(tracer));
   lt_calls_end_callback(tracer);
   lt_calls_begin_callback(tracer, LT_KIND_UNCAUGHT);
 }

@@ -12,7 +12,8 @@ static_assert(sizeof((lt_ending *)nullptr)->site >=
 static void post(lt_tracer *tracer, lt_how how) {
   lt_ending *ending = &tracer->journal.tally.ending;
   ending->how = (uint8_t)how;
-  ending->has_code = true;
+  // Node picks a code of its own if the error's listener threw.
+  ending->has_code = how != LT_ENDING_LISTENER_ERROR;
   ending->code = *tracer->node.has_exit_code ? *tracer->node.exit_code : 0;
   lt_tally_post_ending(&tracer->journal.tally);
 }
@@ -21,13 +22,13 @@ static bool has_ended(const lt_tracer *tracer) {
   return tracer->journal.tally.ending.how != LT_ENDING_NONE;
 }
 
-static void describe_error(lt_tracer *tracer, bool is_fatal) {
+// `purpose` names a function of the links, which gives the error's text and its message.
+static void describe_error(lt_tracer *tracer, const char *purpose) {
   napi_env env = tracer->env;
-  napi_value text, message, arguments[2] = {tracer->uncaught};
+  napi_value text, message;
   lt_ending *ending = &tracer->journal.tally.ending;
-  if (tracer->uncaught == nullptr || napi_get_boolean(env, is_fatal, &arguments[1]) != napi_ok)
-    return;
-  napi_value result = lt_tracer_call_link(tracer, "describeError", 2, arguments);
+  napi_value result =
+      lt_tracer_call_link(tracer, purpose, tracer->uncaught != nullptr, &tracer->uncaught);
   if (result == nullptr || napi_get_element(env, result, 0, &text) != napi_ok ||
       napi_get_element(env, result, 1, &message) != napi_ok)
     return;
@@ -36,7 +37,8 @@ static void describe_error(lt_tracer *tracer, bool is_fatal) {
 }
 
 void lt_ending_foresee(lt_tracer *tracer) {
-  if (!has_ended(tracer) && !lt_headroom_is_low(tracer, LT_FRAME())) describe_error(tracer, false);
+  if (!has_ended(tracer) && !lt_headroom_is_low(tracer, LT_FRAME()))
+    describe_error(tracer, "noteError");
 }
 
 void lt_ending_forget_error(lt_tracer *tracer) {
@@ -57,7 +59,11 @@ void lt_ending_exit(lt_tracer *tracer) {
     lt_put_site_fields(tracer->journal.tally.ending.site, tracer->journal.sites.by_id[site]);
   // In a worker, it is by `process.exit` that Node ends the thread for an error.
   bool is_fatal = tracer->uncaught != nullptr && site == 0;
-  describe_error(tracer, is_fatal);
+  bool has_failed = *tracer->node.has_exit_code && *tracer->node.exit_code != 0;
+  if (is_fatal)
+    describe_error(tracer, "describeFatalError");
+  else if (has_failed || tracer->uncaught != nullptr)
+    describe_error(tracer, "describeRecentError");
   post(tracer, is_fatal ? LT_ENDING_ERROR : LT_ENDING_EXIT);
 }
 
@@ -65,13 +71,10 @@ void lt_ending_exit(lt_tracer *tracer) {
 void lt_ending_fail(lt_tracer *tracer) {
   if (has_ended(tracer) && tracer->journal.tally.ending.how != LT_ENDING_FINISHED) return;
   if (!has_ended(tracer)) lt_census_take(tracer, 0);
-  describe_error(tracer, true);
-  post(tracer, LT_ENDING_ERROR);
+  if (tracer->uncaught != nullptr) describe_error(tracer, "describeFatalError");
+  post(tracer, tracer->uncaught != nullptr ? LT_ENDING_ERROR : LT_ENDING_LISTENER_ERROR);
 }
 
 void lt_ending_conclude(lt_tracer *tracer) {
-  lt_ending *ending = &tracer->journal.tally.ending;
-  if (has_ended(tracer)) post(tracer, (lt_how)ending->how);
-  // Node picks a code of its own if the error's listener threw.
-  if (ending->how == LT_ENDING_ERROR && ending->code == 0) ending->has_code = false;
+  if (has_ended(tracer)) post(tracer, (lt_how)tracer->journal.tally.ending.how);
 }

@@ -21,4 +21,8 @@ void lt_frames_open(lt_frames *f, lt_tracer *tracer, int limit);
 bool lt_frames_next(lt_frames *f);
 void lt_frames_close(lt_frames *f);
 
+// In characters, of its whole script.
+size_t lt_frame_source_length(const lt_tracer *tracer, napi_value frame);
+bool lt_frame_is_at_entry(const lt_tracer *tracer, napi_value frame);
+
 #endif

@@ -116,12 +116,27 @@ LT_HOT static void perform_checkpoint(v8_queue *queue, v8_isolate *isolate) {
   if (!has_more) lt_calls_after_drains(tracer);
 }
 
+// From Node 26.10 at the latest, a timer or an immediate that throws leaves a job of Node's behind.
+static bool is_clean_up(const lt_tracer *tracer, napi_value function) {
+  char file[sizeof "node:internal/timers/"];
+  if (!tracer->calls.is_batch || LT_LOAD(tracer->microtasks.is_draining)) return false;
+  lt_names_text(tracer->env, lt_v8_script_of(function), file, sizeof file);
+  return strcmp(file, "node:internal/timers") == 0;
+}
+
+bool lt_microtasks_are_waiting(const lt_tracer *tracer) {
+  const lt_microtasks *microtasks = &tracer->microtasks;
+  return microtasks->queue->size > 0 && microtasks->clean_up != lt_jobs_last_position(microtasks);
+}
+
 static void enqueue_function(v8_queue *queue, v8_isolate *isolate, napi_value function) {
   lt_tracer *tracer = lt_this_tracer;
+  bool is_lone_clean_up = tracer != nullptr && queue->size == 0 && is_clean_up(tracer, function);
   if (tracer != nullptr && lt_tracer_follows_tasks(tracer))
     lt_jobs_enqueue(tracer, table.original, function);
   else
     table.original->enqueue_function(queue, isolate, function);
+  if (is_lone_clean_up) tracer->microtasks.clean_up = lt_jobs_last_position(&tracer->microtasks);
 }
 
 bool lt_microtasks_run_unseen(const lt_tracer *tracer) {

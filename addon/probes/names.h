@@ -38,6 +38,7 @@ typedef struct {
   bool is_cut;        // the user's line may lie deeper than was read
   bool is_iterator;   // the `next` of an iterator of Node's or a dependency's is running
   bool is_rejecting;  // `Promise.reject` is making the promise
+  bool is_entering;   // the site is a function's start, where an async one makes its promise
   bool is_dispatched; // it is a listener, or a write's callback
 } lt_caller;
 

@@ -73,6 +73,8 @@ void lt_microtasks_connect(lt_tracer *tracer, double *markers);
 void lt_microtasks_start(lt_tracer *tracer);
 void lt_microtasks_stop(lt_tracer *tracer);
 uint64_t lt_microtasks_run(const lt_tracer *tracer);
+// Whether any job is queued, other than Node's clean-up after a throw.
+bool lt_microtasks_are_waiting(const lt_tracer *tracer);
 // Whether the running code is a microtask of a drain that no probe sees.
 bool lt_microtasks_run_unseen(const lt_tracer *tracer);
 // The running job is one of looptrace's own, which drains do not count.

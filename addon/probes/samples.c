@@ -19,11 +19,11 @@ enum {
   MOST_RETRIES = 1024,
   NEARLY_SLOW_NS = 35 * LT_MILLISECOND,
   LATE_NS = 3 * LT_MILLISECOND,
+  BUSY_NS = LT_MILLISECOND / 20,
   SUSPENDED_NS = 40 * LT_MILLISECOND,
   EARLY_NS = 1000 * LT_MILLISECOND,
   DEEPEST_FRAME = 256,
   USER_FRAMES = 4,
-  LONGEST_PARAMETER = 32,
   LARGEST_MAPPED = 256 * 1024, // characters; reading a bundle's map would itself hold the loop
 };
 
@@ -40,26 +40,6 @@ static uint16_t site_of(lt_tracer *tracer, napi_value frame) {
                                   v8.frame_location(frame));
 }
 
-static size_t length_of(const lt_tracer *tracer, napi_value source) {
-  size_t length = 0;
-  napi_get_value_string_utf16(tracer->env, source, nullptr, 0, &length);
-  return length;
-}
-
-// V8 takes an interrupt at a loop, in a builtin, or on entering a function, whose position is then
-// that of its parameters.
-static bool is_at_entry(const lt_tracer *tracer, napi_value frame) {
-  napi_value source = v8.frame_source(frame);
-  size_t position = (size_t)v8.frame_position(frame), length = length_of(tracer, source);
-  if (position >= length) return false;
-  char text[LONGEST_PARAMETER + 1] = "";
-  size_t count = length - position < LONGEST_PARAMETER ? length - position : LONGEST_PARAMETER;
-  v8.read_latin1(source, tracer->isolate, (uint32_t)position, (uint32_t)count, text, 0);
-  bool is_async = strncmp(text, "async", strlen("async")) == 0;
-  const char *arrow = strstr(text, "=>");
-  return text[0] == '(' || is_async || (arrow != nullptr && arrow < text + strcspn(text, "({;"));
-}
-
 static sample read_stack(lt_tracer *tracer, int limit) {
   sample s = {};
   lt_frames f;
@@ -73,7 +53,7 @@ static sample read_stack(lt_tracer *tracer, int limit) {
         s = (sample){
             .callee = above ? site_of(tracer, above) : 0, .depth = f.index - 1, .has_user = true};
       s.users[count++] = site_of(tracer, f.frame);
-      s.is_in_bundle |= length_of(tracer, v8.frame_source(f.frame)) > LARGEST_MAPPED;
+      s.is_in_bundle |= lt_frame_source_length(tracer, f.frame) > LARGEST_MAPPED;
     } else if (f.origin != LT_ORIGIN_NONE) {
       above = f.frame;
       if (stand_in == nullptr || (f.origin == LT_ORIGIN_DEPENDENCY && !has_dependency))
@@ -83,21 +63,39 @@ static sample read_stack(lt_tracer *tracer, int limit) {
   }
   if (!s.has_user && stand_in != nullptr) s.users[0] = site_of(tracer, stand_in);
   s.is_cut = f.count == limit;
-  s.is_at_entry = f.count > 0 && is_at_entry(tracer, v8.frame_at(f.stack, tracer->isolate, 0));
+  s.is_at_entry =
+      f.count > 0 && lt_frame_is_at_entry(tracer, v8.frame_at(f.stack, tracer->isolate, 0));
   lt_frames_close(&f);
   return s;
 }
 
-// A function that is just being entered has taken no time yet, while those under it were there all
-// along. If the answer came late, what took the time was native code, which is not interrupted.
-static lt_note discount_entry(sample *s, bool is_late, bool was_native) {
-  if (!s->is_at_entry) return LT_NOTE_SAMPLED;
+// What kept the thread from answering. Native code takes no interrupt, nor do some optimised loops.
+typedef enum {
+  NOTHING,
+  A_WAIT,      // in native code, or for a processor
+  A_LONG_WAIT, // for most of the time that the sample stands for
+  WORK,
+} holdup;
+
+static holdup holdup_of(const lt_tracer *tracer, uint64_t turn, uint64_t used) {
+  const lt_samples *samples = &tracer->samples;
+  uint64_t now = tracer->journal.now, used_by_then = LT_LOAD(samples->used_by_then);
+  if (used_by_then != 0 && used > used_by_then + samples->excused + BUSY_NS) return WORK;
+  if (now < samples->asked_at + samples->excused + LATE_NS) return NOTHING;
+  uint64_t since = samples->noted_at > turn ? samples->noted_at : turn;
+  return 2 * (now - samples->asked_at) > now - since ? A_LONG_WAIT : A_WAIT;
+}
+
+// V8 takes an interrupt at a loop, in a builtin, or on entering a function. That function has taken
+// no time yet, while those under it were there all along.
+static lt_note discount_entry(sample *s, holdup held_by) {
+  if (!s->is_at_entry) return held_by == WORK ? LT_NOTE_SAMPLED_LATE : LT_NOTE_SAMPLED;
   if (s->depth <= 1) s->callee = 0;
   if (s->depth == 0 && s->users[1] != 0)
     memmove(s->users, s->users + 1, sizeof s->users - sizeof *s->users);
   else if (s->depth == 0)
-    return was_native ? LT_NOTE_SAMPLED_AFTER : LT_NOTE_SAMPLED;
-  return is_late ? LT_NOTE_SAMPLED_LATE : LT_NOTE_SAMPLED;
+    return held_by >= A_LONG_WAIT ? LT_NOTE_SAMPLED_AFTER : LT_NOTE_SAMPLED;
+  return held_by != NOTHING ? LT_NOTE_SAMPLED_LATE : LT_NOTE_SAMPLED;
 }
 
 static void remember(lt_samples *samples, uint16_t site) {
@@ -107,7 +105,7 @@ static void remember(lt_samples *samples, uint16_t site) {
     samples->unmapped[samples->site_count++] = site;
 }
 
-static void take(lt_tracer *tracer, uint64_t turn, uint64_t delay) {
+static void take(lt_tracer *tracer, uint64_t turn, holdup held_by) {
   lt_journal *journal = &tracer->journal;
   lt_samples *samples = &tracer->samples;
   if (samples->turn != turn) samples->site_count = samples->slow_site_count;
@@ -124,12 +122,9 @@ static void take(lt_tracer *tracer, uint64_t turn, uint64_t delay) {
   LT_STORE(samples->was_blank, s.users[0] == 0);
   // A sample stands for the time since the last. One with no frame leaves that to the next, unless
   // most of it went on native code.
-  bool is_late = delay >= LATE_NS;
-  uint64_t since = samples->noted_at > turn ? samples->noted_at : turn;
-  bool was_native = is_late && 2 * (delay + samples->excused) > journal->now - since;
-  if (s.users[0] == 0 && !was_native) return;
+  if (s.users[0] == 0 && held_by < A_LONG_WAIT) return;
   samples->noted_at = journal->now;
-  lt_note note = s.users[0] == 0 ? LT_NOTE_SAMPLED_AFTER : discount_entry(&s, is_late, was_native);
+  lt_note note = s.users[0] == 0 ? LT_NOTE_SAMPLED_AFTER : discount_entry(&s, held_by);
   lt_journal_sample(journal, note, s.users[0], s.callee);
   if (s.users[1] != 0) lt_journal_sample(journal, LT_NOTE_CALLED_FROM, s.users[1], s.users[2]);
   if (!s.has_user || s.is_in_bundle) return;
@@ -147,12 +142,12 @@ static void on_interrupt(v8_isolate *, void *) {
   if (!atomic_load(&samples->is_asked)) return;
   uint64_t turn = samples->asked_turn;
   if (tracer->is_recording && lt_tracer_is_in_turn(tracer, turn)) {
+    uint64_t used = lt_platform_processor_time(samples->clock);
     // A bare call has no span until it proves to matter.
     if (journal->top == journal->spans && journal->now == turn)
       lt_calls_begin_callback(tracer, LT_KIND_UNKNOWN);
     lt_journal_read_clock(journal);
-    uint64_t since = samples->asked_at + samples->excused;
-    take(tracer, turn, journal->now > since ? journal->now - since : 0);
+    take(tracer, turn, holdup_of(tracer, turn, used));
   }
   samples->excused = 0;
   atomic_store(&samples->is_asked, false);
@@ -188,8 +183,10 @@ static void ask(lt_tracer *tracer, uint64_t turn, uint64_t now) {
   if (atomic_load(&samples->is_asked)) return;
   samples->asked_turn = turn;
   samples->asked_at = now;
+  LT_STORE(samples->used_by_then, 0);
   atomic_store(&samples->is_asked, true);
   v8.request_interrupt(tracer->isolate, on_interrupt, nullptr);
+  LT_STORE(samples->used_by_then, lt_platform_processor_time(samples->clock));
 }
 
 static uint64_t next_step(lt_samples *samples, uint64_t age) {

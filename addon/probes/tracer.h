@@ -78,6 +78,7 @@ typedef struct {
   uint64_t peeked;     // the position that `next` describes
   lt_work next;
   napi_ref next_target; // the promise that it helps to settle, if it is plumbing
+  uint64_t clean_up;    // the position of a job that Node's timers put in the empty queue
 } lt_microtasks;
 
 // Written by waiting.c.
@@ -170,6 +171,8 @@ typedef struct {
   uint64_t watched_turn, next_due, retries; // the watchdog's own
   uint64_t asked_turn, asked_at;            // the watchdog's, until it sets `is_asked`
   _Atomic bool is_asked;
+  int clock;                     // of the loop thread's processor time,
+  _Atomic uint64_t used_by_then; // and its reading just after the request, or 0
   uint64_t noted_at;
   uint64_t excused;      // how much of the wait for the answer has gone on collections
   uint64_t suspended_at; // the watchdog's, until it sets `resumed_at`

@@ -58,6 +58,7 @@ static int start(lt_tracer *tracer) {
   if (dog == nullptr) return UV_ENOMEM;
   dog->tracer = tracer;
   dog->loop_thread = lt_platform_thread_id();
+  tracer->samples.clock = lt_platform_thread_clock();
   int error = uv_mutex_init(&dog->lock);
   if (error != 0) goto free_dog;
   error = uv_cond_init(&dog->wake);

@@ -173,6 +173,18 @@ long lt_platform_thread_id() {
   return syscall(SYS_gettid);
 }
 
+int lt_platform_thread_clock() {
+  clockid_t clock = CLOCK_THREAD_CPUTIME_ID;
+  pthread_getcpuclockid(pthread_self(), &clock);
+  return clock;
+}
+
+uint64_t lt_platform_processor_time(int clock) {
+  struct timespec time = {};
+  clock_gettime(clock, &time);
+  return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
 // The kernel lists a blocked thread's system call, and its stack pointer second to last.
 static uintptr_t stack_pointer_if_blocked(long thread_id) {
   char text[256];
@@ -211,6 +223,14 @@ uintptr_t lt_platform_stack_end() {
 }
 
 long lt_platform_thread_id() {
+  return 0;
+}
+
+int lt_platform_thread_clock() {
+  return 0;
+}
+
+uint64_t lt_platform_processor_time(int) {
   return 0;
 }
 

@@ -55,6 +55,11 @@ uintptr_t lt_platform_stack_end();
 
 long lt_platform_thread_id();
 
+// A clock of the processor time that this thread uses, which any thread may read.
+int lt_platform_thread_clock();
+// Nanoseconds, or 0 where the system cannot tell.
+uint64_t lt_platform_processor_time(int clock);
+
 // Whether another thread is blocked, at all or in a call made by `function`, as far as the system
 // tells.
 bool lt_platform_thread_is_blocked(long thread_id);

@@ -257,7 +257,11 @@
 #define LT_ENDINGS(X)                                                                              \
   X(NONE, "killed") /* nothing was written */                                                      \
   X(FINISHED, "finished")                                                                          \
-  X(EXIT, "exit") X(ERROR, "error") X(STOPPED, "stopped") X(RUNNING, "running")
+  X(EXIT, "exit")                                                                                  \
+  X(ERROR, "error")                                                                                \
+  X(STOPPED, "stopped")                                                                            \
+  X(RUNNING, "running")                                                                            \
+  X(LISTENER_ERROR, "listenerError") /* the listener of an uncaught error threw */
 
 // The flags of an event. Those below 256 are written to files; the reader adds the rest.
 #define LT_FLAGS(X)                                                                                \

@@ -28,6 +28,7 @@ const REQUEST = {
  * @property {string} [id]
  * @property {string} [file] the capture's name, beside the ring
  * @property {boolean} [isRecording]
+ * @property {number} [until] when it will end, as by `Date.now()`
  * @property {string} [error]
  */
 

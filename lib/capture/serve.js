@@ -58,7 +58,8 @@ class Server {
     const { console, stall } = this.#settings;
     const settings = { console, stall, ...asked, file: this.#file };
     this.#capture = { id, recorder: require('../recorder').startRecorder(settings) };
-    this.#post({ id, isRecording: true }, time);
+    const { wallOrigin, now } = reachInternals();
+    this.#post({ id, isRecording: true, until: wallOrigin + now() + Number(time) }, time);
   }
 
   get isRecording() {

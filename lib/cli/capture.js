@@ -69,6 +69,10 @@ function openMailbox(file, trace) {
  * @param {string} output
  */
 function checkWritable(output) {
+  if (/\.(html?|jsonl?)$/i.test(output))
+    throw badOption(
+      `capture saves a trace; convert it afterwards with: looptrace show TRACE -o ${shellWord(output)}`,
+    );
   const existing = fs.statSync(output, { throwIfNoEntry: false });
   if (existing?.isDirectory()) throw new Error(`cannot save to ${output}: it is a folder`);
   if (existing?.isFile() && native.isLive(output))
@@ -92,6 +96,9 @@ function whySilent(trace, earlier) {
     ? `its loop is stuck: ${holder.message}`
     : 'it may be stuck outside JavaScript, or short of a processor';
 }
+
+/** @param {import('../capture/protocol').Status} status */
+const secondsLeftOf = ({ until = 0 }) => Math.max(Math.ceil((until - Date.now()) / 1000), 1);
 
 /** @param {Trace} trace */
 function caveatsOf(trace) {
@@ -137,7 +144,8 @@ module.exports = async function captureCommand(args) {
   if ('refusal' in outcome) {
     const reasons = {
       gone: () => `${title} ended before it could answer`,
-      busy: () => `${title} is making another capture; try again when that has ended`,
+      busy: () =>
+        `${title} is making another capture; try again in ${plural(secondsLeftOf(mailbox.status), 'second')}`,
       moved: () =>
         `${title} records captures beside its ring, which has since been moved to another folder`,
       interrupted: () => 'interrupted before the capture began',

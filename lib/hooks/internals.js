@@ -7,6 +7,7 @@ const path = require('node:path');
 const { native, shared } = require('../runtime/native');
 const { admitNode } = require('../runtime/gate');
 const { refusal: unsupported } = require('../runtime/host');
+const errors = require('./errors');
 const locatorOf = require('./locations');
 
 // Every copy of looptrace in a process discounts the marker jobs of all of them.
@@ -166,7 +167,9 @@ function connect() {
     // The self-test's work lies in lib/, and has to count as a program's.
     ownFolder: (shared.isSelfTest ? __dirname : path.dirname(__dirname)) + path.sep,
     projectFolder,
-    describeError: require('./endings').describeError,
+    noteError: (error) => errors.noteError(internals, error),
+    describeFatalError: (error) => errors.describeFatalError(internals, error),
+    describeRecentError: () => errors.describeRecentError(internals),
     locate: (file, line, column) => locatorOf(internals)(file, line, column),
     readMail() {
       for (const read of shared.mailReaders) read();

@@ -2,10 +2,11 @@
 // Promise reactions: who subscribed, from which line, and who settled the promise.
 
 const { native, shared, Code, DETAILS, KINDS, NOTES, Slot } = require('../runtime/native');
+const { positionOf } = require('./errors');
 const storesResolvers = require('./executors');
 const { How, Relation, fact, newObject } = require('./facts');
 const { historyOf, beginHistory } = require('./histories');
-const { allOf, nestable, replaceFunction } = require('./patch');
+const { allOf, onUnhandledRejection } = require('./patch');
 const learnPromiseJobs = require('./learn-jobs');
 const followWaits = require('./waits');
 
@@ -60,8 +61,9 @@ function putAct(history) {
  * @param {number} note
  * @param {History} history
  */
-function noteRejection(note, { settler, creator, settledAt, errorAt }) {
-  native.note(note, errorAt ? 'error' : '', settler || creator, errorAt || settledAt, 0);
+function noteRejection(note, { settler, creator, site, settledAt, errorAt }) {
+  const how = errorAt ? 'error' : settledAt && site & Code.SITE_ENTERS ? 'function' : '';
+  native.note(note, how, settler || creator, errorAt || settledAt, 0);
 }
 
 function currentId() {
@@ -241,26 +243,15 @@ module.exports = (internals) => {
   function locateRejection(history, reason) {
     if (history.settledAt !== 0) return;
     if (history.settler === history.creator) history.settledAt = history.site & SITE;
-    if (history.site & Code.SITE_REJECTS || !Error.isError(reason)) return;
-    const at = internals.bindings.errors.getErrorSourcePositions(reason);
-    history.errorAt = at
-      ? native.usersSite('', at.scriptResourceName, at.lineNumber, at.startColumn + 1)
-      : 0;
+    const position = history.site & Code.SITE_REJECTS ? undefined : positionOf(internals, reason);
+    history.errorAt = position ? native.usersSite('', ...position) : 0;
   }
 
-  const emitterPrototype = internals.modules.events.prototype;
-  const processPrototype = Object.getPrototypeOf(internals.process);
-  const rejections = replaceFunction(processPrototype, 'emit', (emit) => {
-    const isInherited = !Object.hasOwn(processPrototype, 'emit');
-    return nestable(emit, (type, reason, promise) => {
-      if (type === 'unhandledRejection' && Object(promise) === promise) {
-        const history = historyOf(promise);
-        history.wasUnhandled = true;
-        if (details[STACKS] > 0) locateRejection(history, reason);
-        noteRejection(UNHANDLED, history);
-      }
-      return isInherited ? emitterPrototype.emit : emit;
-    });
+  const rejections = onUnhandledRejection(internals, (reason, promise) => {
+    const history = historyOf(promise);
+    history.wasUnhandled = true;
+    if (details[STACKS] > 0) locateRejection(history, reason);
+    noteRejection(UNHANDLED, history);
   });
 
   let stopHooks = () => {};

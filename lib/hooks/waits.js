@@ -10,18 +10,18 @@ const { slots } = shared;
 const { first: FIRST, second: SECOND, third: THIRD, fourth: FOURTH, path: PATH } = Slot;
 const { beginWait, endWait } = native;
 const { ON_CALL } = bitsOf(native.constants.states);
-const { MAX_SITES, SITE_IS_TOP: IS_TOP } = Code;
+const { MAX_SITES, SITE_ENTERS: ENTERS, SITE_IS_TOP: IS_TOP } = Code;
 const SITE = MAX_SITES - 1;
 const MOST_ENTRIES = 65536;
 
 /** @typedef {import('./histories').History} History */
 
 /**
- * Whether the user's code made it with no call that hands out resolvers or takes other promises.
+ * Whether it is the promise of an async function of the user's, which has not returned.
  * @param {History} history
  */
-const isOfAsyncFunction = ({ site, isByHand, source, inputs, isFollowing }) =>
-  (site & IS_TOP) !== 0 && !isByHand && source === null && inputs === 0 && !isFollowing;
+const isOfAsyncFunction = ({ site, isFollowing }) =>
+  (site & IS_TOP) !== 0 && (site & ENTERS) !== 0 && !isFollowing;
 
 /**
  * @param {import('./internals').Internals} internals
@@ -68,7 +68,7 @@ module.exports = function followWaits(internals, hook) {
     history.isAwait = adopter === null && isAwait(entry);
     // `await` wraps a thenable in a promise, which V8 announces just as it does a subscription.
     if (source.isAwait && source.group !== 0) end(source);
-    const state = isOfAsyncFunction(source) && !source.isAwait ? ON_CALL : 0;
+    const state = isOfAsyncFunction(source) ? ON_CALL : 0;
     slots[FIRST] = (history.isAwait ? Sort.await : Sort.link) + state * 256;
     slots[SECOND] = (site & SITE) + (source.site & SITE) * MAX_SITES;
     slots[THIRD] = source.number;

@@ -112,7 +112,7 @@ function fromNote(note, image) {
     };
   }
   if (kind === 'unhandled-rejection' || kind === 'late-rejection') {
-    const how = note.text === 'error' ? 'with the error of' : 'at';
+    const how = { error: 'with the error of', function: 'in the function at' }[note.text] ?? 'at';
     const promise = `a promise rejected${note.site ? ` ${how} ${lineOf(note.site, cwd)}` : ''}${by}`;
     return {
       kind,

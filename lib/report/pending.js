@@ -177,7 +177,7 @@ const pendingOf = (image) =>
 /** @param {TraceImage} image */
 function describeEnding(image) {
   const { cwd, threadId } = image.info;
-  const { how, code, signal, location, error, heap } = endingOf(image);
+  const { how, code, signal, location, error, listenerThrew, heap } = endingOf(image);
   const at = location ? ` at ${lineOf(location, cwd)}` : '';
   const thrown = error === undefined ? '' : `: ${safe(shorten(error, LONGEST_ERROR))}`;
   const by = signal ? ` by ${signal}` : '';
@@ -185,7 +185,7 @@ function describeEnding(image) {
   const sentences = {
     finished: `ended: the loop ran out of work${code ? `, with exit code ${code}` : ''}`,
     exit: `ended: process.exit(${code ?? ''})${at}${thrown && `, after an uncaught error${thrown}`}`,
-    error: `ended: an uncaught error${at}${thrown}`,
+    error: `ended: ${listenerThrew ? 'a listener threw while it handled ' : ''}an uncaught error${at}${thrown}`,
     killed: heap ? `killed${by}, most likely for lack of heap` : `killed${by || `: ${killer}`}`,
     stopped: 'ended: the recorder was stopped',
     running: 'still running',

@@ -8,6 +8,7 @@ const { lineOf, safe } = require('./words');
 const NEARLY_ALL = 0.85;
 const MOST = 0.5;
 const WORTH_NAMING = 0.2;
+const UNSAMPLED = 'in code that cannot be sampled, such as JSON.parse';
 
 /**
  * @typedef {import('../trace/turns').Spot} Spot
@@ -26,22 +27,21 @@ const frameOf = (site, cwd) =>
  * @param {string} cwd
  */
 function placeOf({ note, frames: [frame], callee }, cwd) {
-  if (note === 'sampled-after')
-    return 'in native code, such as JSON.parse, whose caller then returned or awaited';
+  if (note === 'sampled-after') return `${UNSAMPLED}, whose caller then returned or awaited`;
   const place = frameOf(frame, cwd);
   const call = callee?.name && safe(callee.name);
   // Node's functions call no code of the user's, but a dependency's may.
   if (note === 'sampled' || callee?.origin === 'node')
     return call ? `in ${place}, calling ${call}` : `in ${place}`;
   return call
-    ? `in native code somewhere under the call of ${call} by ${place}`
-    : `in native code that had returned by ${place}`;
+    ? `${UNSAMPLED}, somewhere under the call of ${call} by ${place}`
+    : `${UNSAMPLED}, at or before ${place}`;
 }
 
 /** @param {Spot} spot */
-function callerOf({ note, frames }) {
-  if (note === 'sampled-after') return undefined;
-  return frames.find((frame) => functionOf(frame) !== functionOf(frames[0]));
+function callersOf({ note, frames }) {
+  if (note === 'sampled-after') return [];
+  return frames.filter((frame, at) => at > 0 && functionOf(frame) !== functionOf(frames[at - 1]));
 }
 
 /** @param {Spot} spot */
@@ -52,8 +52,10 @@ const percentOf = ({ share }) => `${Math.round(share * 100)}%`;
  * @param {string} cwd
  */
 function phraseOfSpots([first, second], cwd) {
-  const caller = callerOf(first);
-  const place = `${placeOf(first, cwd)}${caller ? `, under ${frameOf(caller, cwd)}` : ''}`;
+  const callers = callersOf(first)
+    .map((caller) => frameOf(caller, cwd))
+    .join(' and ');
+  const place = `${placeOf(first, cwd)}${callers && `, under ${callers}`}`;
   if (first.share >= NEARLY_ALL) return place;
   const lead = `${first.share > MOST ? 'mostly' : `${percentOf(first)} of it`} ${place}`;
   return second?.share >= WORTH_NAMING
@@ -80,7 +82,7 @@ function describeSpots(spots, cwd) {
     isUsers: frame?.origin === 'user',
     key: isBlind
       ? ''
-      : [frame, callerOf(blamed)].map((site) => `${site?.file} ${site?.line}`).join(),
+      : [frame, ...callersOf(blamed)].map((site) => `${site?.file} ${site?.line}`).join(),
     location: isBlind ? undefined : locationOf(frame),
     stack: isBlind ? undefined : lines.join('\n'),
   };

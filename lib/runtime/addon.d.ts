@@ -14,6 +14,9 @@ export interface Site {
   origin: 'none' | 'user' | 'dependency' | 'node' | 'looptrace';
 }
 
+/** An error's class, its code and its frames, a line each; and apart from those, its message. */
+export type ErrorText = [string, string];
+
 /** Memory that the addon reads directly. Node's own numbers come as views of one element. */
 export interface Links {
   slots: Float64Array;
@@ -35,8 +38,9 @@ export interface Links {
   threadId: number;
   ownFolder: string;
   projectFolder: string;
-  /** Its class, its code and its frames, a line each; and apart from those, its message. */
-  describeError(error: unknown, isFatal: boolean): [string, string];
+  noteError(error: unknown): ErrorText;
+  describeFatalError(error: unknown): ErrorText;
+  describeRecentError(): ErrorText;
   readMail(): void;
   locate(file: string, line: number, column: number): [string, number, number];
 }
@@ -130,6 +134,8 @@ export interface Shared {
   lastOwner: number;
   /** The test adapters' state, for `looptrace/assert`. */
   testRun?: Untyped;
+  /** The latest error or rejection that went to the program's listeners. */
+  latestError?: { error: WeakRef<object> | undefined; text: ErrorText; time: number };
   /** While console lines are recorded, it is given what is written to stdout and stderr. */
   markChunk?: (chunk: unknown, encoding: unknown) => void;
   /** The start of the latest line that was marked before it was written. */

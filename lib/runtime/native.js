@@ -57,7 +57,9 @@ const NOTES = words(native.constants.notes);
 /** @type {import('..').Place['queue'][]} */
 const QUEUES = [null, 'tick', 'microtask'];
 const SORTS = words(native.constants.sorts);
-const ENDINGS = /** @type {import('..').Ending['how'][]} */ (words(native.constants.endings));
+const ENDINGS = /** @type {(import('..').Ending['how'] | 'listenerError')[]} */ (
+  words(native.constants.endings)
+);
 const Slot = numbered(words(native.constants.slots));
 const Flag = bitsOf(native.constants.flags);
 

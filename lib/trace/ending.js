@@ -34,7 +34,10 @@ function endingOf(image) {
   const { ending, wasCutShort } = image.facts;
   if (ending === undefined) return { how: wasCutShort ? 'killed' : 'unknown' };
   const { code, site, error, message } = ending;
-  const [how, signal] = [ENDINGS[ending.how], nameOfSignal(ending.signal)];
+  const recorded = ENDINGS[ending.how];
+  const listenerThrew = recorded === 'listenerError';
+  const how = listenerThrew ? 'error' : recorded;
+  const signal = nameOfSignal(ending.signal);
   const [name, errorCode, ...frames] = error.split('\n');
   const stack = frames.join('\n');
   const location = locationOf(site) ?? locationIn(stack);
@@ -49,6 +52,7 @@ function endingOf(image) {
       error: `${name}${errorCode ? ` [${errorCode}]` : ''}${message && `: ${message}`}`,
     }),
     ...(stack && { stack }),
+    ...(listenerThrew && { listenerThrew }),
     ...(heap && { heap }),
   };
 }

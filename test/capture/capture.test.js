@@ -54,7 +54,10 @@ describe('a capture', { concurrency: 3 }, () => {
     const first = capture(app, '--for', '3s');
     await first.begun();
     first.child.kill('SIGKILL');
-    assert.match((await capture(app).done).stderr, /is making another capture/);
+    assert.match(
+      (await capture(app).done).stderr,
+      /is making another capture; try again in [1-3] second/,
+    );
     while ((await app.value('shared.details'))[2] > 0) await sleep(100);
     assert.equal(
       fs.readdirSync(`${app.cwd}/traces`).filter((name) => name.endsWith('.capture')).length,
@@ -171,6 +174,7 @@ describe('a capture', { concurrency: 3 }, () => {
       [[filesOf(ended)[0], '-o', 'out'], /no running process records to .*ran out of work/],
       [['traces', '-o', 'no/where'], /cannot save to no\/where/],
       [['traces', '-o', 'traces'], /it is a folder/],
+      [['traces', '-o', 'page.html'], /convert it afterwards/],
       [['traces', '-o', 'out', '--for', '1h'], /--for must be a time from 1 ms to 10 minutes/],
       [['app.js', '-o', 'out'], /is not a looptrace file/],
     ]) {

@@ -68,8 +68,32 @@ describe('a slow turn is named', { concurrency: 2 }, () => {
       setTimeout(function culprit() { numbers.sort(); innocent(); });`);
     assert.match(
       blocksIn(trace)[0].message,
-      /in native code that had returned by culprit \(app\.js:4\)/,
+      /cannot be sampled, such as JSON\.parse, at or before culprit \(app\.js:4\)/,
     );
+  });
+
+  it('nor by an optimised loop that comes after it', {
+    skip: process.platform !== 'linux',
+  }, async () => {
+    const trace = await traceOf(`
+      const textOf = (length) => JSON.stringify(Array.from({ length }, (_, id) => ({ id })));
+      function innocent(rows) { let sum = 0; for (let i = 0; i < 5; i++) sum += rows[i].id; return sum; }
+      const handle = (text) => innocent(JSON.parse(text));
+      const [small, large] = [textOf(5), textOf(1e6)];
+      for (let i = 0; i < 1e5; i++) handle(small);
+      setTimeout(() => handle(large), 100);`);
+    assert.match(blocksIn(trace).at(-1).message, /ms, (mostly )?in code that cannot be sampled/);
+  });
+
+  it('for each route that leads to one helper', async () => {
+    const trace = await traceOf(`function spin() { ${SPIN} }
+      function helper() { spin(); }
+      setTimeout(function first() { helper(); });
+      setImmediate(function second() { helper(); });`);
+    const routes = blocksIn(trace).map(
+      ({ message }) => /under helper .* and (\w+)/.exec(message)[1],
+    );
+    assert.deepEqual(routes.sort(), ['first', 'second']);
   });
 
   it('nor after native calls that are each short', async () => {
@@ -85,7 +109,7 @@ describe('a slow turn is named', { concurrency: 2 }, () => {
       const numbers = new Float64Array(3e6).map(Math.random);
       setTimeout(() => Promise.resolve().then(() => numbers.sort()).then(function bystander() {}));`);
     const [{ message, location }] = blocksIn(trace);
-    assert.match(message, /in native code, such as JSON\.parse, whose caller then returned/);
+    assert.match(message, /cannot be sampled, such as JSON\.parse, whose caller then returned/);
     assert.equal(location, undefined);
   });
 

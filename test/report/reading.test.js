@@ -216,6 +216,37 @@ describe('the timeline', { concurrency: 3 }, () => {
     ]);
   });
 
+  it('gives only the function of a thrown value that is no error', async () => {
+    const { stderr } = await run({
+      'app.js': `process.on('unhandledRejection', () => {});
+        async function check() {
+          throw 'bad'; }
+        check();`,
+    });
+    assert.match(stderr, /a promise rejected in the function at app\.js:2 /);
+  });
+
+  it("tells the call of an async function from a builtin's promise", async () => {
+    const { stderr } = await run({
+      'app.js': `const never = new Promise(() => {});
+        const gathered = Array.fromAsync([never]);
+        (async function waiter() { await gathered; })();`,
+    });
+    assert.match(stderr, /await in waiter .* waited on a promise made at app\.js:2/);
+  });
+
+  for (const detail of ['drains', 'stacks']) {
+    it(`finds an aborted drain at ${detail} only if work was queued`, async () => {
+      const countOf = async (queueing) => {
+        const source = `process.on('uncaughtException', () => {});
+          for (const defer of [setTimeout, setImmediate]) defer(() => { ${queueing}; throw 1; });`;
+        const { trace } = await run({ 'app.js': source }, ['--detail', detail, 'app.js']);
+        return trace.findings().filter(({ kind }) => kind === 'aborted-drain').length;
+      };
+      assert.deepEqual([await countOf(''), await countOf('queueMicrotask(() => {})')], [0, 2]);
+    });
+  }
+
   it('tells the rejections of one line once, whatever the delays of its timers', async () => {
     const { trace } = await run({
       'app.js': `process.on('unhandledRejection', () => {});

@@ -94,6 +94,28 @@ const ENDINGS = [
     "process.on('uncaughtException', () =>\nprocess.exit(9)); throw new Error('first');",
     { how: 'exit', code: 9, line: 2, error: 'Error: first' },
   ],
+  [
+    "process.on('unhandledRejection', () =>\nprocess.exit(1)); Promise.reject(new TypeError('lost'));",
+    { how: 'exit', code: 1, line: 2, error: 'TypeError: lost' },
+  ],
+  [
+    "process.on('uncaughtException', () => setTimeout(() =>\nprocess.exit(1), 20)); null.x;",
+    {
+      how: 'exit',
+      code: 1,
+      line: 2,
+      error: "TypeError: Cannot read properties of null (reading 'x')",
+    },
+  ],
+  [
+    "process.on('uncaughtException', () => setTimeout(() =>\nprocess.exit(0), 20)); null.x;",
+    { how: 'exit', code: 0, line: 2 },
+  ],
+  [
+    "process.on('uncaughtException', () => null.x);\nthrow new Error('first');",
+    { how: 'error', line: 2, error: 'Error: first', listenerThrew: true },
+  ],
+  ['1;\n1 +;', { how: 'error', code: 1, line: 2, error: "SyntaxError: Unexpected token ';'" }],
   ["process.on('uncaughtException', () => {}); throw 1;", { how: 'finished', code: 0 }],
   ["process.kill(process.pid, 'SIGKILL');", { how: 'killed', signal: 'SIGKILL' }],
 ];
@@ -103,7 +125,7 @@ describe('the ending', { concurrency: 3 }, () => {
     it(`of ${source.replace('\n', ' ')}`, async () => {
       const { trace } = await run(source, { flags: ['--detail=drains'] });
       const { location, stack, ...rest } = trace.ending;
-      if (stack) assert.match(stack, /^at .*app\.js:\d/);
+      if (rest.error?.includes('Error')) assert.match(stack, /^at .*app\.js:\d/);
       assert.deepEqual({ ...rest, ...(location && { line: location.line }) }, expected);
       assert.deepEqual(trace.pending(), []);
     });
@@ -115,6 +137,7 @@ describe('the ending', { concurrency: 3 }, () => {
     "((e) => Object.assign(e, { message: 'now ' + e.stack.length }))(new Error('a\\n    at SECRET (/x.js:1:2)'))",
     "((e) => Object.assign(e, { message: e.stack.slice(0, 0) }))(new Error('a\\n    at https://host/?SECRET:1:2'))",
     "((e) => Object.assign(e, { message: e.stack[7] }))(new Error('a b\\n    at SECRET 12:30:45'))",
+    "((key) => Object.assign({}, { [key]: function make() { return new Error(); } })[key]())('SEC' + 'RET')",
     "Object.assign(new Error('SECRET'), { cause: 'SECRET', code: 'E_MINE' })",
   ]) {
     it(`keeps the message of ${thrown} out of a file without console lines`, () => {
@@ -123,6 +146,18 @@ describe('the ending', { concurrency: 3 }, () => {
       assert(!fs.readFileSync(file).includes('SECRET'));
     });
   }
+
+  it("calls no code of the program's for the stack of an error that a listener exits for", () => {
+    for (const setUp of [
+      "Error.prepareStackTrace = () => console.log('formatted');",
+      "Object.defineProperty(Error.prototype, 'name', { get: () => console.log('asked') });",
+    ]) {
+      const run = runPreloaded(`${setUp} process.on('uncaughtException', () => process.exit(1));
+        setTimeout(() => { throw new Error(); });`);
+      assert.equal(run.stdout, '');
+      assert.match(load(filesOf(run)[0]).ending.stack, /app\.js:2:/);
+    }
+  });
 
   it('has the stack and the code of an error that is no native one', () => {
     const run =
