@@ -8,35 +8,22 @@
 #include "roles.h"
 
 enum {
-  // Builtins have frames that a stack trace leaves out.
-  SAMPLED_FRAMES = 2 * LT_SEARCHED_FRAMES,
   DEEP_FRAMES = 512,
   PATH_FRAMES = 3,
   // The hook, Node's loop over hooks, and V8's builtins.
   ENTRY_FRAMES = 4,
 };
 
-typedef struct {
-  void *addresses[SAMPLED_FRAMES];
-  size_t count;
-} sample;
+// Builtins have frames that a stack trace leaves out.
+static_assert(LT_SAMPLED_FRAMES >= 2 * LT_SEARCHED_FRAMES);
 
-// The profiler's sampler gives the stack as bare code addresses, some twenty times faster.
-LT_APART static void take_sample(lt_tracer *tracer, sample *s) {
-  v8_sample_info info;
-  info.frame_count = 0;
-  v8_registers registers = {.sp = s, .fp = __builtin_frame_address(0)};
-  v8.sample_stack(tracer->isolate, &registers, s->addresses, SAMPLED_FRAMES, &info);
-  s->count = info.frame_count > SAMPLED_FRAMES ? 0 : info.frame_count;
-}
-
-static uint64_t hash_of(uint64_t seed, const sample *s) {
+static uint64_t hash_of(uint64_t seed, const lt_sample *s) {
   return s->count ? lt_hash_bytes(seed, s->addresses, s->count * sizeof *s->addresses) : 0;
 }
 
 uint64_t lt_names_hash_stack(lt_tracer *tracer, uint64_t seed) {
-  sample s;
-  take_sample(tracer, &s);
+  lt_sample s;
+  lt_sample_take(&s, tracer->isolate);
   return hash_of(seed, &s);
 }
 
@@ -164,7 +151,7 @@ static void read_relay(lt_frames *f, lt_caller *caller) {
   }
 }
 
-static void read_builtins(const lt_names *names, const sample *s, lt_caller *caller) {
+static void read_builtins(const lt_names *names, const lt_sample *s, lt_caller *caller) {
   for (size_t i = 0; i < s->count; i++) {
     const void *address = s->addresses[i];
     caller->executors += address == names->builtins[LT_BUILTIN_EXECUTES];
@@ -203,7 +190,7 @@ uint16_t lt_names_line(lt_tracer *tracer) {
   return site;
 }
 
-LT_RARELY static lt_caller find_caller(lt_tracer *tracer, const sample *s) {
+LT_RARELY static lt_caller find_caller(lt_tracer *tracer, const lt_sample *s) {
   lt_frames f;
   lt_caller caller = {};
   read_builtins(tracer->names, s, &caller);
@@ -220,7 +207,7 @@ LT_RARELY static lt_caller find_caller(lt_tracer *tracer, const sample *s) {
                   lt_sites_origin(&tracer->journal.sites, caller.site) != LT_ORIGIN_USER;
   lt_frames_close(&f);
   // The answer is kept under the sample, so it may rest only on frames that are in that.
-  if (caller.is_cut && s->count < SAMPLED_FRAMES) {
+  if (caller.is_cut && s->count < LT_SAMPLED_FRAMES) {
     caller.site = lt_names_line(tracer);
     caller.is_cut = false;
   }
@@ -229,26 +216,43 @@ LT_RARELY static lt_caller find_caller(lt_tracer *tracer, const sample *s) {
   return caller;
 }
 
-lt_caller lt_names_caller(lt_tracer *tracer) {
-  if (tracer->detail != LT_DETAIL_STACKS) return (lt_caller){};
+static const lt_caller *known_caller(const lt_names *names, uint64_t key) {
+  const lt_cached_caller *slot = &names->stacks[key % LT_STACK_CACHE];
+  return key != 0 && slot->key == key && slot->epoch == names->epoch ? &slot->caller : nullptr;
+}
+
+LT_APART static lt_caller sample_caller(lt_tracer *tracer, const lt_sample *walk) {
   lt_names *names = tracer->names;
   uint32_t epoch = names->epoch;
-  sample s;
-  take_sample(tracer, &s);
-  uint64_t key = hash_of(0, &s);
-  lt_cached_caller *slot = &names->stacks[key % LT_STACK_CACHE];
-  if (key != 0 && slot->key == key && slot->epoch == epoch) return slot->caller;
+  lt_sample s;
+  lt_sample_take(&s, tracer->isolate);
+  uint64_t key = hash_of(0, lt_walk_agrees(walk, &s) ? walk : &s);
+  const lt_caller *known = known_caller(names, key);
+  if (known != nullptr) return *known;
   // V8 may have to compile to find a line, and source maps run JavaScript.
   if (lt_headroom_is_low(tracer, LT_FRAME())) return (lt_caller){.via = LT_VIA_NODE};
   lt_caller caller = find_caller(tracer, &s);
-  *slot = (lt_cached_caller){key, epoch, caller};
+  names->stacks[key % LT_STACK_CACHE] = (lt_cached_caller){key, epoch, caller};
   return caller;
 }
 
+LT_APART static lt_caller walk_to_caller(lt_tracer *tracer) {
+  lt_sample walk;
+  lt_walk(&walk, &tracer->names->walker);
+  const lt_caller *known = known_caller(tracer->names, hash_of(0, &walk));
+  return known != nullptr ? *known : sample_caller(tracer, &walk);
+}
+
+lt_caller lt_names_caller(lt_tracer *tracer) {
+  return tracer->detail == LT_DETAIL_STACKS ? walk_to_caller(tracer) : (lt_caller){};
+}
+
 bool lt_names_learn_builtin(lt_tracer *tracer, lt_builtin builtin) {
-  sample s;
-  take_sample(tracer, &s);
+  lt_sample s;
+  lt_sample_take(&s, tracer->isolate);
   if (s.count < 2 || builtin >= LT_BUILTIN_COUNT) return false;
+  lt_walker *walker = &tracer->names->walker;
+  if (walker->exit_frame == nullptr) lt_walk_learn(walker, tracer->isolate, &s);
   tracer->names->builtins[builtin] = s.addresses[1];
   return true;
 }

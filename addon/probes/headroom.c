@@ -27,7 +27,7 @@ LT_RARELY void lt_headroom_pause_hook(lt_tracer *tracer, uintptr_t frame) {
   --*tracer->node.init_hooks;
   lt_calls_want_before(tracer, false);
   uintptr_t limit = frame - LT_HEADROOM;
-  if (limit - NATIVE_RESERVE > lt_platform_stack_end())
+  if (limit - NATIVE_RESERVE > lt_platform_stack().end)
     move_limit(tracer, (intptr_t)(lt_v8_stack_limit(tracer->isolate) - limit));
 }
 

@@ -3,6 +3,7 @@
 #ifndef LT_NAMES_H
 #define LT_NAMES_H
 
+#include "../runtime/v8_stack.h"
 #include "tracer.h"
 
 enum { LT_FUNCTION_CACHE = 2048, LT_STACK_CACHE = 8192, LT_MAX_PATH = 1024 };
@@ -70,6 +71,7 @@ struct lt_names {
   char own_folder[LT_MAX_PATH], project_folder[LT_MAX_PATH];
   lt_cached_site functions[LT_FUNCTION_CACHE];
   const void *builtins[LT_BUILTIN_COUNT];
+  lt_walker walker;
   lt_cached_caller stacks[LT_STACK_CACHE];
   lt_cached_site positions[LT_STACK_CACHE]; // by text, so they outlast collections
 };

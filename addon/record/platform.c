@@ -155,18 +155,20 @@ void *lt_platform_symbol(const char *name) {
 
 #ifdef __linux__
 
-uintptr_t lt_platform_stack_end() {
+lt_stack_bounds lt_platform_stack() {
   pthread_attr_t attributes;
   void *end;
   size_t size;
   struct rlimit limit;
-  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return UINTPTR_MAX;
+  if (pthread_getattr_np(pthread_self(), &attributes) != 0)
+    return (lt_stack_bounds){0, UINTPTR_MAX};
   pthread_attr_getstack(&attributes, &end, &size);
   pthread_attr_destroy(&attributes);
   // Of the main thread's stack, musl gives only the part that has been used.
   bool grows = lt_platform_thread_id() == getpid() && getrlimit(RLIMIT_STACK, &limit) == 0;
   uintptr_t top = (uintptr_t)end + size;
-  return !grows ? (uintptr_t)end : limit.rlim_cur < top ? top - limit.rlim_cur : 0;
+  if (!grows) return (lt_stack_bounds){top, (uintptr_t)end};
+  return (lt_stack_bounds){top, limit.rlim_cur < top ? top - limit.rlim_cur : 0};
 }
 
 long lt_platform_thread_id() {
@@ -217,9 +219,10 @@ lt_platform_thread_waits_in(long thread_id, const void *function, size_t functio
 
 #else
 
-uintptr_t lt_platform_stack_end() {
+lt_stack_bounds lt_platform_stack() {
   pthread_t thread = pthread_self();
-  return (uintptr_t)pthread_get_stackaddr_np(thread) - pthread_get_stacksize_np(thread);
+  uintptr_t top = (uintptr_t)pthread_get_stackaddr_np(thread);
+  return (lt_stack_bounds){top, top - pthread_get_stacksize_np(thread)};
 }
 
 long lt_platform_thread_id() {

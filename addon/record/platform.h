@@ -50,8 +50,12 @@ void lt_platform_forgo_core_file();
 // The address of a symbol that the running program exports, or nullptr.
 void *lt_platform_symbol(const char *name);
 
-// The lowest address that this thread's stack can reach.
-uintptr_t lt_platform_stack_end();
+// The highest and the lowest address that this thread's stack can reach. Where that is not known,
+// no address lies between them.
+typedef struct {
+  uintptr_t start, end;
+} lt_stack_bounds;
+lt_stack_bounds lt_platform_stack();
 
 long lt_platform_thread_id();
 
