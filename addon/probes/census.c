@@ -231,7 +231,7 @@ LT_APART void lt_census_settle(lt_tracer *tracer) {
   for (int sort = 0; sort < LT_SORT_COUNT; sort++) stop_expecting(tracer, (lt_sort)sort);
 }
 
-LT_APART static void count_work(lt_tracer *tracer, unsigned running_timers) {
+static void count_work(lt_tracer *tracer, unsigned running_timers) {
   const uint32_t *holders = tracer->journal.tally.holders;
   set_unseen(tracer, LT_SORT_TIMER,
              (int64_t)*tracer->node.timers - running_timers - holders[LT_SORT_TIMEOUT] -

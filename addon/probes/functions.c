@@ -39,8 +39,12 @@ static lt_role role_of_builtin(lt_tracer *tracer, napi_value function) {
 
 static napi_value name_of(napi_env env, napi_value function, lt_role role) {
   napi_value name = v8.function_name(function);
-  char first[8];
-  if (lt_names_text(env, name, first, sizeof first) > 0) return name;
+  char first[16];
+  bool has_name = lt_names_text(env, name, first, sizeof first) > 0;
+  // Every method of the console is this function of the inspector's, bound.
+  if (strcmp(first, "consoleCall") == 0 && v8.function_line(function) < 0)
+    napi_create_string_latin1(env, "console", NAPI_AUTO_LENGTH, &name);
+  if (has_name) return name;
   const char *resolver = role == ROLE_RESOLVES ? "resolve" : "reject";
   if (settles(role) && napi_create_string_latin1(env, resolver, NAPI_AUTO_LENGTH, &name) == napi_ok)
     return name;

@@ -109,9 +109,7 @@ static bool reach_end_of(lt_tracer *tracer, lt_phase phase) {
   if (!is_traced(tracer)) return false;
   if (journal->phase == LT_PHASE_TIMERS && tracer->phases.is_in_step &&
       journal->top == journal->spans) {
-    lt_journal_next_phase(journal, LT_PHASE_PENDING);
-    lt_journal_next_phase(journal, LT_PHASE_IDLE);
-    if (phase == LT_PHASE_PREPARE) lt_journal_next_phase(journal, LT_PHASE_PREPARE);
+    lt_journal_skip_to(journal, LT_PHASE_PENDING, phase);
   }
   lt_journal_read_clock(journal);
   return true;
@@ -122,11 +120,16 @@ static uint64_t iteration_of(const lt_tracer *tracer, lt_phase phase) {
   return lt_phases_loop_count(tracer) + (phase >= LT_PHASE_PENDING && phase <= LT_PHASE_POLL);
 }
 
+static inline bool is_just_before(const lt_tracer *tracer, lt_phase phase) {
+  const lt_journal *journal = &tracer->journal;
+  return journal->phase == lt_phase_before(phase) && journal->top == journal->spans &&
+         tracer->phases.is_in_step;
+}
+
 // Enters a phase at a probe. In the usual case nothing has to be asked or made up for.
 static inline void step(lt_tracer *tracer, lt_phase phase) {
   lt_journal *journal = &tracer->journal;
-  if (journal->phase != lt_phase_before(phase) || journal->top != journal->spans ||
-      !tracer->phases.is_in_step) {
+  if (!is_just_before(tracer, phase)) {
     enter(tracer, phase, iteration_of(tracer, phase));
     return;
   }
@@ -231,24 +234,30 @@ LT_HOT static void on_check_begin(uv_check_t *handle) {
 static bool may_coast(const lt_tracer *tracer) {
   const uv_loop_t *loop = tracer->loop;
   if (loop->closing_handles != nullptr || !is_empty(LINK(loop->pending_queue)) || loop->stop_flag ||
-      !tracer->phases.is_in_step || tracer->samples.slow_site_count > 0 || !uv_loop_alive(loop))
+      tracer->samples.slow_site_count > 0 || !uv_loop_alive(loop))
     return false;
   const char *first = loop->timer_heap.min;
   return first == nullptr || ((const uv_timer_t *)(first - offsetof(uv_timer_t, node)))->timeout >
                                  (uv_hrtime() + COASTING_MARGIN_NS) / LT_MILLISECOND;
 }
 
+// While an immediate waits, Node keeps the loop awake with an idle handle that does nothing.
+static bool has_idle_work(const lt_tracer *tracer) {
+  const list_link *list = LINK(tracer->loop->idle_handles);
+  return !is_empty(list) && (list->next != list->previous || *tracer->node.immediates == 0);
+}
+
 LT_HOT static void on_check_end(uv_check_t *handle) {
   lt_tracer *tracer = handle->data;
   bool is_boundary = reach_boundary(tracer);
-  if (is_boundary) step(tracer, LT_PHASE_CLOSE);
-  if (is_boundary && may_coast(tracer)) {
-    lt_journal_next_phase(&tracer->journal, LT_PHASE_TIMERS);
+  if (is_boundary && is_just_before(tracer, LT_PHASE_CLOSE) && may_coast(tracer)) {
+    lt_journal_skip_to(&tracer->journal, LT_PHASE_CLOSE, LT_PHASE_TIMERS);
     tracer->phases.needs_backtrace = true;
-    if (!is_empty(LINK(tracer->loop->idle_handles))) arm_idle_end(tracer);
-  } else if (*tracer->node.loop_exit < 0) {
-    arm_timers(tracer);
+    if (has_idle_work(tracer)) arm_idle_end(tracer);
+    return;
   }
+  if (is_boundary) step(tracer, LT_PHASE_CLOSE);
+  if (*tracer->node.loop_exit < 0) arm_timers(tracer);
 }
 
 // A handle that is started goes to the front of its list.

@@ -4,6 +4,7 @@
 
 // The first few of a run of like tasks keep their own records and times.
 enum { SPELLED_OUT_STEPS = 8 };
+enum { LOOP_PHASES = LT_PHASE_CLOSE - LT_PHASE_TIMERS + 1 };
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name to declare.
 #define EACH_RING(ring) for (lt_ring *ring = journal->rings; ring != nullptr; ring = ring->next)
@@ -149,11 +150,20 @@ void lt_journal_remove_ring(lt_journal *journal, lt_ring *ring) {
   if (ring->board.board != nullptr) lt_tally_remove_board(&journal->tally, &ring->board);
 }
 
+void lt_journal_skip_to(lt_journal *journal, lt_phase next, lt_phase last) {
+  unsigned count = (LOOP_PHASES + last - next) % LOOP_PHASES + 1;
+  EACH_RING (ring) {
+    uint8_t *out = lt_writer_begin(journal, ring, LT_OP_NEXT_PHASE, LT_SMALL_RECORD);
+    for (unsigned i = 1; i < count; i++) out = lt_put_op(out, LT_OP_NEXT_PHASE, 0);
+    lt_writer_commit(ring, out, count);
+  }
+  journal->totals.in_phase[lt_phase_before(next)] += journal->now - journal->spans[0].start;
+  enter_phase(journal, last);
+  if (next == LT_PHASE_PENDING) set_iteration(journal, journal->iteration + 1);
+}
+
 void lt_journal_next_phase(lt_journal *journal, lt_phase phase) {
-  write_op(journal, LT_OP_NEXT_PHASE, 1);
-  journal->totals.in_phase[lt_phase_before(phase)] += journal->now - journal->spans[0].start;
-  enter_phase(journal, phase);
-  if (phase == LT_PHASE_PENDING) set_iteration(journal, journal->iteration + 1);
+  lt_journal_skip_to(journal, phase, phase);
 }
 
 void lt_journal_phase(lt_journal *journal, lt_phase phase, uint64_t iteration) {

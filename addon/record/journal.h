@@ -120,6 +120,8 @@ static inline lt_span *lt_journal_above_task(const lt_journal *journal) {
 void lt_journal_phase(lt_journal *journal, lt_phase phase, uint64_t iteration);
 // The same, for the phase that follows the current one in the loop.
 void lt_journal_next_phase(lt_journal *journal, lt_phase phase);
+// The same for each phase from `next` to `last`, all at one time. Only `next` may be pending.
+void lt_journal_skip_to(lt_journal *journal, lt_phase next, lt_phase last);
 // Brings each ring's `longest_turn` up to date.
 void lt_journal_share_longest_turn(lt_journal *journal);
 void lt_journal_name_first_phase(lt_journal *journal, lt_phase phase, bool leads_to_poll);

@@ -7,7 +7,7 @@ const { caveatsOf, endingLines } = require('../report/pending');
 const { painter, safe, wantsColor } = require('../report/words');
 const { imageOf } = require('../trace/trace');
 const { expectOperands, readArguments } = require('./arguments');
-const { holderOf, titleOf, tracesAt, warn } = require('./traces');
+const { filesUnder, holderOf, isFolder, titleOf, tracesAt, warn } = require('./traces');
 
 /** @typedef {import('./traces').Loaded} Loaded */
 
@@ -32,6 +32,7 @@ function asJson(traces, operand) {
  */
 function asText(traces, operand) {
   const paint = painter(wantsColor(process.stdout));
+  const isOneOfMany = isFolder(operand) && filesUnder(operand).length > 1;
   return Array.from(traces, ({ file, trace }) => {
     const lines = endingLines(imageOf(trace), paint);
     if (trace.pending().length === 0 && caveatsOf(imageOf(trace)).length === 0)
@@ -39,7 +40,7 @@ function asText(traces, operand) {
     const holder = ['running', 'killed'].includes(trace.ending.how) && holderOf(trace);
     if (holder) lines.unshift(paint('red', `! ${holder.message}`));
     if (trace.damage) lines.unshift(paint('yellow', `! ${trace.damage}`));
-    if (file !== operand) lines.unshift(`== ${titleOf(trace)} (${safe(file)})`);
+    if (isOneOfMany) lines.unshift(`== ${titleOf(trace)} (${safe(file)})`);
     return lines.join('\n');
   }).join('\n\n');
 }

@@ -162,7 +162,9 @@ function formatStory(view, job, { color = false, limit = DEFAULT_LIMIT, file }) 
     }
     const doing = doingOf(beat, cwd);
     const threw = step.flags & Flag.THREW ? ', and throws' : '';
-    const took = step.busy >= NOTABLE_MS ? paint('dim', `  took ${duration(step.busy)}`) : '';
+    // A run of like steps has only one time for all.
+    const time = step.count === 1 ? step.end - step.start : 0;
+    const took = time >= NOTABLE_MS ? paint('dim', `  took ${duration(time)}`) : '';
     if (doing) lines.push(stamp(step.start) + doing + threw + took);
     for (const { start, text } of marks.slice(0, limit)) {
       answerBy(start);

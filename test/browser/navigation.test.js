@@ -78,6 +78,8 @@ test('search finds the words that the page shows', () =>
       ['2 microtasks', '2 microtasks'],
       ['script', 'script'],
       ['iteration 1', 'check'],
+      ['slept', 'poll'],
+      ['outside the loop', 'main'],
       ['flush app.js:8', 'flush'],
     ]) {
       await search(page, query);

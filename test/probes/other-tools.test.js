@@ -65,6 +65,35 @@ for (const flag of [
   });
 }
 
+for (const flag of [
+  '--no-warnings',
+  '--interpreted-frames-native-stack',
+  '--always-sparkplug',
+  '--no-sparkplug',
+]) {
+  test(`under ${flag}, each line is right however hot its code has become`, () => {
+    const source = `const emitter = new (require('node:events'))().on('go', process.nextTick);
+      function queueAll() {
+        process.nextTick(function line3() {});
+        process.nextTick(function line4() {});
+        emitter.emit('go', function line5() {});
+        emitter.emit('go', function line6() {});
+      }
+      const recorder = require('looptrace').start({ detail: 'stacks' });
+      for (let i = 0; i < 20_000; i++) queueAll();
+      setImmediate(() => {
+        const ticks = recorder.stop().events().filter(({ name }) => name?.startsWith('line'));
+        console.log(JSON.stringify([...new Set(ticks.map(({ name, queuedAt }) => name + ' ' + queuedAt.line))]));
+      });`;
+    assert.deepEqual(evaluate(source, { flags: [flag] }), [
+      'line3 3',
+      'line4 4',
+      'line5 5',
+      'line6 6',
+    ]);
+  });
+}
+
 describe('under the permission model', () => {
   const flags = ['--permission', '--allow-fs-read=*'];
 

@@ -3,6 +3,7 @@
 
 const assert = require('node:assert/strict');
 const fs = require('node:fs');
+const path = require('node:path');
 const { describe, it } = require('node:test');
 const { setTimeout: sleep } = require('node:timers/promises');
 const { load } = require('../..');
@@ -75,6 +76,7 @@ describe('pending', { concurrency: 3 }, () => {
       ]);
     const messages = live.pending().map(({ message }) => `  ${message}\n`);
     assert.equal(printout, `still running\n${messages.join('')}`);
+    assert.match(cli(['pending', path.dirname(file)]).stdout, /^killed/);
     assert.deepEqual(JSON.parse(cli(['pending', file, '--json']).stdout), dead.pending());
     assert.match(cli(['summary', file]).stdout, /killed: a signal or a crash\n {2}the server/);
   });

@@ -271,6 +271,11 @@ describe('the timeline', { concurrency: 3 }, () => {
     assert.equal(trace.findings().filter(({ kind }) => kind === 'late-rejection').length, 2);
   });
 
+  it("calls a method of the console by no name of the inspector's", async () => {
+    const { trace } = await run({ 'app.js': "setTimeout(console.log, 1, 'logged');" });
+    assert.equal(stepOf(trace, 'logged').name, 'console');
+  });
+
   it('takes no name from the words around a function', async () => {
     const { trace } = await run({
       'app.js': `const retry = (fn) => setTimeout(fn);

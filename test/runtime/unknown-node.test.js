@@ -140,6 +140,12 @@ describe('an untested Node', { concurrency: 2 }, () => {
       ['runtime/self-test/main.js', 'tryStackLimit(LOAN)', 'tryStackLimit(0)'],
       /stack limit/,
     ],
+    [
+      'evaluates its modules in another way',
+      ['hooks/modules.js', "['evaluate', 'evaluateSync']", '[]'],
+      /self-test of the body of a module/,
+    ],
+    ['exits in another way', ['hooks/endings.js', "['reallyExit']", '[]'], /self-test of an exit/],
     ['runs its ticks elsewhere', ['hooks/ticks.js', 'counting.apply();', ''], /self-test of/],
     [
       'sets its timers elsewhere',

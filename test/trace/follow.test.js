@@ -294,3 +294,18 @@ test('each stream of an HTTP/2 session is a request', () => {
   assert.match(story, /^POST \/b #\d+ answered 200/m);
   assert.deepEqual(story.match(/> .*/g), ['> start /b', '> end /b']);
 });
+
+test('a story says how long a slow step took', () => {
+  const cwd = scratch({
+    'app.js': `setTimeout(async function job() {
+      await null;
+      for (const end = Date.now() + 30; Date.now() < end; );
+      console.log('done');
+    });`,
+  });
+  cli(['app.js'], { cwd });
+  assert.match(
+    cli(['show', '.looptrace', '--follow', 'done'], { cwd }).stdout,
+    /job.* took \d+ ms/,
+  );
+});

@@ -69,8 +69,13 @@ async function main() {
   await testAt('drains', 'main');
   // Only the native stack tells the phase in which a recording begins.
   await new Promise((resolve) => fs.access('.', () => resolve(testAt('stacks', 'poll'))));
+  const { PROGRAMS, checkTimeline } = require('./timelines');
+  for (const program of PROGRAMS) {
+    report({ stage: program.name });
+    report({ check: await checkTimeline(program) });
+  }
   report({ isOver: true });
-  process.exit();
+  process.exit(0);
 }
 
 main().catch(giveUp);
