@@ -178,11 +178,11 @@ export interface Ending {
   signal?: string;
   /** The line that called `process.exit`, or that made the uncaught error. */
   location?: SourceLocation;
-  /** An uncaught error's class and code, as in `'Error [ENOENT]'`, and where console lines are recorded, its message. Also for an `exit` in its listener, or with a code other than 0 within a minute. */
+  /** An uncaught error's class and code, as in `'Error [ENOENT]'`, and where console lines are recorded, its message. Also for an `exit` that follows one. */
   error?: string;
   /** That error's first frames, one a line. */
   stack?: string;
-  /** The error's `uncaughtException` listener threw another, which is the one that Node printed. */
+  /** On the main thread: the error's `uncaughtException` listener threw another, which is the one that Node printed. */
   listenerThrew?: true;
   /** Bytes, if the thread most likely died for lack of heap. */
   heap?: { used: number; limit: number };

@@ -103,6 +103,10 @@ static napi_value source_of_caller(napi_env env, napi_callback_info) {
   return is_found ? position : nullptr;
 }
 
+static napi_value can_walk(napi_env env, napi_callback_info) {
+  return lt_boolean(env, lt_names_can_walk(lt_this_tracer));
+}
+
 // learnBuiltin(index)
 static napi_value learn_builtin(napi_env env, napi_callback_info info) {
   LT_ARGUMENTS(argv, 1);
@@ -133,6 +137,7 @@ bool lt_export_facts(napi_env env, napi_value exports) {
       LT_FUNCTION("siteOfName", site_of_name),
       LT_FUNCTION("siteOfListener", site_of_listener),
       LT_FUNCTION("sourceOfCaller", source_of_caller),
+      LT_FUNCTION("canWalk", can_walk),
       LT_FUNCTION("learnBuiltin", learn_builtin),
       LT_FUNCTION("usersSite", users_site),
       LT_FUNCTION("nameStep", name_step),

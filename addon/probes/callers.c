@@ -10,8 +10,8 @@
 enum {
   DEEP_FRAMES = 512,
   PATH_FRAMES = 3,
-  // The hook, Node's loop over hooks, and V8's builtins.
-  ENTRY_FRAMES = 4,
+  // The hook, its guard, Node's loop over hooks, and V8's builtins.
+  ENTRY_FRAMES = 5,
 };
 
 // Builtins have frames that a stack trace leaves out.
@@ -226,7 +226,8 @@ LT_APART static lt_caller sample_caller(lt_tracer *tracer, const lt_sample *walk
   uint32_t epoch = names->epoch;
   lt_sample s;
   lt_sample_take(&s, tracer->isolate);
-  uint64_t key = hash_of(0, lt_walk_agrees(walk, &s) ? walk : &s);
+  // The sampler sometimes gives up halfway, and what it has by then may fit other stacks too.
+  uint64_t key = s.count < walk->count ? 0 : hash_of(0, lt_walk_agrees(walk, &s) ? walk : &s);
   const lt_caller *known = known_caller(names, key);
   if (known != nullptr) return *known;
   // V8 may have to compile to find a line, and source maps run JavaScript.
@@ -255,4 +256,11 @@ bool lt_names_learn_builtin(lt_tracer *tracer, lt_builtin builtin) {
   if (walker->exit_frame == nullptr) lt_walk_learn(walker, tracer->isolate, &s);
   tracer->names->builtins[builtin] = s.addresses[1];
   return true;
+}
+
+bool lt_names_can_walk(lt_tracer *tracer) {
+  lt_sample walk, s;
+  lt_walk(&walk, &tracer->names->walker);
+  lt_sample_take(&s, tracer->isolate);
+  return s.count > 0 && lt_walk_agrees(&walk, &s);
 }

@@ -5,6 +5,9 @@
 #include "names.h"
 #include "probes.h"
 
+// By custom, a program that exits for a signal adds this to the signal's number.
+enum { FIRST_CODE_OF_SIGNAL = 128 };
+
 static_assert(sizeof((lt_ending *)nullptr)->site >=
                   3 * LT_MAX_VARINT + LT_MAX_SITE_NAME + LT_MAX_SITE_FILE,
               "an ending has room for any site");
@@ -12,9 +15,10 @@ static_assert(sizeof((lt_ending *)nullptr)->site >=
 static void post(lt_tracer *tracer, lt_how how) {
   lt_ending *ending = &tracer->journal.tally.ending;
   ending->how = (uint8_t)how;
-  // Node picks a code of its own if the error's listener threw.
-  ending->has_code = how != LT_ENDING_LISTENER_ERROR;
   ending->code = *tracer->node.has_exit_code ? *tracer->node.exit_code : 0;
+  // Node picks a code of its own if a listener threw.
+  ending->has_code =
+      how != LT_ENDING_LISTENER_ERROR && (how != LT_ENDING_ERROR || ending->code != 0);
   lt_tally_post_ending(&tracer->journal.tally);
 }
 
@@ -59,10 +63,10 @@ void lt_ending_exit(lt_tracer *tracer) {
     lt_put_site_fields(tracer->journal.tally.ending.site, tracer->journal.sites.by_id[site]);
   // In a worker, it is by `process.exit` that Node ends the thread for an error.
   bool is_fatal = tracer->uncaught != nullptr && site == 0;
-  bool has_failed = *tracer->node.has_exit_code && *tracer->node.exit_code != 0;
-  if (is_fatal)
-    describe_error(tracer, "describeFatalError");
-  else if (has_failed || tracer->uncaught != nullptr)
+  int32_t code = *tracer->node.has_exit_code ? *tracer->node.exit_code : 0;
+  if (tracer->uncaught != nullptr)
+    describe_error(tracer, is_fatal ? "describeFatalError" : "describeHandledError");
+  else if (code != 0 && code < FIRST_CODE_OF_SIGNAL)
     describe_error(tracer, "describeRecentError");
   post(tracer, is_fatal ? LT_ENDING_ERROR : LT_ENDING_EXIT);
 }
@@ -70,6 +74,11 @@ void lt_ending_exit(lt_tracer *tracer) {
 // An `exit` listener that throws also ends a thread that had finished.
 void lt_ending_fail(lt_tracer *tracer) {
   if (has_ended(tracer) && tracer->journal.tally.ending.how != LT_ENDING_FINISHED) return;
+  // In a worker, Node catches what a listener throws, so the handler was terminated.
+  if (tracer->uncaught == nullptr && tracer->thread_id != 0) {
+    lt_ending_forget_error(tracer);
+    return;
+  }
   if (!has_ended(tracer)) lt_census_take(tracer, 0);
   if (tracer->uncaught != nullptr) describe_error(tracer, "describeFatalError");
   post(tracer, tracer->uncaught != nullptr ? LT_ENDING_ERROR : LT_ENDING_LISTENER_ERROR);

@@ -13,6 +13,7 @@ v8_heap_statistics lt_gc_heap(const lt_tracer *tracer) {
 static void on_pause(v8_isolate *, int, int, void *data) {
   lt_tracer *tracer = data;
   tracer->gc_start = lt_clock_read(&tracer->journal.clock);
+  lt_samples_pause(tracer);
 }
 
 static void on_pause_end(v8_isolate *, int type, int flags, void *data) {

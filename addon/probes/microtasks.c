@@ -116,7 +116,7 @@ LT_HOT static void perform_checkpoint(v8_queue *queue, v8_isolate *isolate) {
   if (!has_more) lt_calls_after_drains(tracer);
 }
 
-// From Node 26.10 at the latest, a timer or an immediate that throws leaves a job of Node's behind.
+// When a timer or an immediate throws, Node queues a job that clears its async context.
 static bool is_clean_up(const lt_tracer *tracer, napi_value function) {
   char file[sizeof "node:internal/timers/"];
   if (!tracer->calls.is_batch || LT_LOAD(tracer->microtasks.is_draining)) return false;

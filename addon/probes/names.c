@@ -36,11 +36,23 @@ static const char *after(const char *text, const char *prefix) {
   return strncmp(text, prefix, length) == 0 ? text + length : nullptr;
 }
 
+static const char *unescape(const char *url, char *path, size_t size) {
+  size_t length = 0;
+  for (; *url != '\0' && length + 1 < size; url++) {
+    bool is_escape = url[0] == '%' && url[1] != '\0' && url[2] != '\0';
+    path[length++] = is_escape ? (char)strtol((char[]){url[1], url[2], '\0'}, nullptr, 16) : *url;
+    if (is_escape) url += 2;
+  }
+  path[length] = '\0';
+  return path;
+}
+
 lt_origin lt_names_origin(const lt_names *names, const char *file) {
   // Node's own `fetch` parses in WebAssembly, and no such frame is a line of anyone's.
   if (file[0] == '\0' || after(file, "wasm://")) return LT_ORIGIN_NONE;
   if (after(file, "node:")) return LT_ORIGIN_NODE;
-  if (after(file, "file://")) file = after(file, "file://");
+  char path[LT_MAX_PATH];
+  if (after(file, "file://")) file = unescape(after(file, "file://"), path, sizeof path);
   if (after(file, names->own_folder)) return LT_ORIGIN_OWN;
   // A project may itself lie under a node_modules folder.
   if (after(file, names->project_folder)) file = after(file, names->project_folder);

@@ -108,6 +108,8 @@ uint16_t lt_names_line(lt_tracer *tracer);
 uint64_t lt_names_hash_stack(lt_tracer *tracer, uint64_t seed);
 // The builtin has called the function that is calling the addon.
 bool lt_names_learn_builtin(lt_tracer *tracer, lt_builtin builtin);
+// Whether this stack can be told the quick way.
+bool lt_names_can_walk(lt_tracer *tracer);
 
 // stacks.c
 // Whether any JavaScript other than looptrace's is on the stack.

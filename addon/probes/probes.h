@@ -169,6 +169,7 @@ v8_heap_statistics lt_gc_heap(const lt_tracer *tracer);
 // On the watchdog's thread. Returns when it wants to look again.
 uint64_t lt_samples_look(lt_tracer *tracer, uint64_t now);
 // A collection also keeps an interrupt waiting.
+void lt_samples_pause(lt_tracer *tracer);
 void lt_samples_excuse(lt_tracer *tracer, uint64_t start, uint64_t end);
 // A watchdog that wakes very late suggests that the process was suspended.
 void lt_samples_overslept(lt_tracer *tracer, uint64_t due, uint64_t now);

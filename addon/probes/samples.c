@@ -80,7 +80,7 @@ typedef enum {
 static holdup holdup_of(const lt_tracer *tracer, uint64_t turn, uint64_t used) {
   const lt_samples *samples = &tracer->samples;
   uint64_t now = tracer->journal.now, used_by_then = LT_LOAD(samples->used_by_then);
-  if (used_by_then != 0 && used > used_by_then + samples->excused + BUSY_NS) return WORK;
+  if (used_by_then != 0 && used > used_by_then + samples->excused_work + BUSY_NS) return WORK;
   if (now < samples->asked_at + samples->excused + LATE_NS) return NOTHING;
   uint64_t since = samples->noted_at > turn ? samples->noted_at : turn;
   return 2 * (now - samples->asked_at) > now - since ? A_LONG_WAIT : A_WAIT;
@@ -121,7 +121,7 @@ static void take(lt_tracer *tracer, uint64_t turn, holdup held_by) {
   if (!s.has_user && s.is_cut) s = read_stack(tracer, DEEPEST_FRAME);
   LT_STORE(samples->was_blank, s.users[0] == 0);
   // A sample stands for the time since the last. One with no frame leaves that to the next, unless
-  // most of it went on native code.
+  // something held it up.
   if (s.users[0] == 0 && held_by < A_LONG_WAIT) return;
   samples->noted_at = journal->now;
   lt_note note = s.users[0] == 0 ? LT_NOTE_SAMPLED_AFTER : discount_entry(&s, held_by);
@@ -149,8 +149,14 @@ static void on_interrupt(v8_isolate *, void *) {
     lt_journal_read_clock(journal);
     take(tracer, turn, holdup_of(tracer, turn, used));
   }
-  samples->excused = 0;
+  samples->excused = samples->excused_work = 0;
   atomic_store(&samples->is_asked, false);
+}
+
+void lt_samples_pause(lt_tracer *tracer) {
+  lt_samples *samples = &tracer->samples;
+  samples->used_by_pause =
+      atomic_load(&samples->is_asked) ? lt_platform_processor_time(samples->clock) : 0;
 }
 
 void lt_samples_excuse(lt_tracer *tracer, uint64_t start, uint64_t end) {
@@ -158,6 +164,9 @@ void lt_samples_excuse(lt_tracer *tracer, uint64_t start, uint64_t end) {
   if (!atomic_load(&samples->is_asked)) return;
   if (start < samples->asked_at) start = samples->asked_at;
   if (start < end) samples->excused += end - start;
+  uint64_t from = LT_LOAD(samples->used_by_then), used = lt_platform_processor_time(samples->clock);
+  if (from < samples->used_by_pause) from = samples->used_by_pause;
+  if (from != 0 && from < used) samples->excused_work += used - from;
 }
 
 static void on_resumption(v8_isolate *, void *) {

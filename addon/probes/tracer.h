@@ -174,8 +174,9 @@ typedef struct {
   int clock;                     // of the loop thread's processor time,
   _Atomic uint64_t used_by_then; // and its reading just after the request, or 0
   uint64_t noted_at;
-  uint64_t excused;      // how much of the wait for the answer has gone on collections
-  uint64_t suspended_at; // the watchdog's, until it sets `resumed_at`
+  uint64_t excused; // how much of the wait for the answer has gone on collections
+  uint64_t excused_work, used_by_pause; // the same in processor time, and when the latest began
+  uint64_t suspended_at;                // the watchdog's, until it sets `resumed_at`
   _Atomic uint64_t resumed_at;
   _Atomic bool was_blank;        // the latest sample had no frame
   _Atomic uint64_t loading_turn; // it comes before the loop, and needs no more samples

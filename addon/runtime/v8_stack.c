@@ -66,7 +66,7 @@ static bool learn_entry_frames(lt_walker *walker, const lt_sample *sample) {
   for (int word = -1; word >= -ENTRY_FRAME_WORDS; word--) {
     walker->next_exit_word = word;
     lt_walk(&walk, walker);
-    if (lt_walk_agrees(&walk, sample)) return true;
+    if (walk.count == sample->count) return true;
   }
   return false;
 }

@@ -115,6 +115,8 @@ function* slicesAt(operand, { follow, ...slicing }) {
   const [followed, marked] = [follow, slicing.mark].map((part) =>
     part === undefined ? undefined : completerOf(operand, part),
   );
+  /** @type {Map<string, Error>} */
+  const ambiguities = new Map();
   let failure;
   let count = 0;
   for (const { file, trace } of tracesAt(operand)) {
@@ -124,11 +126,13 @@ function* slicesAt(operand, { follow, ...slicing }) {
       yield { file, trace: Object.keys(slicing).length > 0 ? view.slice(slicing) : view };
       count++;
     } catch (error) {
-      if (!isMissingMark(error)) throw error;
-      failure = error;
+      if (Object(error).isAmbiguous) ambiguities.set(file, /** @type {Error} */ (error));
+      else if (isMissingMark(error)) failure = error;
+      else throw error;
     }
   }
-  if (count === 0) throw failure;
+  if (count === 0) throw [...ambiguities.values()].at(-1) ?? failure;
+  for (const [file, { message }] of ambiguities) warn(`skipped ${file}: ${message}`);
 }
 
 /**

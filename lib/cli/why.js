@@ -35,14 +35,21 @@ function acrossThreads(sightings) {
 function answerAt(operand, parts) {
   let answer;
   let failure;
+  let ambiguity;
   /** @type {Map<string, Sighting>} */
   const sightings = new Map();
   const completers = parts.map((part) => completerOf(operand, part));
   for (const { file, trace } of tracesAt(operand)) {
-    const [a, b] = completers.map((complete) => complete(trace));
+    let [a, b] = parts;
     try {
+      [a, b] = completers.map((complete) => complete(trace));
       answer = { file, damage: trace.damage, ...trace.why(a, b) };
+      ambiguity = undefined;
     } catch (error) {
+      if (Object(error).isAmbiguous) {
+        ambiguity = error;
+        continue;
+      }
       if (!isMissingMark(error)) throw error;
       if (failure === undefined || !trace.marks().next().done) failure = error;
       const { pid, timeOrigin } = trace.info;
@@ -52,6 +59,7 @@ function answerAt(operand, parts) {
           sightings.set(label, { label, time: timeOrigin + time, ...where });
     }
   }
+  if (ambiguity) throw ambiguity;
   if (answer !== undefined) return answer;
   const explanation = acrossThreads([...sightings.values()]);
   if (explanation === undefined) throw failure;

@@ -36,6 +36,8 @@ function firstPlans(seed) {
 /** Its fields say how far it has come, and hold if it is interrupted. */
 class Search {
   tried = 0;
+  /** With `--flip`, how many of those lacked one of the two marks. */
+  unmarked = 0;
   /** @type {Pursuit | undefined} Of the failure that is being shrunk, or that was found. */
   pursuit;
   /** @type {Map<string, import('./types').Dismissed>} By signature. */
@@ -113,6 +115,7 @@ class Search {
       for (const outcome of batch) {
         if (outcome.status === 'rejected') throw outcome.reason;
         this.tried++;
+        if (Number(outcome.value.marks?.length) < 2) this.unmarked++;
         if (await this.#pursue(outcome.value)) return;
         plans.learn(outcome.value);
       }

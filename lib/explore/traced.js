@@ -103,15 +103,33 @@ function tracedSites(runs, root) {
 }
 
 /**
+ * A part of a line stands for it only where no thread has that very label.
+ * @param {import('../trace/image').TraceImage[]} images of one run
+ * @param {import('../trace/image').TraceImage} image one of them
+ * @param {string} part
+ */
+function markIn(images, image, part) {
+  if (images.some((each) => each.lastMark(part))) return image.lastMark(part);
+  try {
+    return image.lastMark(require('../trace/labels').completeLabel(image, part));
+  } catch {
+    // It is ambiguous in this run; `expectMarks` says so if this is the first.
+    return undefined;
+  }
+}
+
+/**
  * The last use of each label that the run has, earliest first.
  * @param {Pick<Run, 'threads' | 'traces'>} run
  * @param {string[]} labels
  * @returns {import('./types').Mark[]}
  */
 function marksOf(run, labels) {
-  const marks = [...imagesOf(run)].flatMap(({ thread, image }) =>
+  const threads = [...imagesOf(run)];
+  const images = threads.map(({ image }) => image);
+  const marks = threads.flatMap(({ thread, image }) =>
     labels.flatMap((label) => {
-      const row = image.lastMark(label);
+      const row = markIn(images, image, label);
       return row ? { label, thread, realTime: row.start, order: row.order } : [];
     }),
   );
@@ -132,7 +150,9 @@ function expectMarks(run, labels) {
   const { marksOf: marksIn } = require('../trace/events');
   const images = [...imagesOf(run)].map(({ image }) => image);
   const image = images.findLast((each) => !marksIn(each).next().done) ?? images[0];
-  if (image) require('../trace/labels').findMark(image, missing);
+  const { completeLabel, findMark } = require('../trace/labels');
+  for (const each of images) completeLabel(each, missing);
+  if (image) findMark(image, missing);
   throw new Error('nothing was recorded');
 }
 

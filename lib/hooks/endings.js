@@ -2,14 +2,9 @@
 // The two ways in which JavaScript ends a thread before its loop has run out of work.
 
 const { native } = require('../runtime/native');
-const { noteError } = require('./errors');
-const {
-  allOf,
-  beforeMethods,
-  lookingLike,
-  onUnhandledRejection,
-  replaceFunction,
-} = require('./patch');
+const { noteRejection } = require('./errors');
+const { allOf, beforeMethods, lookingLike, replaceFunction } = require('./patch');
+const onUnhandledRejection = require('./rejections');
 
 const { toString: sourceOf } = Function.prototype;
 const MOST_TIMERS_READ = 1000;
@@ -53,7 +48,7 @@ const followEndings = (internals) =>
       Reflect.defineProperty(original, 'name', { value: '_fatalException' });
       return standIn;
     }),
-    onUnhandledRejection(internals, (reason) => noteError(internals, reason)),
+    onUnhandledRejection(internals, (reason) => noteRejection(internals, reason)),
     // `process.exit` calls it once the `exit` listeners have run.
     beforeMethods(internals.process, ['reallyExit'], () => {
       takeCensus(internals);

@@ -1,9 +1,9 @@
 'use strict';
 // The text of an uncaught error, for the ending. It runs no code of the program's that Node would not.
 
-const { existsSync } = require('node:fs');
 const { isProxy } = require('node:util').types;
 const { shared } = require('../runtime/native');
+const { framesOf, isLocalFile } = require('./error-frames');
 const locatorOf = require('./locations');
 
 const { toString: sourceOf } = Function.prototype;
@@ -15,6 +15,7 @@ const RECENT_MS = 60_000;
 /**
  * @typedef {import('./internals').Internals} Internals
  * @typedef {import('../runtime/addon').ErrorText} ErrorText
+ * @typedef {import('../runtime/addon').ErrorOutline} Outline
  */
 
 /**
@@ -31,49 +32,14 @@ function ownText(error, key) {
 /** @param {string} text */
 const firstLineOf = (text) => text.slice(0, LONGEST_LINE).split('\n')[0];
 
-/**
- * No regular expression, since an `exit` listener may be about to read `RegExp.$1`.
- * @param {string} line
- */
-const placeIn = (line) =>
-  line.endsWith(')')
-    ? line.slice(line.indexOf('(') + 1, -1)
-    : line.trim().replace('at async ', '').replace('at ', '');
-
-/** @param {string} line */
-function isInLocalFile(line) {
-  const file = placeIn(line).split(':').slice(0, -2).join(':');
-  try {
-    return existsSync(file.startsWith('file:') ? new URL(file) : file);
-  } catch {
-    // It is no URL, or Node's permission model is on.
-    return false;
-  }
-}
-
-/** @param {string} line */
-function isFrame(line) {
-  const place = placeIn(line);
-  const isPosition =
-    place.split(':').length > 2 &&
-    place
-      .split(':')
-      .slice(-2)
-      .every((part) => Number(part) > 0);
-  return (
-    line.startsWith('    at ') &&
-    (isPosition || place === '<anonymous>' || place.startsWith('index '))
-  );
-}
-
 /** @param {object} error */
 function classOf(error) {
   for (let at = error; at !== null && !isProxy(at); at = Object.getPrototypeOf(at)) {
     const maker = Object.getOwnPropertyDescriptor(at, 'constructor')?.value;
     const name = typeof maker === 'function' && !isProxy(maker) && ownText(maker, 'name');
-    if (name) return name;
+    if (name && name !== 'Object') return name;
   }
-  return 'Object';
+  return Error.isError(error) ? 'Error' : 'Object';
 }
 
 /**
@@ -91,40 +57,8 @@ function domText(error, key) {
   }
 }
 
-/**
- * V8 adds the key that a method was called by, which may have come from a request.
- * @param {string} frame
- */
-function withoutKey(frame) {
-  const [start, end] = [frame.indexOf(' [as '), frame.lastIndexOf('] (')];
-  return start === -1 || end < start ? frame : frame.slice(0, start) + frame.slice(end + 1);
-}
-
-/** @param {string[]} lines */
-function runsOfFrames(lines) {
-  /** @type {string[][]} */
-  const runs = [[]];
-  for (const line of lines) {
-    if (isFrame(line)) runs[runs.length - 1].push(line.trim());
-    else runs.push([]);
-  }
-  return runs;
-}
-
-/**
- * The frames follow the message, which may quote another stack. If the message has changed since
- * the stack was written, nothing tells where it ended, so only places in local files are believed.
- * @param {string} stack
- * @param {string} message
- */
-function framesOf(stack, message) {
-  const at = message === '' ? -1 : stack.indexOf(`: ${message}\n`);
-  const lines = stack.slice(at === -1 ? 0 : at + message.length + 2).split('\n');
-  const runs = runsOfFrames(lines.slice(1));
-  const isSure = (at !== -1 || !lines[0].includes(': ')) && runs[0].length > 0;
-  if (isSure) return runs[0];
-  return runs.findLast((run) => run.length > 0)?.filter(isInLocalFile) ?? [];
-}
+/** @param {object} error */
+const messageOf = (error) => ownText(error, 'message') || domText(error, 'message');
 
 /**
  * Where the error was made, or for a script that does not parse, where it went wrong.
@@ -141,35 +75,54 @@ function positionOf(internals, error) {
 }
 
 /**
- * That place as a list of frames.
+ * What can be told without reading its stack, which may call the program's getters and
+ * `prepareStackTrace`.
  * @param {Internals} internals
- * @param {unknown} error
+ * @param {unknown} thrown
+ * @returns {Outline}
  */
-function originOf(internals, error) {
-  const position = positionOf(internals, error);
-  if (position === undefined || !isInLocalFile(position.join(':'))) return [];
-  return [`at ${locatorOf(internals)(...position).join(':')}`];
+function outlineOf(internals, thrown) {
+  if (Object(thrown) !== thrown) {
+    const name = `a thrown ${thrown === null ? 'null' : typeof thrown}`;
+    return { name, code: '', message: firstLineOf(String(thrown)) };
+  }
+  const error = Object(thrown);
+  if (isProxy(error)) return { name: 'Proxy', code: '', message: '' };
+  const code = ownText(error, 'code') || domText(error, 'name');
+  return {
+    name: classOf(error),
+    // Some programs put a sentence there.
+    code: code.includes(' ') ? '' : code,
+    message: firstLineOf(messageOf(error)),
+    position: positionOf(internals, error),
+  };
 }
 
 /**
  * @param {Internals} internals
- * @param {unknown} error
- * @param {boolean} readsStack which may call the program's getters and `prepareStackTrace`
+ * @param {Outline} outline
+ * @param {string[]} [stack] its frames, if they could be read
  * @returns {ErrorText}
  */
-function textOf(internals, error, readsStack) {
-  if (typeof error !== 'function' && (typeof error !== 'object' || error === null))
-    return [`a thrown ${error === null ? 'null' : typeof error}`, firstLineOf(String(error))];
-  if (isProxy(error)) return ['Proxy', ''];
-  const message = ownText(error, 'message') || domText(error, 'message');
-  const names = [classOf(error), ownText(error, 'code') || domText(error, 'name')].map((name) =>
-    firstLineOf(name.slice(0, LONGEST_NAME)),
-  );
-  const stack = readsStack ? framesOf(ownText(error, 'stack'), message) : [];
-  const origin = !readsStack || names[0] === 'SyntaxError' ? originOf(internals, error) : [];
-  const isRepeated = origin.length > 0 && stack[0]?.includes(placeIn(origin[0]));
-  const frames = [...(isRepeated ? [] : origin), ...stack.map(withoutKey)];
-  return [[...names, ...frames].join('\n'), firstLineOf(message)];
+function textOf(internals, { name, code, message, position }, stack) {
+  const frames = stack ?? [];
+  // A stack does not show where a script failed to parse.
+  if (position && (stack === undefined || name === 'SyntaxError') && isLocalFile(position[0])) {
+    const place = locatorOf(internals)(...position).join(':');
+    if (!frames[0]?.includes(place)) frames.unshift(`at ${place}`);
+  }
+  const names = [name, code].map((text) => firstLineOf(text.slice(0, LONGEST_NAME)));
+  return [[...names, ...frames].join('\n'), message];
+}
+
+/**
+ * @param {Internals} internals
+ * @param {unknown} error one whose stack Node is about to print
+ */
+function describeFatalError(internals, error) {
+  const object = Object(error);
+  const stack = isProxy(object) ? [] : framesOf(ownText(object, 'stack'), messageOf(object));
+  return textOf(internals, outlineOf(internals, error), stack);
 }
 
 /**
@@ -180,43 +133,79 @@ function textOf(internals, error, readsStack) {
 function isQuiet(internals, error) {
   const format = Object.getOwnPropertyDescriptor(Error, 'prepareStackTrace');
   if (format && format.value !== internals.modules.errors.ErrorPrepareStackTrace) return false;
-  for (let at = error; at !== null; at = Object.getPrototypeOf(at)) {
-    if (isProxy(at)) return false;
+  for (let at = error; at !== null && !isProxy(at); at = Object.getPrototypeOf(at)) {
     for (const key of ['name', 'message', 'code']) {
       const { get, value } = Object.getOwnPropertyDescriptor(at, key) ?? {};
       if (get || Object(value) === value) return false;
     }
+    // An error of another context is formatted by that context's `prepareStackTrace`.
+    if (at === Object.prototype) return true;
   }
-  return true;
+  return false;
+}
+
+/** @param {Internals} internals */
+function recentError(internals) {
+  const { keptError } = shared;
+  return keptError && internals.now() - keptError.time <= RECENT_MS ? keptError : undefined;
 }
 
 /**
- * An error or a rejection is about to go to the program's listeners, which may exit for it.
+ * Keeps an error for the case that the program's listener exits later. What goes wrong on the way
+ * out does not displace a thrown error.
  * @param {Internals} internals
  * @param {unknown} error
+ * @param {boolean} wasThrown
+ */
+function keep(internals, error, wasThrown) {
+  if (recentError(internals)?.wasThrown) return;
+  const weak = Object(error) === error ? new WeakRef(Object(error)) : undefined;
+  const outline = outlineOf(internals, error);
+  shared.keptError = { error: weak, outline, wasThrown, time: internals.now() };
+}
+
+/**
+ * @param {Internals} internals
+ * @param {unknown} reason
+ */
+const noteRejection = (internals, reason) => keep(internals, reason, false);
+
+/**
+ * @param {Internals} internals
+ * @param {unknown} error one that is about to go to the program's listeners
  */
 function noteError(internals, error) {
-  const text = textOf(internals, error, false);
-  const weak = Object(error) === error ? new WeakRef(Object(error)) : undefined;
-  shared.latestError = { error: weak, text, time: internals.now() };
-  return text;
+  keep(internals, error, true);
+  return textOf(internals, outlineOf(internals, error));
 }
+
+/**
+ * @param {Internals} internals
+ * @param {unknown} error one whose listener is exiting
+ */
+const describeHandledError = (internals, error) =>
+  isQuiet(internals, Object(error))
+    ? describeFatalError(internals, error)
+    : textOf(internals, outlineOf(internals, error));
 
 /**
  * @param {Internals} internals
  * @returns {ErrorText}
  */
 function describeRecentError(internals) {
-  const latest = shared.latestError;
-  if (latest === undefined || internals.now() - latest.time > RECENT_MS) return ['', ''];
-  const error = latest.error?.deref();
-  return error && isQuiet(internals, error) ? textOf(internals, error, true) : latest.text;
+  const recent = recentError(internals);
+  if (recent === undefined) return ['', ''];
+  const error = recent.error?.deref();
+  return error && isQuiet(internals, error)
+    ? describeFatalError(internals, error)
+    : textOf(internals, recent.outline);
 }
 
-/**
- * @param {Internals} internals
- * @param {unknown} error one whose stack Node is about to print
- */
-const describeFatalError = (internals, error) => textOf(internals, error, true);
-
-module.exports = { describeFatalError, describeRecentError, noteError, positionOf };
+module.exports = {
+  describeFatalError,
+  describeHandledError,
+  describeRecentError,
+  noteError,
+  noteRejection,
+  positionOf,
+};

@@ -27,6 +27,7 @@ const MODULES = {
   globalConsole: 'internal/console/global',
   options: 'internal/options',
   promiseHooks: 'internal/promise_hooks',
+  rejections: 'internal/process/promises',
   sourceMaps: 'internal/source_map/source_map_cache',
   tests: 'internal/test_runner/test',
   timerLists: 'internal/linkedlist',
@@ -169,6 +170,7 @@ function connect() {
     projectFolder,
     noteError: (error) => errors.noteError(internals, error),
     describeFatalError: (error) => errors.describeFatalError(internals, error),
+    describeHandledError: (error) => errors.describeHandledError(internals, error),
     describeRecentError: () => errors.describeRecentError(internals),
     locate: (file, line, column) => locatorOf(internals)(file, line, column),
     readMail() {

@@ -215,28 +215,9 @@ function onChannel({ modules: { channels } }, name, observer) {
   };
 }
 
-/**
- * Calls `observer` just before Node tells the program's listeners.
- * @param {import('./internals').Internals} internals
- * @param {(reason: unknown, promise: object) => void} observer
- */
-function onUnhandledRejection({ modules: { events }, process }, observer) {
-  const prototype = Object.getPrototypeOf(process);
-  return replaceFunction(prototype, 'emit', (emit) => {
-    const isInherited = !Object.hasOwn(prototype, 'emit');
-    return nestable(emit, (type, reason, promise) => {
-      try {
-        if (type === 'unhandledRejection' && Object(promise) === promise) observer(reason, promise);
-      } catch {}
-      return isInherited ? events.prototype.emit : emit;
-    });
-  });
-}
-
 module.exports = {
   allOf,
   onChannel,
-  onUnhandledRejection,
   beforeMethods,
   onLookUp,
   frameless,

@@ -6,7 +6,8 @@ const { positionOf } = require('./errors');
 const storesResolvers = require('./executors');
 const { How, Relation, fact, newObject } = require('./facts');
 const { historyOf, beginHistory } = require('./histories');
-const { allOf, onUnhandledRejection } = require('./patch');
+const { allOf } = require('./patch');
+const onUnhandledRejection = require('./rejections');
 const learnPromiseJobs = require('./learn-jobs');
 const followWaits = require('./waits');
 
@@ -66,6 +67,18 @@ function noteRejection(note, { settler, creator, site, settledAt, errorAt }) {
   native.note(note, how, settler || creator, errorAt || settledAt, 0);
 }
 
+/**
+ * V8 may call a hook with an error still pending, as when a module's body has thrown. The next
+ * native call throws that again, and out of a hook it would end the process.
+ * @param {(promise: Promise<unknown>, parent?: Promise<unknown>) => void} hook
+ * @returns {typeof hook}
+ */
+const guarded = (hook) => (promise, parent) => {
+  try {
+    hook(promise, parent);
+  } catch {}
+};
+
 function currentId() {
   if (slots[CURRENT] === 0 || slots[UNANNOUNCED] !== 0) settle();
   return slots[CURRENT];
@@ -74,7 +87,8 @@ function currentId() {
 /** @type {import('.').MakePatch} */
 module.exports = (internals) => {
   learnPromiseJobs(internals);
-  const waits = followWaits(internals, init);
+  const [onInit, onSettled] = [guarded(init), guarded(settled)];
+  const waits = followWaits(internals, onInit);
   /** @type {History | null} The promise that the running job begins to make follow another. */
   let adopter = null;
   /** The step that the running reaction goes on from. */
@@ -259,7 +273,12 @@ module.exports = (internals) => {
     apply() {
       waits.beginTerm();
       latestAt.clear();
-      stopHooks = internals.modules.promiseHooks.createHook({ init, settled, before, after });
+      stopHooks = internals.modules.promiseHooks.createHook({
+        init: onInit,
+        settled: onSettled,
+        before,
+        after,
+      });
     },
     revert: () => stopHooks(),
   };

@@ -144,7 +144,7 @@ class Timeline {
    * In the units of the tables.
    * @param {number} x
    */
-  #ticksAt(x) {
+  #unitsAt(x) {
     const { base, unit } = this.#view.recording.thread;
     return (this.#timeAt(x) - base) / unit;
   }
@@ -153,7 +153,7 @@ class Timeline {
   #itemAt({ offsetX: x, offsetY: y }) {
     const table = this.#tracks.find(({ top, height }) => y >= top && y <= top + height + 1)?.table;
     if (table === undefined) return undefined;
-    const after = table.rowsUpTo('start', this.#ticksAt(x));
+    const after = table.rowsUpTo('start', this.#unitsAt(x));
     /** @param {Item} item */
     const distance = (item) => Math.max(this.#xOf(item.start) - x, x - this.#xOf(item.end), 0);
     return [after - 1, after]
@@ -243,18 +243,18 @@ class Timeline {
     const { base, unit } = table.thread;
     const [starts, durations] = [table.column('start'), table.column('duration')];
     const shade = color(colorNameOf(table.lane));
-    /** @param {number} ticks */
-    const endedBy = (ticks) =>
-      countWhile(table.rows, (row) => starts[row] + durations[row] < ticks);
+    /** @param {number} units */
+    const endedBy = (units) =>
+      countWhile(table.rows, (row) => starts[row] + durations[row] < units);
     /** @param {number} row */
     const busyBefore = (row) =>
       table.sumBefore('duration', row) -
       (table.lane === 'phase' ? table.sumBefore('amount', row) : 0);
     const pixel = this.#view.span / this.#width / unit;
 
-    for (let row = endedBy(this.#ticksAt(0)); starts[row] <= this.#ticksAt(this.#width); ) {
+    for (let row = endedBy(this.#unitsAt(0)); starts[row] <= this.#unitsAt(this.#width); ) {
       const x = Math.floor(this.#xOf(base + starts[row] * unit));
-      const next = endedBy(this.#ticksAt(x + LEAST_WIDTH));
+      const next = endedBy(this.#unitsAt(x + LEAST_WIDTH));
       if (next <= row + 1) {
         this.#drawSpan(surface, track, new Item(table, row++));
         continue;
@@ -277,12 +277,12 @@ class Timeline {
     const { table } = track;
     const middle = track.top + track.height / 2;
     pen.fillStyle = color('mark');
-    for (let row = table.rowsUpTo('start', this.#ticksAt(-REACH)); row < table.rows; ) {
+    for (let row = table.rowsUpTo('start', this.#unitsAt(-REACH)); row < table.rows; ) {
       const mark = new Item(table, row);
       const x = this.#xOf(mark.start);
       if (x > this.#width + REACH) break;
       pen.fill(new Path2D(`M${x} ${middle - 5}l5 5l-5 5l-5 -5z`));
-      row = Math.max(table.rowsUpTo('start', this.#ticksAt(x + 2)), row + 1);
+      row = Math.max(table.rowsUpTo('start', this.#unitsAt(x + 2)), row + 1);
       const right = row < table.rows ? this.#xOf(new Item(table, row).start) - 8 : this.#width;
       if (right - x > LABEL_WIDTH) this.#drawLabel(surface, track, mark, x + 8, right);
     }
@@ -296,7 +296,7 @@ class Timeline {
     const rows = this.#view.matches.rows.get(table) ?? [];
     const starts = table.column('start');
     /** @param {number} x */
-    const before = (x) => countWhile(rows.length, (at) => starts[rows[at]] <= this.#ticksAt(x));
+    const before = (x) => countWhile(rows.length, (at) => starts[rows[at]] <= this.#unitsAt(x));
     pen.fillStyle = color('accent');
     for (let at = Math.max(before(0) - 1, 0); at < rows.length; ) {
       const item = new Item(table, rows[at]);

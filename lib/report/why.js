@@ -81,12 +81,18 @@ function explain(image, first, second) {
   // For a guarantee, the path is the proof.
   const story = columns && verdict !== 'guaranteed' ? [] : storyOf([first, second], path, cwd);
   const lines = [headline, ...(columns ?? []), ...story, ending];
-  const [a, b] = [first.row, second.row];
-  // A logger's line has a time in it, and so never comes again.
-  const comesAgain = [a, b].every(({ type, text }) => type === 'mark' && gistOf(text) === text);
-  if (verdict !== 'guaranteed' && comesAgain) lines.push(flipAdvice(a.text, b.text, image.info));
+  const [a, b] = [first, second].map(({ row }) =>
+    row.type === 'mark' ? lastingPartOf(row.text) : '',
+  );
+  if (verdict !== 'guaranteed' && a && b && a !== b) lines.push(flipAdvice(a, b, image.info));
   return { verdict, explanation: lines.join('\n') };
 }
+
+/**
+ * A logger's line has a time in it, so only its message comes again, and perhaps not its fields.
+ * @param {string} label
+ */
+const lastingPartOf = (label) => (label.includes(gistOf(label)) ? gistOf(label) : '');
 
 /**
  * @param {string} a

@@ -17,6 +17,13 @@ export interface Site {
 /** An error's class, its code and its frames, a line each; and apart from those, its message. */
 export type ErrorText = [string, string];
 
+export interface ErrorOutline {
+  name: string;
+  code: string;
+  message: string;
+  position?: [string, number, number];
+}
+
 /** Memory that the addon reads directly. Node's own numbers come as views of one element. */
 export interface Links {
   slots: Float64Array;
@@ -40,6 +47,7 @@ export interface Links {
   projectFolder: string;
   noteError(error: unknown): ErrorText;
   describeFatalError(error: unknown): ErrorText;
+  describeHandledError(error: unknown): ErrorText;
   describeRecentError(): ErrorText;
   readMail(): void;
   locate(file: string, line: number, column: number): [string, number, number];
@@ -134,8 +142,8 @@ export interface Shared {
   lastOwner: number;
   /** The test adapters' state, for `looptrace/assert`. */
   testRun?: Untyped;
-  /** The latest error or rejection that went to the program's listeners. */
-  latestError?: { error: WeakRef<object> | undefined; text: ErrorText; time: number };
+  /** An error or rejection that went to the program's listeners. */
+  keptError?: { error?: WeakRef<object>; outline: ErrorOutline; wasThrown: boolean; time: number };
   /** While console lines are recorded, it is given what is written to stdout and stderr. */
   markChunk?: (chunk: unknown, encoding: unknown) => void;
   /** The start of the latest line that was marked before it was written. */
@@ -247,6 +255,8 @@ export interface Addon {
   /** `undefined` for one of Node's own, and negative for one in `events`. */
   siteOfListener(listener: unknown): number | undefined;
   sourceOfCaller(): [string, number, number] | undefined;
+  /** For a test, since the slow way gives the same answers. */
+  canWalk(): boolean;
   learnBuiltin(index: number): boolean;
   adoptHandle(asyncId: number, kind: number): void;
   adoptRunning(kind: number): void;

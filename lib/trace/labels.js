@@ -100,9 +100,10 @@ function completeLabel(image, part) {
   const fitting = whole.length > 0 ? whole : [...labels];
   if (fitting.length <= 1) return fitting[0] ?? part;
   const shown = fitting.slice(-SUGGESTIONS).map((label) => quote(around(label, part)));
-  throw badOption(
+  const error = badOption(
     `${quote(part)} is part of ${number(fitting.length)} different lines, such as ${shown.join(', ')}; give more of one`,
   );
+  throw Object.assign(error, { isAmbiguous: true });
 }
 
 module.exports = { completeLabel, findMark, isStepId };

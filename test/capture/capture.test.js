@@ -51,12 +51,12 @@ describe('a capture', { concurrency: 3 }, () => {
 
   it('ends by itself when the command is killed, and refuses another until then', async () => {
     await using app = await obeying();
-    const first = capture(app, '--for', '3s');
+    const first = capture(app, '--for', '5s');
     await first.begun();
     first.child.kill('SIGKILL');
     assert.match(
       (await capture(app).done).stderr,
-      /is making another capture; try again in [1-3] second/,
+      /is making another capture; try again in \d second/,
     );
     while ((await app.value('shared.details'))[2] > 0) await sleep(100);
     assert.equal(

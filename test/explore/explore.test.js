@@ -256,6 +256,32 @@ describe('--flip', () => {
     assert.match(text, /needs no delay at all\n {2}"b" came before "a"/);
   });
 
+  test("takes part of a line, such as a logger's message, and why suggests that", async () => {
+    const cwd = scratch({
+      'app.js': `const log = (msg) => console.log(JSON.stringify({ level: 30, time: Date.now(), msg }));
+        require('node:fs').stat('.', () => log('config read'));
+        setTimeout(log, 20, 'server up');`,
+    });
+    const { message, failed } = await explore({}, ['--flip', 'config', 'server', 'app.js'], {
+      cwd,
+    });
+    assert.equal(message, '"server" came before "config"');
+    assert.match(
+      cli(['why', failed, 'config', 'server'], { cwd }).stdout,
+      /--flip 'server up' 'config read' app/,
+    );
+  });
+
+  test('says how many runs lacked a mark', async () => {
+    const { text } = await explore(
+      `let isRead = false;
+      require('node:fs').stat('.', () => { isRead = true; console.log('first'); });
+      setTimeout(() => isRead ? console.log('second') : process.exit(1), 200);`,
+      ['--runs=8', '--seed=1', '--flip', 'first', 'second', 'app.js'],
+    );
+    assert.match(text, /^no flip[\s\S]* runs? ended without one of the two marks/);
+  });
+
   test('finds nothing for a fixed order', async () => {
     const { text } = await explore(source, ['--runs=6', '--flip', '-read', 'tick', 'app.js']);
     assert.match(text, /^no flip in 6 runs/);

@@ -30,6 +30,35 @@ test('error stacks have the same frames in every kind of callback', () => {
   assert.equal(stdout.match(/^Error: here/gm).length, 12);
 });
 
+test("an error from a module's body goes only to whoever catches it", () => {
+  const { stdout } = assertUnchanged(() => {
+    const fs = require('node:fs');
+    const show = ({ message }) => console.log(message);
+    for (const name of ['imported', 'required', 'inner'])
+      fs.writeFileSync(`${name}.mjs`, `throw new Error('${name}')`);
+    fs.writeFileSync('outer.mjs', "import './inner.mjs'; await 0;");
+    try {
+      require('./required.mjs');
+    } catch (error) {
+      show(error);
+    }
+    import('./imported.mjs').catch(show).then(() => import('./outer.mjs').catch(show));
+  });
+  assert.equal(stdout, 'required\nimported\ninner\n');
+});
+
+test('a wrapper of every emit that calls the one of `process` runs once', () => {
+  const { stdout } = assertUnchanged(() => {
+    const { emit } = process;
+    require('node:events').prototype.emit = function (type, ...args) {
+      if (type === 'ping') console.log(type);
+      return emit.call(this, type, ...args);
+    };
+    process.emit('ping');
+  });
+  assert.equal(stdout, 'ping\n');
+});
+
 test("errors from Node's own argument checks have the same stacks", () => {
   const { stdout } = assertUnchanged(() => {
     const emitter = new (require('node:events'))();

@@ -94,6 +94,13 @@ for (const flag of [
   });
 }
 
+test('stacks are told apart the quick way', () => {
+  const source = `require('looptrace').start({ detail: 'stacks' });
+    const { native } = require(${JSON.stringify(`${ROOT}/lib/runtime/native`)});
+    new (require('node:events'))().on('go', () => console.log(native.canWalk())).emit('go');`;
+  assert.equal(evaluate(source), true);
+});
+
 describe('under the permission model', () => {
   const flags = ['--permission', '--allow-fs-read=*'];
 

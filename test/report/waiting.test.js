@@ -115,6 +115,18 @@ const ENDINGS = [
     "process.on('uncaughtException', () => null.x);\nthrow new Error('first');",
     { how: 'error', line: 2, error: 'Error: first', listenerThrew: true },
   ],
+  [
+    "process.on('uncaughtException', () => setTimeout(() =>\nprocess.exit(1), 20, Promise.reject(1))).on('unhandledRejection', () => {}); throw new Error('first');",
+    { how: 'exit', code: 1, line: 2, error: 'Error: first' },
+  ],
+  [
+    "process.on('unhandledRejection', () => setTimeout(() =>\nprocess.exit(143))); Promise.reject(1);",
+    { how: 'exit', code: 143, line: 2 },
+  ],
+  [
+    "process.on('exit', () => {\nthrow new Error('last'); });",
+    { how: 'error', line: 2, error: 'Error: last' },
+  ],
   ['1;\n1 +;', { how: 'error', code: 1, line: 2, error: "SyntaxError: Unexpected token ';'" }],
   ["process.on('uncaughtException', () => {}); throw 1;", { how: 'finished', code: 0 }],
   ["process.kill(process.pid, 'SIGKILL');", { how: 'killed', signal: 'SIGKILL' }],
@@ -138,6 +150,9 @@ describe('the ending', { concurrency: 3 }, () => {
     "((e) => Object.assign(e, { message: e.stack.slice(0, 0) }))(new Error('a\\n    at https://host/?SECRET:1:2'))",
     "((e) => Object.assign(e, { message: e.stack[7] }))(new Error('a b\\n    at SECRET 12:30:45'))",
     "((key) => Object.assign({}, { [key]: function make() { return new Error(); } })[key]())('SEC' + 'RET')",
+    "Object.assign(new Error('a\\n    at SECRET (/x.js:1:2)'), { name: '' })",
+    "Object.assign(new Error(), { code: 'no user SECRET' })",
+    "((e) => Object.assign(e, { stack: e.stack + '\\n    at https://host/?SECRET:1:2' }))(new Error('a'))",
     "Object.assign(new Error('SECRET'), { cause: 'SECRET', code: 'E_MINE' })",
   ]) {
     it(`keeps the message of ${thrown} out of a file without console lines`, () => {
@@ -150,6 +165,7 @@ describe('the ending', { concurrency: 3 }, () => {
   it("calls no code of the program's for the stack of an error that a listener exits for", () => {
     for (const setUp of [
       "Error.prepareStackTrace = () => console.log('formatted');",
+      "Error = require('node:vm').runInNewContext('Error.prepareStackTrace = log; Error', { log: () => console.log('formatted') });",
       "Object.defineProperty(Error.prototype, 'name', { get: () => console.log('asked') });",
     ]) {
       const run = runPreloaded(`${setUp} process.on('uncaughtException', () => process.exit(1));

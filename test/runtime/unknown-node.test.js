@@ -172,6 +172,15 @@ test('a tested Node pays nothing', async () => {
   assert.deepEqual([stderr, project.proofs()], ['', 0]);
 });
 
+test('a copy in a folder whose URL has escapes passes the self-test', () => {
+  const copy = path.join(scratch(), 'chat app é/node_modules/looptrace');
+  for (const part of ['package.json', 'lib'])
+    fs.cpSync(path.join(ROOT, part), path.join(copy, part), { recursive: true });
+  const env = { LOOPTRACE_ADDON: addonPath, TMPDIR: scratch() };
+  const { status, stdout } = node([`${copy}/lib/cli/main.js`, 'doctor'], { env });
+  assert.equal(status, 0, stdout);
+});
+
 test('this Node passes the self-test', () => {
   const { status, stdout } = cli(['doctor']);
   assert.equal(status, 0, stdout);

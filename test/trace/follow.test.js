@@ -275,6 +275,20 @@ test('in a folder a whole label wins over parts of others, and an id is no part 
   assert.doesNotMatch(cli(['show', '.looptrace', '--follow', '#1'], { cwd }).stdout, /later/);
 });
 
+test('a part that is ambiguous only in an older run picks the newer', () => {
+  const cwd = scratch({
+    'old.js': "console.log('config read'); console.log('log config'); console.log('server');",
+    'new.js': "console.log('the config'); setImmediate(() => console.log('server'));",
+  });
+  cli(['old.js'], { cwd });
+  assert.match(cli(['why', '.looptrace', 'config', 'server'], { cwd }).stderr, /2 different lines/);
+  cli(['new.js'], { cwd });
+  assert.match(cli(['why', '.looptrace', 'config', 'server'], { cwd }).stdout, /^"the config"/);
+  const { stdout, stderr } = cli(['show', '.looptrace', '--follow', 'config'], { cwd });
+  assert.match(stdout, /> the config/);
+  assert.match(stderr, /skipped .* 2 different lines/);
+});
+
 test('each stream of an HTTP/2 session is a request', () => {
   const cwd = scratch({
     'app.js': `const http2 = require('node:http2');
