@@ -3,7 +3,7 @@
 // context in vain.
 
 const { native, shared, NOTES, Slot } = require('../runtime/native');
-const { allOf, beforeMethods, lookingLike, replaceFunction } = require('./patch');
+const { allOf, beforeMethods, lookingLike, nestable, replaceFunction } = require('./patch');
 
 const { slots } = shared;
 const LOST_CONTEXT = NOTES.indexOf('lost-context');
@@ -97,19 +97,28 @@ function followContexts({ modules: { asyncHooks } }) {
   const { prototype } = asyncHooks.AsyncLocalStorage;
   /** @type {WeakSet<Storage>} */
   let known = new WeakSet();
+
+  /**
+   * @this {Storage}
+   * @param {unknown} store
+   * @param {unknown} callback
+   */
+  function noteEntering(store, callback) {
+    // Node asks for the old context here, but the listener does not.
+    delivery = undefined;
+    // A bare `enterWith` is also how `run` ends.
+    if (store === undefined && callback !== undefined) noteLeaving();
+    if (known.has(this)) return;
+    storages = storages.filter((each) => each.deref() !== undefined);
+    if (storages.length >= MOST_STORAGES) return;
+    known.add(this);
+    storages.push(new WeakRef(this));
+  }
+
   return allOf([
-    beforeMethods(prototype, ['run', 'enterWith'], function (store, callback) {
-      // Node asks for the old context here, but the listener does not.
-      delivery = undefined;
-      // A bare `enterWith` is also how `run` ends.
-      if (store === undefined && callback !== undefined) noteLeaving();
-      if (known.has(this)) return;
-      storages = storages.filter((each) => each.deref() !== undefined);
-      if (storages.length >= MOST_STORAGES) return;
-      known.add(this);
-      storages.push(new WeakRef(this));
-    }),
-    beforeMethods(prototype, ['exit'], noteLeaving),
+    beforeMethods(prototype, ['enterWith'], noteEntering),
+    beforeMethods(prototype, ['run'], noteEntering, nestable),
+    beforeMethods(prototype, ['exit'], noteLeaving, nestable),
     replaceFunction(prototype, 'getStore', (original) => {
       getStore = original;
       return lookingLike(original, function () {

@@ -125,12 +125,13 @@ function allOf(patches) {
  * @param {object} prototype
  * @param {(string | symbol)[]} keys
  * @param {AnyFunction} observer
+ * @param {typeof frameless} [makeStandIn]
  */
-const beforeMethods = (prototype, keys, observer) =>
+const beforeMethods = (prototype, keys, observer, makeStandIn = frameless) =>
   allOf(
     keys.map((key) =>
       replaceFunction(prototype, key, (original) =>
-        frameless(original, function (...args) {
+        makeStandIn(original, function (...args) {
           if (this === globalThis) return original.bind(undefined);
           // What the program has done to the object must not make its own call throw.
           try {

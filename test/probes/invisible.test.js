@@ -47,6 +47,15 @@ test("an error from a module's body goes only to whoever catches it", () => {
   assert.equal(stdout, 'required\nimported\ninner\n');
 });
 
+test('async contexts nest a thousand deep', () => {
+  const { stdout } = assertUnchanged(() => {
+    const storage = new (require('node:async_hooks').AsyncLocalStorage)();
+    const enter = (left) => (left === 0 ? storage.getStore() : storage.run(left, enter, left - 1));
+    console.log(enter(1000));
+  });
+  assert.equal(stdout, '1\n');
+});
+
 test('a wrapper of every emit that calls the one of `process` runs once', () => {
   const { stdout } = assertUnchanged(() => {
     const { emit } = process;
