@@ -228,6 +228,7 @@ static inline lt_phase lt_phase_after(lt_phase phase) {
 }
 
 static inline lt_phase lt_phase_before(lt_phase phase) {
+  // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): TIMERS is the least
   return phase == LT_PHASE_TIMERS ? LT_PHASE_CLOSE : phase - 1;
 }
 

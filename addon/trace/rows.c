@@ -163,7 +163,7 @@ static void extend_by_step(lt_sink *sink, lt_event *event) {
   if (lt_event_runs_code(event)) extend(sink, event);
 }
 
-static extent extent_of(const lt_trace *trace, typeof(extend) *widen) {
+static extent extent_of(const lt_trace *trace, lt_sink_fn *widen) {
   extent e = {{.close = widen}, UINT64_MAX, 0};
   lt_decode(trace, &e.sink);
   return e;
