@@ -12,10 +12,14 @@ static_assert(sizeof((lt_ending *)nullptr)->site >=
                   3 * LT_MAX_VARINT + LT_MAX_SITE_NAME + LT_MAX_SITE_FILE,
               "an ending has room for any site");
 
+static int32_t exit_code(const lt_tracer *tracer) {
+  return *tracer->node.has_exit_code ? *tracer->node.exit_code : 0;
+}
+
 static void post(lt_tracer *tracer, lt_how how) {
   lt_ending *ending = &tracer->journal.tally.ending;
   ending->how = (uint8_t)how;
-  ending->code = *tracer->node.has_exit_code ? *tracer->node.exit_code : 0;
+  ending->code = exit_code(tracer);
   // Node picks a code of its own if a listener threw.
   ending->has_code =
       how != LT_ENDING_LISTENER_ERROR && (how != LT_ENDING_ERROR || ending->code != 0);
@@ -63,7 +67,7 @@ void lt_ending_exit(lt_tracer *tracer) {
     lt_put_site_fields(tracer->journal.tally.ending.site, tracer->journal.sites.by_id[site]);
   // In a worker, it is by `process.exit` that Node ends the thread for an error.
   bool is_fatal = tracer->uncaught != nullptr && site == 0;
-  int32_t code = *tracer->node.has_exit_code ? *tracer->node.exit_code : 0;
+  int32_t code = exit_code(tracer);
   if (tracer->uncaught != nullptr)
     describe_error(tracer, is_fatal ? "describeFatalError" : "describeHandledError");
   else if (code != 0 && code < FIRST_CODE_OF_SIGNAL)

@@ -103,14 +103,18 @@ static bool reach_boundary(lt_tracer *tracer) {
   return true;
 }
 
+static inline bool is_just_before(const lt_tracer *tracer, lt_phase phase) {
+  const lt_journal *journal = &tracer->journal;
+  return journal->phase == lt_phase_before(phase) && journal->top == journal->spans &&
+         tracer->phases.is_in_step;
+}
+
 // After coasting, the passes before this one were empty, and so took no time.
 static bool reach_end_of(lt_tracer *tracer, lt_phase phase) {
   lt_journal *journal = &tracer->journal;
   if (!is_traced(tracer)) return false;
-  if (journal->phase == LT_PHASE_TIMERS && tracer->phases.is_in_step &&
-      journal->top == journal->spans) {
+  if (is_just_before(tracer, LT_PHASE_PENDING))
     lt_journal_skip_to(journal, LT_PHASE_PENDING, phase);
-  }
   lt_journal_read_clock(journal);
   return true;
 }
@@ -118,12 +122,6 @@ static bool reach_end_of(lt_tracer *tracer, lt_phase phase) {
 // libuv counts an iteration just before poll. The passes before that poll get the same number.
 static uint64_t iteration_of(const lt_tracer *tracer, lt_phase phase) {
   return lt_phases_loop_count(tracer) + (phase >= LT_PHASE_PENDING && phase <= LT_PHASE_POLL);
-}
-
-static inline bool is_just_before(const lt_tracer *tracer, lt_phase phase) {
-  const lt_journal *journal = &tracer->journal;
-  return journal->phase == lt_phase_before(phase) && journal->top == journal->spans &&
-         tracer->phases.is_in_step;
 }
 
 // Enters a phase at a probe. In the usual case nothing has to be asked or made up for.

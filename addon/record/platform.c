@@ -21,14 +21,18 @@
 #include <cpuid.h>
 #endif
 
+static uint64_t read_clock(clockid_t clock) {
+  struct timespec time = {};
+  clock_gettime(clock, &time);
+  return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
 uint64_t lt_platform_time() {
-  struct timespec now;
 #ifdef __APPLE__
-  clock_gettime(CLOCK_MONOTONIC_RAW, &now);
+  return read_clock(CLOCK_MONOTONIC_RAW);
 #else
-  clock_gettime(CLOCK_MONOTONIC, &now);
+  return read_clock(CLOCK_MONOTONIC);
 #endif
-  return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
 }
 
 bool lt_platform_has_steady_cycles() {
@@ -182,9 +186,7 @@ int lt_platform_thread_clock() {
 }
 
 uint64_t lt_platform_processor_time(int clock) {
-  struct timespec time = {};
-  clock_gettime(clock, &time);
-  return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+  return read_clock(clock);
 }
 
 // The kernel lists a blocked thread's system call, and its stack pointer second to last.

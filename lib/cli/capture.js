@@ -13,7 +13,7 @@ const { duration, plural, safe, shellWord } = require('../report/words');
 const { native } = require('../runtime/native');
 const { imageOf, loadTrace } = require('../trace/trace');
 const { expectOperands, readArguments } = require('./arguments');
-const { filesUnder, holderOf, isFolder, titleOf, warn } = require('./traces');
+const { filesUnder, formatOfName, holderOf, isFolder, titleOf, warn } = require('./traces');
 
 const FLAGS = {
   for: REQUEST.for,
@@ -69,7 +69,7 @@ function openMailbox(file, trace) {
  * @param {string} output
  */
 function checkWritable(output) {
-  if (/\.(html?|jsonl?)$/i.test(output))
+  if (formatOfName(output))
     throw badOption(
       `capture saves a trace; convert it afterwards with: looptrace show TRACE -o ${shellWord(output)}`,
     );

@@ -108,10 +108,6 @@ function printResult(program, options, search, runs, signal) {
   const nothing = `${signal ? 'interrupted: ' : ''}${program.flip ? 'no flip' : 'no failure'} in ${plural(tried, 'run')}, with delays of up to ${number(maxDelay)} ms and seed ${seed}`;
   const [headline, ...lines] = finding ? findingLines(finding, options, program.root) : [nothing];
   const caveats = caveatsOf(search, runs.first);
-  if (!finding && search.unmarked > 0)
-    caveats.push(
-      `${plural(search.unmarked, 'run')} ended without one of the two marks; to see why, explore without --flip`,
-    );
   if (caveats.length > 0) lines.push('', ...caveats);
   if (files) lines.push('', ...commandLines(files));
 

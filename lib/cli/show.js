@@ -2,14 +2,13 @@
 // looptrace show FILE
 
 const fs = require('node:fs');
-const path = require('node:path');
 const tty = require('node:tty');
 const { badOption, oneOf, text } = require('../options');
 const { writeJsonLines, writePerfetto } = require('../report/exports');
 const { plural, safe, wantsColor } = require('../report/words');
 const { expectOperands, readArguments, TIMELINE_FLAGS } = require('./arguments');
 const { withProgress } = require('./progress');
-const { NARROWING_FLAGS, formatFile, slicesAt, titleOf, warn } = require('./traces');
+const { NARROWING_FLAGS, formatFile, formatOfName, slicesAt, titleOf, warn } = require('./traces');
 
 const native = /** @type {import('../report/outputs').Outputs} */ (
   require('../runtime/native').native
@@ -42,9 +41,6 @@ const FORMATS = {
   perfetto: (traces, write) => writePerfetto(bare(traces), write),
   html: (traces, write) => write(require('../report/html').pageOf(bare(traces))),
 };
-
-/** @type {Record<string, keyof typeof FORMATS | undefined>} */
-const EXTENSIONS = { '.jsonl': 'jsonl', '.json': 'perfetto', '.html': 'html', '.htm': 'html' };
 
 const FLAGS = {
   format: oneOf(/** @type {(keyof typeof FORMATS)[]} */ (Object.keys(FORMATS))),
@@ -87,7 +83,7 @@ function warnOfLosses({ file, trace }) {
 module.exports = function show(args) {
   const { values, operands } = readArguments(args, FLAGS);
   const { format: asked, output = '-', all, limit, ...slicing } = values;
-  const format = asked ?? EXTENSIONS[path.extname(output).toLowerCase()] ?? 'text';
+  const format = asked ?? formatOfName(output) ?? 'text';
   const [operand] = expectOperands(operands, 'show FILE');
   const isStdout = output === '-';
   if (format === 'html' && isStdout && tty.isatty(STDOUT))

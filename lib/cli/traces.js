@@ -35,6 +35,15 @@ function filesUnder(folder) {
     });
 }
 
+/** @type {Record<string, 'jsonl' | 'perfetto' | 'html' | undefined>} */
+const EXTENSIONS = { '.jsonl': 'jsonl', '.json': 'perfetto', '.html': 'html', '.htm': 'html' };
+
+/**
+ * The export that a file's name asks for, if any.
+ * @param {string} file
+ */
+const formatOfName = (file) => EXTENSIONS[path.extname(file).toLowerCase()];
+
 /** @param {string} line */
 const warn = (line) => process.stderr.write(`looptrace: ${safe(line)}\n`);
 
@@ -172,6 +181,7 @@ module.exports = {
   completerOf,
   filesUnder,
   formatFile,
+  formatOfName,
   holderOf,
   isFolder,
   isMissingMark,

@@ -103,18 +103,16 @@ function tracedSites(runs, root) {
 }
 
 /**
- * A part of a line stands for it only where no thread has that very label.
- * @param {import('../trace/image').TraceImage[]} images of one run
- * @param {import('../trace/image').TraceImage} image one of them
+ * @param {import('../trace/image').TraceImage} image
  * @param {string} part
  */
-function markIn(images, image, part) {
-  if (images.some((each) => each.lastMark(part))) return image.lastMark(part);
+function lastMarkWith(image, part) {
   try {
     return image.lastMark(require('../trace/labels').completeLabel(image, part));
-  } catch {
-    // It is ambiguous in this run; `expectMarks` says so if this is the first.
-    return undefined;
+  } catch (error) {
+    // `expectMarks` says so if this is the first run.
+    if (Object(error).isAmbiguous) return undefined;
+    throw error;
   }
 }
 
@@ -126,10 +124,11 @@ function markIn(images, image, part) {
  */
 function marksOf(run, labels) {
   const threads = [...imagesOf(run)];
-  const images = threads.map(({ image }) => image);
+  // A part of a line stands for it only where no thread has that very label.
+  const whole = labels.filter((label) => threads.some(({ image }) => image.lastMark(label)));
   const marks = threads.flatMap(({ thread, image }) =>
     labels.flatMap((label) => {
-      const row = markIn(images, image, label);
+      const row = whole.includes(label) ? image.lastMark(label) : lastMarkWith(image, label);
       return row ? { label, thread, realTime: row.start, order: row.order } : [];
     }),
   );

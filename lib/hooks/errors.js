@@ -155,12 +155,12 @@ function recentError(internals) {
  * out does not displace a thrown error.
  * @param {Internals} internals
  * @param {unknown} error
+ * @param {Outline} outline
  * @param {boolean} wasThrown
  */
-function keep(internals, error, wasThrown) {
+function keep(internals, error, outline, wasThrown) {
   if (recentError(internals)?.wasThrown) return;
   const weak = Object(error) === error ? new WeakRef(Object(error)) : undefined;
-  const outline = outlineOf(internals, error);
   shared.keptError = { error: weak, outline, wasThrown, time: internals.now() };
 }
 
@@ -168,15 +168,17 @@ function keep(internals, error, wasThrown) {
  * @param {Internals} internals
  * @param {unknown} reason
  */
-const noteRejection = (internals, reason) => keep(internals, reason, false);
+const noteRejection = (internals, reason) =>
+  keep(internals, reason, outlineOf(internals, reason), false);
 
 /**
  * @param {Internals} internals
  * @param {unknown} error one that is about to go to the program's listeners
  */
 function noteError(internals, error) {
-  keep(internals, error, true);
-  return textOf(internals, outlineOf(internals, error));
+  const outline = outlineOf(internals, error);
+  keep(internals, error, outline, true);
+  return textOf(internals, outline);
 }
 
 /**

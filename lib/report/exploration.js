@@ -197,7 +197,7 @@ function findingLines(finding, { runs, maxDelay }, root) {
  * @param {import('../explore/search').Search} search
  * @param {import('../explore/types').Run | undefined} first
  */
-function caveatsOf({ dismissed }, first) {
+function caveatsOf({ dismissed, pursuit, unmarked }, first) {
   const threads = first?.threads ?? [];
   const fault = threads.find((thread) => thread.fault)?.fault;
   const [full] = noted(threads, 'full');
@@ -210,6 +210,9 @@ function caveatsOf({ dismissed }, first) {
       'It fails on the virtual clock, where short code takes no time, so the real clock was used.',
     fault && `Some threads ran with no delays: ${safe(fault)}`,
     full && `Only the first ${number(full)} requests, events and timers of a thread were delayed.`,
+    !pursuit &&
+      unmarked > 0 &&
+      `${plural(unmarked, 'run')} ended without one of the two marks; to see why, explore without --flip`,
   ].filter((line) => typeof line === 'string');
 }
 

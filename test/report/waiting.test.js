@@ -137,7 +137,7 @@ describe('the ending', { concurrency: 3 }, () => {
     it(`of ${source.replace('\n', ' ')}`, async () => {
       const { trace } = await run(source, { flags: ['--detail=drains'] });
       const { location, stack, ...rest } = trace.ending;
-      if (rest.error?.includes('Error')) assert.match(stack, /^at .*app\.js:\d/);
+      if (stack || rest.error?.includes('Error')) assert.match(stack, /^at .*app\.js:\d/);
       assert.deepEqual({ ...rest, ...(location && { line: location.line }) }, expected);
       assert.deepEqual(trace.pending(), []);
     });
