@@ -27,7 +27,7 @@
             "target_name": "schedule",
             # node-gyp-build takes any .node file for the addon.
             "target_conditions": [["1 == 1", {"product_extension": "so"}]],
-            "sources": ["<!@(ls addon/schedule/*.c)"],
+            "sources": ["<!@(ls addon/schedule/*.c)", "addon/runtime/v8_abi.c"],
             "libraries": ["-lm"],
           },
         ],

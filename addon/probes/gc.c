@@ -2,8 +2,6 @@
 #include "names.h"
 #include "probes.h"
 
-enum { PAUSES = V8_GC_SCAVENGE | V8_GC_MINOR | V8_GC_MAJOR };
-
 v8_heap_statistics lt_gc_heap(const lt_tracer *tracer) {
   v8_heap_statistics heap = {};
   v8.heap_statistics(tracer->isolate, &heap);
@@ -33,8 +31,8 @@ static void on_pause_end(v8_isolate *, int type, int flags, void *data) {
 void lt_gc_start(lt_tracer *tracer) {
   // A collection may have moved code while nothing was recording.
   lt_names_forget_addresses(tracer);
-  v8.add_gc_prologue(tracer->isolate, on_pause, tracer, PAUSES);
-  v8.add_gc_epilogue(tracer->isolate, on_pause_end, tracer, PAUSES);
+  v8.add_gc_prologue(tracer->isolate, on_pause, tracer, V8_GC_PAUSES);
+  v8.add_gc_epilogue(tracer->isolate, on_pause_end, tracer, V8_GC_PAUSES);
 }
 
 void lt_gc_stop(lt_tracer *tracer) {

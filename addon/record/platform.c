@@ -1,6 +1,5 @@
 #include "platform.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -151,10 +150,6 @@ bool lt_platform_file_is_live(const char *path) {
 
 void lt_platform_forgo_core_file() {
   setrlimit(RLIMIT_CORE, &(struct rlimit){});
-}
-
-void *lt_platform_symbol(const char *name) {
-  return dlsym(RTLD_DEFAULT, name);
 }
 
 #ifdef __linux__

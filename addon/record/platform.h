@@ -47,9 +47,6 @@ bool lt_platform_try_lock(int fd);
 
 void lt_platform_forgo_core_file();
 
-// The address of a symbol that the running program exports, or nullptr.
-void *lt_platform_symbol(const char *name);
-
 // The highest and the lowest address that this thread's stack can reach. Where that is not known,
 // no address lies between them.
 typedef struct {

@@ -1,15 +1,14 @@
 #include "v8_abi.h"
 
+#include <dlfcn.h>
 #include <string.h>
 #include <uv.h>
-
-#include "../record/platform.h"
 
 lt_v8_table v8;
 static const char *missing_symbol;
 
 static void find(void *field, const char *symbol, bool is_needed) {
-  void *address = lt_platform_symbol(symbol);
+  void *address = dlsym(RTLD_DEFAULT, symbol);
   memcpy(field, &address, sizeof address);
   if (address == nullptr && is_needed && missing_symbol == nullptr) missing_symbol = symbol;
 }

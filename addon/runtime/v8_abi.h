@@ -40,6 +40,7 @@ typedef void v8_data_fn(v8_isolate *, void *data);
 typedef void v8_gc_fn(v8_isolate *, int type, int flags, void *data);
 
 enum { V8_GC_SCAVENGE = 1, V8_GC_MINOR = 2, V8_GC_MAJOR = 4 };
+enum { V8_GC_PAUSES = V8_GC_SCAVENGE | V8_GC_MINOR | V8_GC_MAJOR };
 enum { V8_GC_ALL_AVAILABLE = 1 << 4 }; // kGCCallbackFlagCollectAllAvailableGarbage
 enum { V8_STACK_OVERVIEW = 0x4f };
 

@@ -84,6 +84,7 @@ static void on_cleanup(napi_async_cleanup_hook_handle, void *data) {
   lt_pool_deliver(engine);
   lt_sources_free(engine);
   lt_log_close(engine);
+  lt_clock_stop(&engine->clock);
   napi_delete_reference(engine->env, engine->cells);
   uv_close((uv_handle_t *)&engine->poll.usher, on_closed);
 }
@@ -144,6 +145,7 @@ static napi_value start(napi_env env, napi_callback_info info) {
   if (engine->log.file == nullptr || napi_get_uv_event_loop(env, &engine->loop) != napi_ok ||
       !lt_plan_share_total(&engine->plan, text_at(&args, 4, path, sizeof path)) ||
       !lt_poll_start(engine)) {
+    lt_clock_stop(&engine->clock);
     free(engine);
     return napi_throw_error(env, nullptr, "the files of its run cannot be opened"), nullptr;
   }

@@ -1,12 +1,15 @@
 // The clock that the program sees. It is that of a machine on which short stretches of code take
 // no time, so that a run repeats exactly. Blocking, spinning and long stretches take what they
-// take.
+// take. Collections, and waits for a core or a page, are this machine's and take none.
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/time.h>
 #include <time.h>
+#include <unistd.h>
 
+#include "../runtime/v8_abi.h"
 #include "engine.h"
 
 enum { SPINNING_READS = 200, LIBUV_REACH = 256 << 10 };
@@ -30,25 +33,36 @@ void lt_sleep(lt_ns duration) {
   while (nanosleep(&left, &left) != 0 && errno == EINTR) continue;
 }
 
+// How long the thread has been ready to run with no core free.
+static lt_ns time_queued(const lt_virtual_clock *clock) {
+  char text[64] = {}, *after_cpu;
+  if (pread(clock->schedstat, text, sizeof text - 1, 0) < 0) return 0;
+  (void)strtoll(text, &after_cpu, 10);
+  return strtoll(after_cpu, nullptr, 10);
+}
+
 static void note_usage(lt_virtual_clock *clock) {
   struct rusage usage;
   getrusage(RUSAGE_THREAD, &usage);
-  clock->usage.real = clock->last_real;
-  clock->usage.cpu = read_real(CLOCK_THREAD_CPUTIME_ID);
-  clock->usage.blocks = usage.ru_nvcsw;
+  clock->usage = (lt_usage){
+      .real = clock->last_real,
+      .cpu = read_real(CLOCK_THREAD_CPUTIME_ID),
+      .queued = time_queued(clock),
+      .blocks = usage.ru_nvcsw - usage.ru_majflt,
+  };
 }
 
 // Whole milliseconds are billed, which leaves each timer where it was within its millisecond.
 static void bill(lt_virtual_clock *clock, lt_ns stretch) {
   if (stretch < NOTICEABLE) return;
-  lt_virtual_clock before = *clock;
+  lt_usage before = clock->usage;
   note_usage(clock);
-  lt_ns off_cpu = clock->usage.real - before.usage.real - (clock->usage.cpu - before.usage.cpu);
-  if (off_cpu > stretch) off_cpu = stretch;
-  // A thread that has only been preempted would not have been on an idle machine.
-  if (off_cpu >= NOTICEABLE && clock->usage.blocks != before.usage.blocks)
-    clock->now += (off_cpu / LT_MS + 1) * LT_MS;
-  clock->unbilled += stretch - off_cpu;
+  lt_ns off_cpu = clock->usage.real - before.real - (clock->usage.cpu - before.cpu);
+  lt_ns asleep = lt_min(off_cpu - (clock->usage.queued - before.queued), stretch);
+  // Time that a hypervisor took looks like sleep, but comes with no blocking call.
+  if (asleep >= NOTICEABLE && clock->usage.blocks > before.blocks)
+    clock->now += (asleep / LT_MS + 1) * LT_MS;
+  clock->unbilled += stretch - lt_min(off_cpu, stretch);
   if (clock->unbilled < clock->grain) return;
   clock->now += clock->unbilled - clock->unbilled % LT_MS;
   clock->unbilled = 0;
@@ -81,6 +95,19 @@ void lt_clock_begin_turn(lt_virtual_clock *clock) {
   clock->unbilled = clock->reads = 0;
 }
 
+// In a collection the thread waits for V8's helpers, which would count as blocking.
+static void on_collection(v8_isolate *, int, int, void *data) {
+  lt_virtual_clock *clock = data;
+  lt_clock_now(clock);
+  clock->is_collecting = true;
+}
+
+static void on_collection_end(v8_isolate *, int, int, void *data) {
+  lt_virtual_clock *clock = data;
+  clock->is_collecting = false;
+  lt_clock_resume(clock, 0);
+}
+
 void lt_clock_start(lt_virtual_clock *clock, lt_ns grain, const double *loop_start) {
   lt_ns real = lt_real_time();
   *clock = (lt_virtual_clock){
@@ -89,14 +116,26 @@ void lt_clock_start(lt_virtual_clock *clock, lt_ns grain, const double *loop_sta
       .grain = grain,
       .last_real = real,
       .loop_start = loop_start,
+      .schedstat = open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC),
   };
+  if (grain == 0) return;
   // `Date.now()` then steps with the loop's clock in every run.
-  if (grain != 0) clock->wall_offset -= clock->wall_offset % LT_MS;
+  clock->wall_offset -= clock->wall_offset % LT_MS;
   note_usage(clock);
+  v8.add_gc_prologue(v8.current_isolate(), on_collection, clock, V8_GC_PAUSES);
+  v8.add_gc_epilogue(v8.current_isolate(), on_collection_end, clock, V8_GC_PAUSES);
+}
+
+void lt_clock_stop(lt_virtual_clock *clock) {
+  if (clock->schedstat >= 0) close(clock->schedstat);
+  if (clock->grain == 0) return;
+  v8.remove_gc_prologue(v8.current_isolate(), on_collection, clock);
+  v8.remove_gc_epilogue(v8.current_isolate(), on_collection_end, clock);
 }
 
 // No two readings are the same.
 static lt_ns program_reads(lt_virtual_clock *clock) {
+  if (clock->is_collecting) return clock->now;
   clock->reads++;
   lt_clock_now(clock);
   return clock->grain == 0 ? clock->now : ++clock->now;
@@ -121,6 +160,7 @@ static int on_gettimeofday(struct timeval *time, void *zone) {
 }
 
 bool lt_clock_intercept() {
-  return lt_redirect_import(uv_run, "clock_gettime", (void (*)())on_clock_gettime) &&
+  return lt_v8_load() == nullptr &&
+         lt_redirect_import(uv_run, "clock_gettime", (void (*)())on_clock_gettime) &&
          lt_redirect_import(napi_get_version, "gettimeofday", (void (*)())on_gettimeofday);
 }

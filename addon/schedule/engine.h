@@ -20,6 +20,10 @@ typedef int64_t lt_ns;
 #define LT_SECOND INT64_C(1000000000)
 #define LT_NEVER INT64_MAX
 
+static inline lt_ns lt_min(lt_ns a, lt_ns b) {
+  return a < b ? a : b;
+}
+
 #define LT_CONTAINER(pointer, type, field) ((type *)((char *)(pointer) - offsetof(type, field)))
 
 // In the order of DELAYS in lib/explore/decisions.js, which says what each one does.
@@ -44,16 +48,21 @@ typedef struct {
   bool is_searched; // by random delays
 } lt_site_record;
 
+// What a thread has spent. `queued` is time spent waiting for a core.
+typedef struct {
+  lt_ns real, cpu, queued;
+  long blocks;
+} lt_usage;
+
 typedef struct {
   lt_ns now, wall_offset;
   lt_ns grain;     // code that runs for less than this takes no time; 0 on the real clock
   lt_ns last_real; // real time is accounted for up to here
   lt_ns unbilled;  // how long code has run in this turn without moving the clock
   unsigned reads;  // in this turn
-  struct {
-    lt_ns real, cpu;
-    long blocks;
-  } usage;
+  bool is_collecting;
+  lt_usage usage;
+  int schedstat;
   const double *loop_start; // Node's milestone, until the loop has started
 } lt_virtual_clock;
 
@@ -175,6 +184,7 @@ lt_ns lt_real_time();
 void lt_sleep(lt_ns duration);
 bool lt_clock_intercept();
 void lt_clock_start(lt_virtual_clock *clock, lt_ns grain, const double *loop_start);
+void lt_clock_stop(lt_virtual_clock *clock);
 lt_ns lt_clock_now(lt_virtual_clock *clock);
 void lt_clock_begin_turn(lt_virtual_clock *clock);
 // The real time since the last reading was the engine's own, and counts as `passed`.

@@ -10,10 +10,6 @@
 enum { TIME_LAPSE = 64 };
 static const lt_ns GLANCE = 250 * LT_US, UNNOTICEABLE = 25 * LT_US, SILENCE = 200 * LT_MS;
 
-static lt_ns earliest(lt_ns a, lt_ns b) {
-  return a < b ? a : b;
-}
-
 bool lt_poll_can_skip(lt_engine *engine) {
   return engine->poll.may_skip && !lt_awaits_outside(engine);
 }
@@ -23,7 +19,7 @@ void lt_poll_stall(lt_engine *engine, lt_item item, lt_delay_kind kind) {
   lt_ns delay = lt_plan_take(engine, item, kind);
   if (delay == 0) return;
   for (lt_ns end = engine->clock.now + delay; engine->clock.now < end;) {
-    lt_ns step = earliest(lt_pool_advance(engine), end) - engine->clock.now;
+    lt_ns step = lt_min(lt_pool_advance(engine), end) - engine->clock.now;
     if (step <= 0) continue;
     if (!lt_poll_can_skip(engine)) lt_sleep(step);
     lt_clock_resume(&engine->clock, step);
@@ -76,7 +72,7 @@ static void add_event(lt_engine *engine, harvest *h, const struct epoll_event *e
   lt_item item;
   lt_ns release = lt_sources_release(engine, event, &item);
   if (release != 0) {
-    h->next = earliest(h->next, release);
+    h->next = lt_min(h->next, release);
     h->is_hiding = true;
     return;
   }
@@ -93,7 +89,7 @@ static void gather(lt_engine *engine, harvest *h) {
   const struct epoll_event *signals = nullptr;
   poll->batch_size = poll->ushered = 0;
   h->next = lt_pool_advance(engine);
-  h->next = earliest(h->next, lt_pool_collect(engine));
+  h->next = lt_min(h->next, lt_pool_collect(engine));
   if (engine->pool.due.first != nullptr)
     h->events[h->count++] = (struct epoll_event){EPOLLIN, {.fd = poll->usher_fd}};
 
@@ -116,7 +112,7 @@ static void gather(lt_engine *engine, harvest *h) {
 static bool really_wait(lt_engine *engine, lt_ns duration, bool is_hiding, const sigset_t *mask) {
   if (duration > GLANCE) (void)fflush(engine->log.file);
   if (is_hiding) {
-    lt_sleep(earliest(duration, GLANCE));
+    lt_sleep(lt_min(duration, GLANCE));
     return false;
   }
   struct pollfd epoll = {.fd = engine->loop->backend_fd, .events = POLLIN};
@@ -132,7 +128,7 @@ static void give_up(lt_engine *engine) {
 
 static bool skip(lt_engine *engine, const harvest *h, lt_ns end, const sigset_t *mask) {
   lt_poll *poll = &engine->poll;
-  lt_ns now = engine->clock.now, step = earliest(h->next, end) - now;
+  lt_ns now = engine->clock.now, step = lt_min(h->next, end) - now;
   bool is_idle = h->next == LT_NEVER;
   if ((is_idle && !poll->skips_idle) || !lt_poll_can_skip(engine)) return false;
   if (is_idle && step > poll->idle_left) {
@@ -147,7 +143,7 @@ static bool skip(lt_engine *engine, const harvest *h, lt_ns end, const sigset_t 
 }
 
 static void pass_time(lt_engine *engine, const harvest *h, lt_ns end, const sigset_t *mask) {
-  lt_ns target = earliest(h->next, end), left = target - engine->clock.now;
+  lt_ns target = lt_min(h->next, end), left = target - engine->clock.now;
   if (left <= UNNOTICEABLE) {
     lt_clock_resume(&engine->clock, left > 0 ? left : 0);
     return;
@@ -155,7 +151,7 @@ static void pass_time(lt_engine *engine, const harvest *h, lt_ns end, const sigs
   if (skip(engine, h, end, mask)) return;
   lt_ns before = lt_real_time();
   really_wait(engine, target == LT_NEVER ? LT_NEVER : left, h->is_hiding, mask);
-  lt_clock_resume(&engine->clock, earliest(lt_real_time() - before, left));
+  lt_clock_resume(&engine->clock, lt_min(lt_real_time() - before, left));
 }
 
 static int on_epoll_pwait(int epoll, struct epoll_event *events, int room, int timeout,

@@ -146,6 +146,27 @@ test('a server outside is waited for in real time', async (context) => {
   assert.equal(status, 0);
 });
 
+test("collections do not move the clock, but the program's own wait does", async (context) => {
+  const cwd = scratch({
+    'app.js': `const start = performance.now();
+    for (let left = 20; left > 0; left--) globalThis.kept = Array.from({ length: 20_000 }, () => ({}));
+    gc();
+    const worked = performance.now();
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20);
+    require('node:fs').writeFileSync('times', JSON.stringify([worked - start, performance.now() - worked]));`,
+  });
+  const program = { words: ['--expose-gc', 'app.js'], isScript: true, cwd, root: cwd };
+  const runs = new Runs(program, scratch(), { signal: context.signal });
+  // On a busy machine, the thread can still wait for a lock that one of V8's holds.
+  for (let left = 20; ; left--) {
+    await runs.run({ clock: 'virtual', skips: true, decisions: [] });
+    const [worked, slept] = JSON.parse(fs.readFileSync(`${cwd}/times`));
+    assert.ok(slept >= 20, `it slept for ${slept} ms`);
+    if (worked < 1) break;
+    assert.ok(left > 0, `its work took ${worked} ms`);
+  }
+});
+
 test('a failure that only skipped time brings about is no finding', async () => {
   const { found, text } = await explore(
     `const fs = require('node:fs');
