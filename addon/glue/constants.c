@@ -1,7 +1,7 @@
 // Gives JavaScript the names and limits that C defines, so that each is written once.
 #include "../probes/scopes.h"
 #include "../trace/diff.h"
-#include "../trace/rows.h"
+#include "../trace/fold.h"
 #include "glue.h"
 
 #ifdef __GLIBC__
@@ -20,7 +20,7 @@
       X(SITE_ENTERS), X(TICKS_RUNNING), X(TICKS_EXHAUSTED), X(CAUSE_ADVANCES),                     \
       X(SUBSCRIBER_ADVANCES), X(SETTLER_ADVANCES), X(DIFF_BEFORE), X(DIFF_HERE), X(DIFF_AFTER),    \
       X(DIFF_COUNTERPART), X(FACT_LOCATED), X(FACT_HANDS_ON), X(FACT_BY_NODE), X(FACT_OPENS),      \
-      X(FACT_BATCHES), X(EVERY_OWNER)
+      X(FACT_BATCHES), X(EVERY_OWNER), X(SHARE_OF_EACH_END)
 #define CODE_NAME(id) #id
 #define CODE_VALUE(id) lt_number(env, LT_##id)
 

@@ -14,6 +14,7 @@ typedef enum {
   ROLE_RESOLVES,      // settles another promise
   ROLE_REJECTS,       // likewise
   ROLE_RUNS_CALLBACK, // Node's wrapper around a `queueMicrotask` callback
+  ROLE_KEEPS_CONTEXT, // Node's wrapper from `AsyncResource.bind`
 } lt_role;
 
 static lt_role role_of_sample(int sample) {
@@ -56,10 +57,15 @@ static napi_value name_of(napi_env env, napi_value function, lt_role role) {
   return strcmp(guess, own) == 0 ? name : nullptr;
 }
 
-static bool is_microtask_wrapper(const lt_site *site) {
-  static const char name[] = "runMicrotask";
-  return site->origin == LT_ORIGIN_NODE && site->name_length == sizeof name - 1 &&
-         memcmp(site->name, name, sizeof name - 1) == 0;
+static bool is_text(const char *text, size_t length, const char *expected) {
+  return length == strlen(expected) && memcmp(text, expected, length) == 0;
+}
+
+static lt_role role_in_node(const lt_site *site) {
+  if (is_text(site->name, site->name_length, "runMicrotask")) return ROLE_RUNS_CALLBACK;
+  bool keeps_context = is_text(site->name, site->name_length, "bound") &&
+                       is_text(site->file, site->file_length, "node:async_hooks");
+  return keeps_context ? ROLE_KEEPS_CONTEXT : ROLE_PLAIN;
 }
 
 static lt_cached_site *slot_for(lt_names *names, v8_object code) {
@@ -81,8 +87,8 @@ LT_RARELY static lt_cached_site describe(lt_tracer *tracer, v8_object *function)
     napi_value name = name_of(env, handle, entry.role);
     entry.site = lt_names_intern(tracer, name, lt_v8_script_of(handle), location);
   }
-  if (entry.site != 0 && is_microtask_wrapper(tracer->journal.sites.by_id[entry.site]))
-    entry.role = ROLE_RUNS_CALLBACK;
+  if (lt_sites_origin(&tracer->journal.sites, entry.site) == LT_ORIGIN_NODE)
+    entry.role = role_in_node(tracer->journal.sites.by_id[entry.site]);
 
   *function = lt_heap_object(handle);
   entry.key = lt_heap_code_of(&tracer->heap, *function);
@@ -92,13 +98,18 @@ LT_RARELY static lt_cached_site describe(lt_tracer *tracer, v8_object *function)
   return entry;
 }
 
+// It moves `*function` through any wrappers, to the one that does the work.
 static inline lt_cached_site look_up(lt_tracer *tracer, v8_object *function) {
-  *function = lt_heap_unbind(&tracer->heap, *function);
-  v8_object code = lt_heap_code_of(&tracer->heap, *function);
-  if (code == 0) return (lt_cached_site){};
-  const lt_cached_site *slot = slot_for(tracer->names, code);
-  return slot->key == code && slot->epoch == tracer->names->epoch ? *slot
-                                                                  : describe(tracer, function);
+  for (;;) {
+    *function = lt_heap_unbind(&tracer->heap, *function);
+    v8_object code = lt_heap_code_of(&tracer->heap, *function);
+    if (code == 0) return (lt_cached_site){};
+    const lt_cached_site *slot = slot_for(tracer->names, code);
+    bool is_known = slot->key == code && slot->epoch == tracer->names->epoch;
+    lt_cached_site entry = is_known ? *slot : describe(tracer, function);
+    if (entry.role != ROLE_KEEPS_CONTEXT) return entry;
+    *function = lt_heap_only_outer_function(&tracer->heap, *function);
+  }
 }
 
 uint16_t lt_names_function(lt_tracer *tracer, v8_object function) {

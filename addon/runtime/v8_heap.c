@@ -8,8 +8,9 @@ enum {
   LAST_HANDLER_WORD = 5,
   CONTEXT_LENGTH_WORD = 1,
   CONTEXT_FIRST_SLOT_WORD = 2,
-  CONTEXT_FIRST_VALUE_WORD = 4, // after the scope description and the enclosing context
-  CAPABILITY_WORD = 5,          // in a combinator's context, after the count of what is left
+  CONTEXT_ENCLOSING_WORD = 3, // after the scope description
+  CONTEXT_FIRST_VALUE_WORD = 4,
+  CAPABILITY_WORD = 5, // in a combinator's context, after the count of what is left
   CAPABILITY_PROMISE_WORD = 1,
   MAP_SIZE_OFFSET = 8,
 };
@@ -90,8 +91,7 @@ napi_value lt_heap_closure_of(const lt_heap *heap, napi_env env, napi_value func
   return values;
 }
 
-v8_object lt_heap_only_captured_function(const lt_heap *heap, v8_object closure) {
-  v8_object context = lt_heap_word(closure, heap->context_word);
+static v8_object only_function_in(const lt_heap *heap, v8_object context, v8_object closure) {
   v8_object found = 0;
   for (unsigned i = CONTEXT_FIRST_VALUE_WORD; i < end_of_context(context); i++) {
     v8_object value = lt_heap_word(context, i);
@@ -100,6 +100,15 @@ v8_object lt_heap_only_captured_function(const lt_heap *heap, v8_object closure)
     found = value;
   }
   return found;
+}
+
+v8_object lt_heap_only_captured_function(const lt_heap *heap, v8_object closure) {
+  return only_function_in(heap, lt_heap_word(closure, heap->context_word), closure);
+}
+
+v8_object lt_heap_only_outer_function(const lt_heap *heap, v8_object closure) {
+  v8_object context = lt_heap_word(closure, heap->context_word);
+  return only_function_in(heap, lt_heap_word(context, CONTEXT_ENCLOSING_WORD), closure);
 }
 
 v8_object lt_heap_collected_promise(const lt_heap *heap, v8_object closure) {

@@ -84,6 +84,9 @@ v8_object lt_heap_first_captured(const lt_heap *heap, v8_object closure);
 // The one function that a closure has captured in its own scope, or 0 if there are more or none.
 v8_object lt_heap_only_captured_function(const lt_heap *heap, v8_object closure);
 
+// Likewise in the scope around that one, which must exist.
+v8_object lt_heap_only_outer_function(const lt_heap *heap, v8_object closure);
+
 // The result of the Promise.all, allSettled or any whose input this closure counts.
 v8_object lt_heap_collected_promise(const lt_heap *heap, v8_object closure);
 

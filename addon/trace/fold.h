@@ -6,6 +6,9 @@
 
 #include "rows.h"
 
+// What stays at each end of a list that is too long is the limit divided by this.
+enum { LT_SHARE_OF_EACH_END = 10 };
+
 typedef struct {
   size_t limit;         // past about this many rows, middles become OMITTED rows
   bool shows_all;       // Node's own work and empty phases too

@@ -2,7 +2,7 @@
 
 #include "../record/hash.h"
 
-enum { LONGEST_CYCLE = 8, SHARE_OF_EACH_END = 10 };
+enum { LONGEST_CYCLE = 8 };
 
 void lt_outline_open(lt_outline *outline) {
   if (outline->failed) return;
@@ -77,7 +77,7 @@ static void omit(lt_node *omitted, const lt_node *node, bool is_first) {
 
 static void trim(lt_outline *outline, lt_level *level) {
   lt_node *nodes = outline->nodes;
-  size_t share = outline->options->limit / SHARE_OF_EACH_END;
+  size_t share = outline->options->limit / LT_SHARE_OF_EACH_END;
   size_t first = level->node + 1;
   size_t kept = first;
   size_t previous = 0;

@@ -8,7 +8,7 @@ const { text } = require('../options');
 const { pidOfRing } = require('../files/rings');
 const { safe, titleOfThread } = require('../report/words');
 const { native } = require('../runtime/native');
-const { completeLabel } = require('../trace/labels');
+const { completerAmong } = require('../trace/labels');
 const { SLICE_OPTIONS } = require('../trace/slice');
 const { imageOf, loadTrace } = require('../trace/trace');
 
@@ -101,17 +101,16 @@ function noteSignal(folder, pid, signal) {
 const isMissingMark = (error) => Object(error).code === 'ERR_LOOPTRACE_NO_SUCH_MARK';
 
 /**
- * Gives the label that is meant in each trace. A whole label anywhere wins over parts of others.
+ * Gives the label that is meant in each trace.
  * @param {string} operand
  * @param {string} part
  * @returns {(trace: import('..').Trace) => string}
  */
 function completerOf(operand, part) {
   const files = isFolder(operand) ? filesUnder(operand) : [];
-  const hasWhole = (/** @type {Loaded} */ { trace }) => imageOf(trace).lastMark(part) !== undefined;
-  return files.length > 1 && loadEach(files).some(hasWhole)
-    ? () => part
-    : (trace) => completeLabel(imageOf(trace), part);
+  const images = loadEach(files.length > 1 ? files : []).map(({ trace }) => imageOf(trace));
+  const complete = completerAmong(images, part);
+  return (trace) => complete(imageOf(trace));
 }
 
 /**

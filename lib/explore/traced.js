@@ -104,11 +104,11 @@ function tracedSites(runs, root) {
 
 /**
  * @param {import('../trace/image').TraceImage} image
- * @param {string} part
+ * @param {ReturnType<typeof import('../trace/labels').completerAmong>} complete
  */
-function lastMarkWith(image, part) {
+function lastMarkIn(image, complete) {
   try {
-    return image.lastMark(require('../trace/labels').completeLabel(image, part));
+    return image.lastMark(complete(image));
   } catch (error) {
     // `expectMarks` says so if this is the first run.
     if (Object(error).isAmbiguous) return undefined;
@@ -124,14 +124,17 @@ function lastMarkWith(image, part) {
  */
 function marksOf(run, labels) {
   const threads = [...imagesOf(run)];
-  // A part of a line stands for it only where no thread has that very label.
-  const whole = labels.filter((label) => threads.some(({ image }) => image.lastMark(label)));
-  const marks = threads.flatMap(({ thread, image }) =>
-    labels.flatMap((label) => {
-      const row = whole.includes(label) ? image.lastMark(label) : lastMarkWith(image, label);
+  const { completerAmong } = require('../trace/labels');
+  const marks = labels.flatMap((label) => {
+    const complete = completerAmong(
+      threads.values().map(({ image }) => image),
+      label,
+    );
+    return threads.flatMap(({ thread, image }) => {
+      const row = lastMarkIn(image, complete);
       return row ? { label, thread, realTime: row.start, order: row.order } : [];
-    }),
-  );
+    });
+  });
   marks.sort(
     (a, b) => a.thread.origin - b.thread.origin + (a.realTime - b.realTime) || a.order - b.order,
   );

@@ -1,7 +1,7 @@
 'use strict';
 // Lays the folded rows of a trace out as text, with each finding where it happened.
 
-const { Flag } = require('../runtime/native');
+const { Code, Flag } = require('../runtime/native');
 const { treeWithin } = require('./budget');
 const { captionOf } = require('./captions');
 const { findingsOf } = require('./findings');
@@ -183,8 +183,8 @@ function formatTimeline(image, options) {
   const pins = Float64Array.from(shown, ({ start, end }) => (start + end) / 2);
   const paint = painter(color);
 
-  // The addon keeps a tenth of its limit at each end of a list.
-  const rows = image.fold({ limit: limit * 10, all, owner, pins });
+  // Either end of a list must be able to fill the limit.
+  const rows = image.fold({ limit: limit * Code.SHARE_OF_EACH_END, all, owner, pins });
   const tree = treeWithin(image, rows, limit, [...pins]);
   const text = withFindings(linesOf(tree, image, isWhole, options.noteOf), shown).map(
     ({ indent, label, remark, style }) => {

@@ -106,4 +106,15 @@ function completeLabel(image, part) {
   throw Object.assign(error, { isAmbiguous: true });
 }
 
-module.exports = { completeLabel, findMark, isStepId };
+/**
+ * The same over several traces, where a whole label in any wins over parts of lines in the others.
+ * @param {IteratorObject<import('./image').TraceImage>} images
+ * @param {string} part
+ * @returns {(image: import('./image').TraceImage) => string}
+ */
+const completerAmong = (images, part) =>
+  images.some((image) => image.lastMark(part) !== undefined)
+    ? () => part
+    : (image) => completeLabel(image, part);
+
+module.exports = { completeLabel, completerAmong, findMark, isStepId };

@@ -91,6 +91,20 @@ describe('the timeline', { concurrency: 3 }, () => {
     assert.equal(trace.events().find(({ delay }) => delay === 5).name, 'reject');
   });
 
+  it('names the function inside the wrappers that keep an async context', async () => {
+    const { trace } = await run({
+      'app.js': `const { AsyncLocalStorage, AsyncResource } = require('node:async_hooks');
+        setTimeout(AsyncResource.bind(function first() { console.log('a'); }));
+        process.nextTick(AsyncLocalStorage.bind(AsyncResource.bind(function second() { console.log('b'); })));
+        Promise.resolve().then(AsyncLocalStorage.bind(function third() { console.log('c'); }.bind(null)));
+        setImmediate(AsyncResource.bind(new Proxy(() => console.log('d'), {})));`,
+    });
+    assert.deepEqual(
+      [...'abcd'].map((label) => stepOf(trace, label).name),
+      ['first', 'second', 'third', ''],
+    );
+  });
+
   it("explains the two steps in which a promise of the user's follows another", async () => {
     const { stderr } = await run({
       'app.js': `Promise.resolve().then(() => Promise.resolve(4)).then(console.log);

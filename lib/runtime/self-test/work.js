@@ -1,6 +1,7 @@
 'use strict';
 // One of every kind of callback and task, each with the place that Node's rules give it.
 
+const { AsyncResource } = require('node:async_hooks');
 const fs = require('node:fs');
 const net = require('node:net');
 const path = require('node:path');
@@ -102,6 +103,13 @@ const WORK = [
     phases: 'check',
     ...DIRECT,
     start: second((each) => setImmediate(each)),
+  },
+  {
+    name: 'an immediate that keeps its context',
+    kind: 'immediate',
+    phases: 'check',
+    ...DIRECT,
+    start: (hit) => setImmediate(AsyncResource.bind(hit)),
   },
   {
     name: 'an interval',
