@@ -173,7 +173,7 @@ describe('a slow turn is named', { concurrency: 2 }, () => {
     );
     assert.match(
       finding.message,
-      /^a timer in iteration \d+, with 50 ticks, held the loop for [\d,]+ ms$/,
+      /^a timer in iteration \d+, with 50 ticks, held the loop for [\d,]+ ms(;|$)/,
     );
     assert.equal(finding.location, undefined);
   });

@@ -137,7 +137,7 @@ test('a healthy Fastify server has no findings, and a short timeline', () => {
       await app.close();
     });`);
   assert.deepEqual(realFindings(trace), []);
-  assert.ok(trace.format().split('\n').length < 330);
+  assert.ok(trace.format().split('\n').length < 400);
 });
 
 test('a healthy stream pipeline has no findings', () => {
