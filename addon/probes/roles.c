@@ -46,6 +46,12 @@ static const struct {
     {"internal/vm", nullptr, LT_FRAME_PLAIN},
 };
 
+// A line of pino's is marked as it is logged. Its buffer is in another package.
+static bool is_plain_dependency(const char *file) {
+  return strstr(file, "/node_modules/pino/lib/tools.js") != nullptr ||
+         strstr(file, "/node_modules/pino/lib/proto.js") != nullptr;
+}
+
 bool lt_frame_is_named(const lt_frames *f, const char *function) {
   char name[32];
   lt_names_text(f->tracer->env, v8.frame_function(f->frame), name, sizeof name);
@@ -54,7 +60,8 @@ bool lt_frame_is_named(const lt_frames *f, const char *function) {
 
 lt_frame_role lt_role_of_frame(const lt_frames *f) {
   if (f->origin == LT_ORIGIN_USER) return LT_FRAME_USER;
-  if (f->origin != LT_ORIGIN_NODE) return LT_FRAME_LIBRARY;
+  if (f->origin != LT_ORIGIN_NODE)
+    return is_plain_dependency(f->file) ? LT_FRAME_PLAIN : LT_FRAME_LIBRARY;
   const char *module = f->file + strlen("node:");
   for (size_t i = 0; i < sizeof ROLES / sizeof *ROLES; i++)
     if (strncmp(module, ROLES[i].module, strlen(ROLES[i].module)) == 0 &&

@@ -3,6 +3,8 @@
 
 const { diff } = require('..');
 const { painter, plural, wantsColor } = require('../report/words');
+const { native } = require('../runtime/native');
+const { imageOf } = require('../trace/trace');
 const { expectOperands, readArguments } = require('./arguments');
 const { withProgress } = require('./progress');
 const { titleOf, tracesAt, warn } = require('./traces');
@@ -39,8 +41,12 @@ module.exports = function diffCommand(args) {
     );
   }
   let status = 0;
-  for (const [index, trace] of first.entries()) {
-    const difference = withProgress('comparing', () => diff(trace, second[index]));
+  // A test runner's own process only reports what differed in the user's.
+  const rankOf = (/** @type {import('..').Trace} */ trace) =>
+    native.hasUsersSite(imageOf(trace).handle) ? 0 : 1;
+  const pairs = first.map((trace, index) => [trace, second[index]]);
+  for (const [trace, other] of pairs.sort(([a], [b]) => rankOf(a) - rankOf(b))) {
+    const difference = withProgress('comparing', () => diff(trace, other));
     if (difference === null) continue;
     if (first.length > 1) process.stdout.write(`== ${titleOf(trace)}\n`);
     process.stdout.write(`${colored(difference.message)}\n`);

@@ -6,6 +6,7 @@ const path = require('node:path');
 const { tailOf } = require('../explore/failures');
 const { OUTPUTS } = require('../explore/names');
 const { decisionText, scheduleText } = require('../explore/schedule-file');
+const { distinctLabels } = require('../explore/traced');
 const { makeFolder } = require('../files/folders');
 const { caveatsOf, failureLines, findingLines } = require('../report/exploration');
 const {
@@ -63,7 +64,7 @@ function save(
     words: portable,
     isScript,
     folder,
-    flip,
+    flip: flip && failed ? distinctLabels(failed, flip) : flip,
     plan,
     timeout: hangs ? timeout : undefined,
   };

@@ -144,7 +144,7 @@ class Runs {
 
     /** @type {Run} */
     const run = { plan, folder, traces, threads: readThreads(folder), ...ending, failures: [] };
-    run.marks = flip && marksOf(run, flip);
+    run.marks = flip && marksOf(run, flip, this.first?.marks);
     run.failures = failuresOf(run, this.first);
     if (!isTraced) fs.rmSync(folder, { recursive: true, force: true });
     return run;

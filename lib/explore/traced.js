@@ -3,6 +3,7 @@
 
 const fs = require('node:fs');
 const path = require('node:path');
+const { gistOf } = require('../report/words');
 const { itemKey } = require('./decisions');
 
 const STEPS_SEARCHED = 10_000;
@@ -120,19 +121,21 @@ function lastMarkIn(image, complete) {
  * The last use of each label that the run has, earliest first.
  * @param {Pick<Run, 'threads' | 'traces'>} run
  * @param {string[]} labels
+ * @param {import('./types').Mark[]} [usual] those of the run with no delay
  * @returns {import('./types').Mark[]}
  */
-function marksOf(run, labels) {
+function marksOf(run, labels, usual) {
   const threads = [...imagesOf(run)];
   const { completerAmong } = require('../trace/labels');
   const marks = labels.flatMap((label) => {
     const complete = completerAmong(
       threads.values().map(({ image }) => image),
       label,
+      usual?.find((mark) => mark.label === label)?.line,
     );
     return threads.flatMap(({ thread, image }) => {
       const row = lastMarkIn(image, complete);
-      return row ? { label, thread, realTime: row.start, order: row.order } : [];
+      return row ? { label, line: row.text, thread, realTime: row.start, order: row.order } : [];
     });
   });
   marks.sort(
@@ -158,4 +161,19 @@ function expectMarks(run, labels) {
   throw new Error('nothing was recorded');
 }
 
-module.exports = { expectMarks, marksOf, tracedSites, tracedThreads };
+/**
+ * The labels, with more of its line for each that fits several in this run.
+ * @param {Run} run
+ * @param {string[]} labels
+ */
+function distinctLabels(run, labels) {
+  const unaided = marksOf(run, labels);
+  return labels.map((label) => {
+    const line = run.marks?.find((mark) => mark.label === label)?.line;
+    return line === undefined || unaided.some((mark) => mark.label === label)
+      ? label
+      : gistOf(line);
+  });
+}
+
+module.exports = { distinctLabels, expectMarks, marksOf, tracedSites, tracedThreads };

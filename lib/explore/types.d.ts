@@ -122,7 +122,9 @@ export interface Failure {
 }
 
 export interface Mark {
+  /** As it was typed, which may be a part of `line`. */
   label: string;
+  line: string;
   thread: Thread;
   realTime: number;
 }

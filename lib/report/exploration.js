@@ -6,7 +6,7 @@ const { noted } = require('../explore/log');
 const { decisionText } = require('../explore/schedule-file');
 const { swapOf } = require('../explore/swaps');
 const { tracedSites } = require('../explore/traced');
-const { number, plural, safe, shorten } = require('./words');
+const { capital, number, plural, safe, shorten } = require('./words');
 
 /**
  * @typedef {import('../explore/types').Finding} Finding
@@ -59,9 +59,6 @@ function ordinal(nth) {
   const form = new Intl.PluralRules('en', { type: 'ordinal' }).select(nth);
   return `${number(nth)}${Reflect.get(suffixes, form) ?? 'th'}`;
 }
-
-/** @param {string} text */
-const capital = (text) => text[0].toUpperCase() + text.slice(1);
 
 /**
  * "the 2nd fs.rename of save (app.js:9, through atomic/index.js:80)"

@@ -3,7 +3,9 @@
 
 const { Flag } = require('../runtime/native');
 const { locationOf } = require('../trace/events');
+const { jobsOf } = require('../trace/jobs');
 const { slowTurnsOf, spotsIn } = require('../trace/turns');
+const { titleOf } = require('./jobs');
 const { describeSpots } = require('./samples');
 const {
   NOUNS,
@@ -115,10 +117,10 @@ function subjectOf(row, cwd) {
 
 /**
  * @param {Hold} hold
- * @param {string} cwd
+ * @param {import('../trace/image').TraceImage} image
  * @returns {Draft | undefined}
  */
-function starvation(hold, cwd) {
+function starvation(hold, { info: { cwd } }) {
   const { row: gap, victims } = hold;
   const { ticks, microtasks, site } = gap;
   const count = ticks + microtasks;
@@ -146,10 +148,11 @@ function starvation(hold, cwd) {
 
 /**
  * @param {Hold} hold
- * @param {string} cwd
+ * @param {import('../trace/image').TraceImage} image
  * @returns {Draft | undefined}
  */
-function blocking(hold, cwd) {
+function blocking(hold, image) {
+  const { cwd } = image.info;
   const { row, victims } = hold;
   const time = lengthOf(row);
   const isStartUp =
@@ -158,14 +161,17 @@ function blocking(hold, cwd) {
     (row.phase === 'main' && row.fn?.origin !== 'user') ||
     row.fn?.file.startsWith('node:internal/modules/');
   const isLibrary = row.fn?.origin === 'dependency' || row.fn?.origin === 'node';
+  // A framework's step says little, so its request is named. A client is then known to be waiting.
+  const job = isLibrary && time >= BLOCK_MS ? jobsOf(image).around(row.id) : undefined;
+  const request = job?.isRequest ? `, for ${titleOf(image, job)},` : '';
   const isWorthTelling = isStartUp
     ? time >= START_UP_DELAY_MS && victims.some((victim) => victim.delay > 0)
-    : time >= (isLibrary ? LONE_LIBRARY_BLOCK_MS : LONE_BLOCK_MS) ||
+    : time >= (isLibrary && !request ? LONE_LIBRARY_BLOCK_MS : LONE_BLOCK_MS) ||
       (time >= BLOCK_MS && victims.some((victim) => victim.queuedAt !== 0));
   if (!isWorthTelling || row.kind === 'looptrace') return;
   return {
     kind: 'blocking',
-    message: `${subjectOf(row, cwd)} ${describeHold(hold, cwd)}`,
+    message: `${subjectOf(row, cwd)}${request} ${describeHold(hold, cwd)}`,
     ...blameOf(hold),
   };
 }
@@ -233,7 +239,7 @@ function holdsOf(image) {
     if (row.depth !== 0 || !['gap', 'callback', 'task'].includes(row.type)) continue;
     while (turns[next]?.row.end < row.end) next++;
     const turn = turns[next]?.row.start <= row.start ? turns[next] : undefined;
-    const draft = (row.type === 'gap' ? starvation : blocking)(holdOf(row, turn), cwd);
+    const draft = (row.type === 'gap' ? starvation : blocking)(holdOf(row, turn), image);
     if (draft) explained.set(turn, (explained.get(turn) ?? 0) + lengthOf(row));
     found.push([row, draft]);
   }

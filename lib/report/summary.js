@@ -119,10 +119,10 @@ function tableOf({ start, end, phases, poll, callbacks, drains, gc }, paint) {
  */
 function describe({ type, name, kind = 'unknown', count = 0, location, queuedAt }, cwd) {
   if (type !== 'callback') return plural(count, type === 'ticks' ? 'tick' : 'microtask');
-  const where = location?.file.startsWith('node:')
-    ? (queuedAt ?? location)
-    : (location ?? queuedAt);
-  return [NOUNS[kind], safe(shorten(name, 60)), where && `(${lineOf(where, cwd)})`]
+  const isPrograms = location?.file.startsWith('node:') === false;
+  const where = isPrograms ? location : (queuedAt ?? location);
+  const noun = kind === 'http' && isPrograms ? 'HTTP handler' : NOUNS[kind];
+  return [noun, safe(shorten(name, 60)), where && `(${lineOf(where, cwd)})`]
     .filter(Boolean)
     .join(' ');
 }
@@ -134,6 +134,7 @@ function describe({ type, name, kind = 'unknown', count = 0, location, queuedAt 
 function formatSummary(trace, color) {
   const summary = trace.summary();
   const { start, end, iterations, dropped, drains, longest, findings } = summary;
+  const { window } = imageOf(trace);
   const paint = painter(color);
   const totals = [
     plural(iterations, 'iteration'),
@@ -152,7 +153,7 @@ function formatSummary(trace, color) {
   for (const [name, events] of Object.entries(longest)) {
     if (events.length > 0) lines.push('', paint('bold', `longest ${name}`));
     for (const event of events) {
-      const time = duration(Math.min(event.end ?? end, end) - Math.max(event.start, start));
+      const time = duration(Math.min(event.end ?? end, end) - Math.max(event.start, window.from));
       const when = `iteration ${number(event.iteration)}${event.end === null ? ', still running' : ''}`;
       lines.push(`${time.padStart(10)}  ${describe(event, trace.info.cwd)}  ${paint('dim', when)}`);
     }

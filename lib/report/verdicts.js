@@ -2,7 +2,7 @@
 // The last sentence of a verdict: the rule that decided, what raced, or why there is no answer.
 
 const { Trait, is } = require('../trace/kinds');
-const { lineOf, number, phraseOf, placeOf, plural, quote, safe } = require('./words');
+const { capital, lineOf, number, phraseOf, placeOf, plural, quote, safe } = require('./words');
 
 /**
  * @typedef {import('../order/types').Judgement} Judgement
@@ -102,7 +102,7 @@ function ruleOf({ rule = 'cause', path }) {
  */
 function whatRaced(racers, cwd) {
   const [a, b] = racers.map((step) => phraseOf(step, cwd));
-  const pair = `${a[0].toUpperCase()}${a.slice(1)} raced ${b}`;
+  const pair = `${capital(a)} raced ${b}`;
   const [io, timers] = [Trait.IO, Trait.TIMER].map(
     (trait) => racers.filter((step) => is(step, trait)).length,
   );

@@ -5,10 +5,10 @@ const { relative } = require('node:path');
 const { badOption } = require('../options');
 const { LATEST_LINKS } = require('../order/chains');
 const { graphOf, judge } = require('../order/judge');
-const { findMark } = require('../trace/labels');
+const { findMark, lastingPartOf } = require('../trace/labels');
 const { sideBySide } = require('./side-by-side');
 const { reasonOf, ruleOf, whatRaced } = require('./verdicts');
-const { gistOf, number, phraseOf, placeOf, quote, shellWord } = require('./words');
+const { capital, number, phraseOf, placeOf, quote, shellWord } = require('./words');
 
 /**
  * @typedef {import('../trace/image').TraceImage} TraceImage
@@ -80,19 +80,13 @@ function explain(image, first, second) {
   const columns = sideBySide(image, [first, second]);
   // For a guarantee, the path is the proof.
   const story = columns && verdict !== 'guaranteed' ? [] : storyOf([first, second], path, cwd);
-  const lines = [headline, ...(columns ?? []), ...story, ending];
-  const [a, b] = [first, second].map(({ row }) =>
-    row.type === 'mark' ? lastingPartOf(row.text) : '',
-  );
-  if (verdict !== 'guaranteed' && a && b && a !== b) lines.push(flipAdvice(a, b, image.info));
+  const lines = [headline, ...(columns ?? []), ...story.map(capital), ending];
+  if (verdict !== 'guaranteed' && first.row.type === 'mark' && second.row.type === 'mark') {
+    const [a, b] = [first, second].map(({ row }) => lastingPartOf(image.context, row.text));
+    if (a && b && a !== b) lines.push(flipAdvice(a, b, image.info));
+  }
   return { verdict, explanation: lines.join('\n') };
 }
-
-/**
- * A logger's line has a time in it, so only its message comes again, and perhaps not its fields.
- * @param {string} label
- */
-const lastingPartOf = (label) => (label.includes(gistOf(label)) ? gistOf(label) : '');
 
 /**
  * @param {string} a

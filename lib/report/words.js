@@ -126,6 +126,9 @@ function duration(time) {
 /** @param {number} bytes */
 const mebibytes = (bytes) => `${number(bytes / 2 ** 20)} MiB`;
 
+/** @param {string} text */
+const capital = (text) => text[0].toUpperCase() + text.slice(1);
+
 /** @param {string} noun */
 const withArticle = (noun) => `${/^([aeiou]|fs|HTTP)/i.test(noun) ? 'an' : 'a'} ${noun}`;
 
@@ -170,6 +173,13 @@ const nameOf = (work) =>
   );
 
 /**
+ * An `await` of a dependency's or Node's has only the user's line that led to it.
+ * @param {Work} work
+ */
+const isOthersAwait = ({ kind, fn, site }) =>
+  kind === 'await' && site?.origin === 'user' && ['dependency', 'node'].includes(fn?.origin ?? '');
+
+/**
  * "queued at app.js:4", or where the function is when the queueing line is not known.
  * @param {Work} work
  * @param {string} cwd
@@ -182,6 +192,8 @@ function sourceOf(work, cwd) {
   }
   const isHandle = is({ kind }, Trait.HANDLE);
   if (flags & Flag.INHERITED) return `from ${lineOf(site, cwd)}`;
+  if (fn && isOthersAwait(work))
+    return `awaited in ${shortPath(fn.file, cwd)}, from ${lineOf(site, cwd)}`;
   return `${kind === 'await' ? 'awaited' : isHandle ? 'opened' : 'queued'} at ${lineOf(site, cwd)}`;
 }
 
@@ -198,7 +210,8 @@ function phraseOf(work, cwd) {
   const name = nameOf(work);
   const source = sourceOf(work, cwd);
   if (work.kind === 'await' && work.site && !((work.flags ?? 0) & Flag.INHERITED)) {
-    return `the await${name && ` in ${name}`} (${lineOf(work.site, cwd)})`;
+    const inside = work.fn && isOthersAwait(work) ? `${shortPath(work.fn.file, cwd)}, from ` : '';
+    return `the await${name && ` in ${name}`} (${inside}${lineOf(work.site, cwd)})`;
   }
   return `the ${noun}${name && ` ${name}`}${source && ` (${source})`}`;
 }
@@ -255,6 +268,7 @@ function wantsColor(stream) {
 module.exports = {
   NOUNS,
   cannotRun,
+  capital,
   duration,
   explainAdoption,
   gistOf,

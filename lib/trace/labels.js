@@ -19,17 +19,17 @@ function pairsOf(text) {
 }
 
 /**
- * The labels that share the most pairs of letters with `label`.
- * @param {import('./image').TraceImage} image
+ * Those that share the most pairs of letters with `label`.
+ * @param {Iterable<string>} labels
  * @param {string} label
  */
-function nearestLabels(image, label) {
+function nearestAmong(labels, label) {
   const wanted = pairsOf(label);
   /** @type {{ label: string, score: number }[]} */
   const best = [];
-  for (const { label: other } of marksOf(image)) {
+  for (const other of labels) {
     if (best.some((entry) => entry.label === other)) continue;
-    const pairs = pairsOf(other);
+    const pairs = pairsOf(gistOf(other));
     let shared = 0;
     for (const pair of pairs) shared += Number(wanted.has(pair));
     best.push({ label: other, score: shared / (pairs.size + wanted.size) });
@@ -48,7 +48,8 @@ function findMark(image, label) {
   const mark = image.lastMark(label);
   if (mark !== undefined) return mark;
 
-  const nearest = nearestLabels(image, label).map(quote);
+  const labels = Iterator.from(marksOf(image)).map((each) => each.label);
+  const nearest = nearestAmong(labels, label).map(quote);
   const hint =
     nearest.length > 0 ? `the nearest are ${nearest.join(', ')}` : 'the trace has no marks';
   const { dropped } = image.facts;
@@ -86,19 +87,21 @@ const isStepId = (label) => typeof label === 'string' && /^#\d+$/.test(label);
  * The label that a person means by a part of it.
  * @param {import('./image').TraceImage} image
  * @param {string} part
+ * @param {string} [earlier] the line that it stood for in another run, which settles an ambiguity
  * @returns {string} `part` itself if it is a whole label, or is in none
  */
-function completeLabel(image, part) {
+function completeLabel(image, part, earlier) {
   if (part === '' || isStepId(part) || image.lastMark(part) !== undefined) return part;
   const labels = new Set();
-  // A logger's line is printed with its message before its fields.
-  const mayBeGist = part.includes(' {"');
+  // A logger's line is printed with its message unescaped, and before its fields.
+  const mayBeGist = JSON.stringify(part) !== `"${part}"`;
   for (const { label } of marksOf(image))
     if (label.includes(part) || (mayBeGist && gistOf(label).includes(part))) labels.add(label);
   // "balance 7" does not mean "balance 70".
   const whole = [...labels].filter((label) => hasWords(label, part));
   const fitting = whole.length > 0 ? whole : [...labels];
   if (fitting.length <= 1) return fitting[0] ?? part;
+  if (earlier !== undefined) return nearestAmong(fitting, gistOf(earlier))[0];
   const shown = fitting.slice(-SUGGESTIONS).map((label) => quote(around(label, part)));
   const error = badOption(
     `${quote(part)} is part of ${number(fitting.length)} different lines, such as ${shown.join(', ')}; give more of one`,
@@ -110,11 +113,28 @@ function completeLabel(image, part) {
  * The same over several traces, where a whole label in any wins over parts of lines in the others.
  * @param {IteratorObject<import('./image').TraceImage>} images
  * @param {string} part
+ * @param {string} [earlier]
  * @returns {(image: import('./image').TraceImage) => string}
  */
-const completerAmong = (images, part) =>
+const completerAmong = (images, part, earlier) =>
   images.some((image) => image.lastMark(part) !== undefined)
     ? () => part
-    : (image) => completeLabel(image, part);
+    : (image) => completeLabel(image, part, earlier);
 
-module.exports = { completeLabel, completerAmong, findMark, isStepId };
+/**
+ * The least of a line that still tells it from the others. A logger's time does not come again in
+ * another run, and its fields may not.
+ * @param {import('./image').TraceImage} image
+ * @param {string} label
+ */
+function lastingPartOf(image, label) {
+  const gist = gistOf(label);
+  if (gist === label) return label;
+  const [message] = gist.split(' {"');
+  const isTelling = Iterator.from(marksOf(image)).every(
+    (other) => other.label === label || !hasWords(other.label, message),
+  );
+  return isTelling && label.includes(message) ? message : gist;
+}
+
+module.exports = { completeLabel, completerAmong, findMark, isStepId, lastingPartOf };

@@ -94,6 +94,15 @@ test('the two traces part at the race', async () => {
   assert.match(stdout, /^- the fs completion .*app\.js:2[\s\S]*^\+ the 100 ms timer/m);
 });
 
+test("the user's process comes first in the difference, before one that only reports", async () => {
+  const runner = `const { status } = require('node:child_process').spawnSync(process.execPath, ['zapp.js']);
+    console.log(status ? 'FAIL' : 'PASS');
+    process.exitCode = status;`;
+  const files = { 'node_modules/runner.js': runner, 'zapp.js': SLOW_STAT };
+  const { passed, failed, cwd } = await explore(files, ['node_modules/runner.js']);
+  assert.match(cli(['diff', passed, failed], { cwd }).stdout, /^== zapp\.js[\s\S]*^== runner\.js/m);
+});
+
 test('shrinking keeps to the failure that was found, and no delay exceeds --max-delay', async () => {
   const source = `const start = Date.now();
     require('node:fs').stat('.', () => {
@@ -290,6 +299,23 @@ describe('--flip', () => {
     assert.match(
       cli(['why', failed, 'config', 'server'], { cwd }).stdout,
       /--flip 'server up' 'config read' app/,
+    );
+  });
+
+  test('keeps a part to its line in a run where it fits others too', async () => {
+    const source = `let isStale = false;
+      setTimeout(() => { isStale = true; console.log('cached old'); }, 40);
+      require('node:fs').stat('.', () => { console.log('invalidated'); if (isStale) console.log('cached new'); });`;
+    const { message, schedule, cwd } = await explore(source, [
+      '--flip',
+      'invalidated',
+      'cached',
+      'app.js',
+    ]);
+    assert.equal(message, '"cached" came before "invalidated"');
+    assert.match(
+      cli(['replay', schedule], { cwd }).stderr,
+      /"cached old" came before "invalidated"/,
     );
   });
 

@@ -105,6 +105,20 @@ describe('the timeline', { concurrency: 3 }, () => {
     );
   });
 
+  it("does not put a dependency's await on the user's line", async () => {
+    const { stderr } = await run({
+      'app.js': `const wait = require('wait');
+        (async () => { await wait(); console.log('done'); })();`,
+      'node_modules/wait.js':
+        'module.exports = async function wait() { await new Promise(setImmediate); };',
+    });
+    assert.match(stderr, /wait +awaited in wait\.js, from app\.js:2/);
+    assert.match(
+      stderr,
+      /> done +awaited at app\.js:2, waited on the await in wait \(wait\.js, from app\.js:2\)/,
+    );
+  });
+
   it("explains the two steps in which a promise of the user's follows another", async () => {
     const { stderr } = await run({
       'app.js': `Promise.resolve().then(() => Promise.resolve(4)).then(console.log);

@@ -169,6 +169,37 @@ test('the lines of pino and of stdout are marks, once each, where they were logg
   );
 });
 
+test("pino's lines get the verdicts of the console's, and a command that tests them", () => {
+  const cwd = scratch({
+    'app.js': `const log = ${dependency('pino')}().child({ run: Math.random() });
+      log.info('start');
+      setTimeout(() => log.info('read'), 5);
+      setTimeout(() => { log.info('a "write"'); process.nextTick(() => log.info('flush')); }, 40);`,
+  });
+  cli(['app.js'], { cwd });
+  const why = (...parts) => cli(['why', '.looptrace', ...parts], { cwd }).stdout;
+  assert.match(why('read', 'flush'), /that is a race[\s\S]*--flip read flush app\.js\n$/);
+  assert.match(why('a "write"', 'flush'), /that order is guaranteed/);
+});
+
+test("a framework's slow step is a finding that names its request", () => {
+  const cwd = scratch({
+    'node_modules/framework.js': `function serialize(response) {
+        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 150);
+        response.end();
+      }
+      module.exports = require('node:http').createServer((_, response) => Promise.resolve(response).then(serialize));`,
+    'app.js': `const server = require('framework').listen(0, '127.0.0.1', () =>
+      require('node:http').get({ host: '127.0.0.1', port: server.address().port, path: '/dump', agent: false }, (response) =>
+        response.resume().on('end', () => server.close())));`,
+  });
+  cli(['app.js'], { cwd });
+  assert.match(
+    cli(['show', '.looptrace', '--follow', '/dump'], { cwd }).stdout,
+    /^! the promise reaction serialize .*, for GET \/dump #\d+, held the loop/m,
+  );
+});
+
 test('a listener that has lost its context is explained, and one that is bound is not', () => {
   const cwd = scratch({
     'app.js': `const { AsyncLocalStorage, AsyncResource } = require('node:async_hooks');
