@@ -223,6 +223,11 @@ WITH_ENGINE(resumeClock) {
   return 0;
 }
 
+WITH_ENGINE(followRealTime) {
+  lt_clock_follow_real(&engine->clock, id_at(args, 0) != 0);
+  return 0;
+}
+
 WITH_ENGINE(note) {
   char text[LT_MAX_WHAT];
   lt_log_note(engine, text_at(args, 0, text, sizeof text), (lt_ns)number_at(args, 1));
@@ -239,9 +244,10 @@ NAPI_MODULE_INIT() {
     #name, nullptr, name, nullptr, nullptr, nullptr, napi_enumerable, nullptr                      \
   }
   const napi_property_descriptor functions[] = {
-      EXPORT(start),   EXPORT(decide),    EXPORT(site),        EXPORT(item), EXPORT(expect),
-      EXPORT(source),  EXPORT(timer),     EXPORT(stall),       EXPORT(run),  EXPORT(note),
-      EXPORT(delayed), EXPORT(stopClock), EXPORT(resumeClock),
+      EXPORT(start),       EXPORT(decide),         EXPORT(site),    EXPORT(item),
+      EXPORT(expect),      EXPORT(source),         EXPORT(timer),   EXPORT(stall),
+      EXPORT(run),         EXPORT(note),           EXPORT(delayed), EXPORT(stopClock),
+      EXPORT(resumeClock), EXPORT(followRealTime),
   };
   napi_define_properties(env, exports, sizeof functions / sizeof *functions, functions);
   return exports;

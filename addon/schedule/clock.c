@@ -13,7 +13,7 @@
 #include "engine.h"
 
 enum { SPINNING_READS = 200, LIBUV_REACH = 256 << 10 };
-static const lt_ns NOTICEABLE = 900 * LT_US;
+static const lt_ns NOTICEABLE = 900 * LT_US, SHORTEST_SLEEP = 500 * LT_US;
 // From the main script's end to the loop's start. It crosses a millisecond, as it often does in
 // Node, unless a delay has moved the clock on to the start of one.
 static const lt_ns FIRST_PHASE = 500 * LT_US, LOOP_START_COST = 600 * LT_US;
@@ -41,15 +41,17 @@ static lt_ns time_queued(const lt_virtual_clock *clock) {
   return strtoll(after_cpu, nullptr, 10);
 }
 
+// It is read again if the thread was preempted meanwhile, since the figures would not agree.
 static void note_usage(lt_virtual_clock *clock) {
-  struct rusage usage;
-  getrusage(RUSAGE_THREAD, &usage);
-  clock->usage = (lt_usage){
-      .real = clock->last_real,
-      .cpu = read_real(CLOCK_THREAD_CPUTIME_ID),
-      .queued = time_queued(clock),
-      .blocks = usage.ru_nvcsw - usage.ru_majflt,
-  };
+  lt_usage *usage = &clock->usage;
+  struct rusage counts;
+  getrusage(RUSAGE_THREAD, &counts);
+  usage->blocks = counts.ru_nvcsw - counts.ru_majflt;
+  do {
+    usage->queued = time_queued(clock);
+    usage->cpu = read_real(CLOCK_THREAD_CPUTIME_ID);
+    usage->real = lt_real_time();
+  } while (usage->queued != time_queued(clock));
 }
 
 // Whole milliseconds are billed, which leaves each timer where it was within its millisecond.
@@ -58,10 +60,13 @@ static void bill(lt_virtual_clock *clock, lt_ns stretch) {
   lt_usage before = clock->usage;
   note_usage(clock);
   lt_ns off_cpu = clock->usage.real - before.real - (clock->usage.cpu - before.cpu);
-  lt_ns asleep = lt_min(off_cpu - (clock->usage.queued - before.queued), stretch);
+  lt_ns asleep = off_cpu - (clock->usage.queued - before.queued);
   // Time that a hypervisor took looks like sleep, but comes with no blocking call.
-  if (asleep >= NOTICEABLE && clock->usage.blocks > before.blocks)
-    clock->now += (asleep / LT_MS + 1) * LT_MS;
+  if (asleep >= SHORTEST_SLEEP && clock->usage.blocks > before.blocks) {
+    // Its wait may have begun before it got to sleep.
+    clock->now += (stretch / LT_MS + 1) * LT_MS;
+    return;
+  }
   clock->unbilled += stretch - lt_min(off_cpu, stretch);
   if (clock->unbilled < clock->grain) return;
   clock->now += clock->unbilled - clock->unbilled % LT_MS;
@@ -71,7 +76,8 @@ static void bill(lt_virtual_clock *clock, lt_ns stretch) {
 lt_ns lt_clock_now(lt_virtual_clock *clock) {
   lt_ns real = lt_real_time(), stretch = real - clock->last_real;
   clock->last_real = real;
-  if (clock->grain == 0 || clock->reads > SPINNING_READS) return clock->now += stretch;
+  if (clock->grain == 0 || clock->follows_real || clock->reads > SPINNING_READS)
+    return clock->now += stretch;
   bill(clock, stretch);
   if (clock->loop_start != nullptr && *clock->loop_start >= 0) {
     clock->loop_start = nullptr;
@@ -85,6 +91,12 @@ void lt_clock_resume(lt_virtual_clock *clock, lt_ns passed) {
   clock->last_real = real;
   clock->now += clock->grain == 0 ? stretch : passed;
   if (stretch >= NOTICEABLE / 16) note_usage(clock);
+}
+
+void lt_clock_follow_real(lt_virtual_clock *clock, bool is_on) {
+  lt_clock_now(clock);
+  note_usage(clock);
+  clock->follows_real = is_on;
 }
 
 void lt_clock_begin_turn(lt_virtual_clock *clock) {

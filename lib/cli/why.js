@@ -2,8 +2,9 @@
 // looptrace why FILE A B
 
 const path = require('node:path');
-const { flipAdvice } = require('../report/why');
+const { flipAdvice, why: whyIn } = require('../report/why');
 const { quote } = require('../report/words');
+const { imageOf } = require('../trace/trace');
 const { expectOperands, readArguments } = require('./arguments');
 const { withProgress } = require('./progress');
 const { completerOf, isMissingMark, titleOf, tracesAt, warn } = require('./traces');
@@ -43,7 +44,7 @@ function answerAt(operand, parts) {
     let [a, b] = parts;
     try {
       [a, b] = completers.map((complete) => complete(trace));
-      answer = { file, damage: trace.damage, ...trace.why(a, b) };
+      answer = { file, damage: trace.damage, ...whyIn(imageOf(trace), a, b, parts) };
       ambiguity = undefined;
     } catch (error) {
       if (Object(error).isAmbiguous) {

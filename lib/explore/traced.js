@@ -170,7 +170,7 @@ function distinctLabels(run, labels) {
   const unaided = marksOf(run, labels);
   return labels.map((label) => {
     const line = run.marks?.find((mark) => mark.label === label)?.line;
-    return line === undefined || unaided.some((mark) => mark.label === label)
+    return line === undefined || unaided.some((mark) => mark.label === label && mark.line === line)
       ? label
       : gistOf(line);
   });

@@ -17,6 +17,7 @@ const TERMINAL_ESCAPES = runInNewContext(
 // More than a label holds, even without its colours.
 const LONGEST_CHUNK = 4096;
 const ECHO_LENGTH = 200;
+const LOGGED_KEPT = 1000;
 const NOT_TEXT = ['hex', 'base64', 'base64url'];
 const PINO_HOOKS = Symbol.for('pino.hooks');
 const decoder = new TextDecoder();
@@ -31,14 +32,26 @@ const [bufferOf, offsetOf, lengthOf] = ['buffer', 'byteOffset', 'byteLength'].ma
 const mark = (text) =>
   native.markConsoleLine(text.includes('\x1b') ? text.replace(TERMINAL_ESCAPES, '') : text);
 
+/** @param {string} text */
+const headOf = (text) => text.slice(0, ECHO_LENGTH).split('\n', 1)[0];
+
 /**
  * For a line that may go to stdout or stderr next.
  * @param {string} text
  */
 function markAhead(text) {
-  const end = text.indexOf('\n');
-  shared.echo = text.slice(0, end === -1 ? ECHO_LENGTH : Math.min(end, ECHO_LENGTH));
+  shared.echo = headOf(text);
   mark(text);
+}
+
+/** @type {Set<string>} The heads of pino's latest lines, which its destination may print at any time. */
+const logged = new Set();
+
+/** @param {string} line */
+function markLogged(line) {
+  if (logged.add(headOf(line)).size > LOGGED_KEPT)
+    logged.delete(String(logged.keys().next().value));
+  markAhead(line);
 }
 
 /**
@@ -67,7 +80,7 @@ function markChunk(chunk, encoding) {
   if (shared.testRun && shared.slots[Slot.owner] === 0) return;
   const line = textOf(chunk, encoding).slice(0, LONGEST_CHUNK);
   const isEcho = echo !== undefined && line.includes(echo) && (echo !== '' || line.includes('\n'));
-  if (!isEcho && line.trim() !== '') mark(line.trimEnd());
+  if (!isEcho && !logged.has(headOf(line)) && line.trim() !== '') mark(line.trimEnd());
 }
 
 /**
@@ -101,7 +114,7 @@ function followGlobalConsole(internals) {
     onChannel(internals, 'tracing:pino_asJson:end', ({ instance, result }) => {
       // Such a hook may yet take a secret out of the line.
       const isFinal = instance[PINO_HOOKS]?.streamWrite === undefined;
-      if (isFinal && typeof result === 'string') markAhead(result.trimEnd());
+      if (isFinal && typeof result === 'string') markLogged(result.trimEnd());
     }),
     {
       apply() {
@@ -109,6 +122,7 @@ function followGlobalConsole(internals) {
       },
       revert() {
         shared.markChunk = undefined;
+        logged.clear();
       },
     },
   ]);

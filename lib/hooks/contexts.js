@@ -19,10 +19,12 @@ const EVENTS_PER_EMITTER = 64;
 let storages = [];
 /** @type {WeakMap<object, Map<unknown, Subscription>> | undefined} */
 let subscriptions;
-/** @type {{ subscription: Subscription, type: unknown, step: number, nesting: number } | undefined} */
+/** @type {{ subscription: Subscription, type: unknown, step: number, nesting: number, scope: number } | undefined} */
 let delivery;
 /** @type {(this: Storage) => unknown} */
 let getStore;
+/** @type {() => number} */
+let executionAsyncId;
 let leftIn = 0;
 
 /**
@@ -73,7 +75,7 @@ function expectContext(emitter, type, listeners) {
     step !== leftIn &&
     isAlone(subscription, listeners)
   )
-    delivery = { subscription, type, step, nesting };
+    delivery = { subscription, type, step, nesting, scope: executionAsyncId() };
   else if (delivery !== undefined && delivery.nesting >= nesting) delivery = undefined;
 }
 
@@ -86,7 +88,9 @@ function noteLeaving() {
 /** @param {Storage} storage that has no context now */
 function noteIfLost(storage) {
   if (delivery?.step !== slots[Slot.current] || delivery.nesting > slots[Slot.nesting]) return;
-  const { subscription, type } = delivery;
+  const { subscription, type, scope } = delivery;
+  // A listener that runs in an AsyncResource has the context that it chose.
+  if (scope !== executionAsyncId()) return;
   if (!subscription.storages.some((each) => each.deref() === storage)) return;
   delivery = undefined;
   native.note(LOST_CONTEXT, String(type), subscription.id, subscription.site, subscription.time);
@@ -95,6 +99,7 @@ function noteIfLost(storage) {
 /** @type {import('.').MakePatch} */
 function followContexts({ modules: { asyncHooks } }) {
   const { prototype } = asyncHooks.AsyncLocalStorage;
+  executionAsyncId = asyncHooks.executionAsyncId;
   /** @type {WeakSet<Storage>} */
   let known = new WeakSet();
 

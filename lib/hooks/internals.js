@@ -42,6 +42,7 @@ const BINDINGS = {
   constants: 'constants',
   errors: 'errors',
   moduleWrap: 'module_wrap',
+  spawnSync: 'spawn_sync',
   processMethods: 'process_methods',
   signalWrap: 'signal_wrap',
   tcpWrap: 'tcp_wrap',

@@ -94,13 +94,14 @@ function describeHold({ row, victims, sampled, collecting, suspended }, cwd) {
 const userLocation = ({ fn, site }) => locationOf(fn?.origin === 'user' ? fn : (site ?? fn));
 
 /**
- * The step's own place if that is the user's, or else the place of its samples.
+ * The place of the step if its function is the user's, or else of its samples or the user's line.
  * @param {Hold} hold
  * @returns {Partial<Draft>}
  */
 function blameOf({ row, sampled }) {
   const { key, location, stack } = sampled ?? {};
-  const isUsers = row.type !== 'turn' && [row.fn, row.site].some((site) => site?.origin === 'user');
+  const places = sampled?.isUsers ? [row.fn] : [row.fn, row.site];
+  const isUsers = row.type !== 'turn' && places.some((site) => site?.origin === 'user');
   return isUsers || !location ? { location: userLocation(row), stack } : { key, location, stack };
 }
 
@@ -161,9 +162,10 @@ function blocking(hold, image) {
     (row.phase === 'main' && row.fn?.origin !== 'user') ||
     row.fn?.file.startsWith('node:internal/modules/');
   const isLibrary = row.fn?.origin === 'dependency' || row.fn?.origin === 'node';
-  // A framework's step says little, so its request is named. A client is then known to be waiting.
-  const job = isLibrary && time >= BLOCK_MS ? jobsOf(image).around(row.id) : undefined;
-  const request = job?.isRequest ? `, for ${titleOf(image, job)},` : '';
+  // Where nothing names the user's code, the request does. A client is then known to be waiting.
+  const isNameless = isLibrary && !hold.sampled?.isUsers && time >= BLOCK_MS;
+  const job = isNameless ? jobsOf(image).around(row.id) : undefined;
+  const request = job?.isRequest ? `, which stems from ${titleOf(image, job)},` : '';
   const isWorthTelling = isStartUp
     ? time >= START_UP_DELAY_MS && victims.some((victim) => victim.delay > 0)
     : time >= (isLibrary && !request ? LONE_LIBRARY_BLOCK_MS : LONE_BLOCK_MS) ||
@@ -173,6 +175,7 @@ function blocking(hold, image) {
     kind: 'blocking',
     message: `${subjectOf(row, cwd)}${request} ${describeHold(hold, cwd)}`,
     ...blameOf(hold),
+    ...(request && { key: JSON.stringify([row.fn, job?.title, job?.fn]) }),
   };
 }
 

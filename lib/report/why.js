@@ -13,7 +13,8 @@ const { capital, number, phraseOf, placeOf, quote, shellWord } = require('./word
 /**
  * @typedef {import('../trace/image').TraceImage} TraceImage
  * @typedef {import('../order/types').Chain} Chain
- * @typedef {{ name: string, row: import('../trace/row').Row }} Point a mark, a callback or a task
+ * @typedef {{ name: string, row: import('../trace/row').Row, typed?: string }} Point
+ *   a mark, a callback or a task. `typed` is the part of a mark's label that a person gave.
  */
 
 /**
@@ -82,7 +83,9 @@ function explain(image, first, second) {
   const story = columns && verdict !== 'guaranteed' ? [] : storyOf([first, second], path, cwd);
   const lines = [headline, ...(columns ?? []), ...story.map(capital), ending];
   if (verdict !== 'guaranteed' && first.row.type === 'mark' && second.row.type === 'mark') {
-    const [a, b] = [first, second].map(({ row }) => lastingPartOf(image.context, row.text));
+    const [a, b] = [first, second].map(({ row, typed = row.text }) =>
+      typed === row.text ? lastingPartOf(image.context, row.text) : typed,
+    );
     if (a && b && a !== b) lines.push(flipAdvice(a, b, image.info));
   }
   return { verdict, explanation: lines.join('\n') };
@@ -105,10 +108,12 @@ function flipAdvice(a, b, info) {
  * @param {TraceImage} image
  * @param {string} a
  * @param {string} b
+ * @param {string[]} [parts] that stood for the two
  * @returns {import('..').Explanation}
  */
-function why(image, a, b) {
-  const points = [a, b].map((label) => ({
+function why(image, a, b, parts = []) {
+  const points = [a, b].map((label, index) => ({
+    typed: parts[index],
     row: findMark(image, label),
     name: quote(label),
     label,

@@ -84,6 +84,13 @@ function around(label, part) {
 const isStepId = (label) => typeof label === 'string' && /^#\d+$/.test(label);
 
 /**
+ * Once a part has stood for a longer line, a line that is just that part has no better claim.
+ * @param {string} part
+ * @param {string | undefined} earlier
+ */
+const isOwnLine = (part, earlier = part) => earlier === part;
+
+/**
  * The label that a person means by a part of it.
  * @param {import('./image').TraceImage} image
  * @param {string} part
@@ -91,17 +98,21 @@ const isStepId = (label) => typeof label === 'string' && /^#\d+$/.test(label);
  * @returns {string} `part` itself if it is a whole label, or is in none
  */
 function completeLabel(image, part, earlier) {
-  if (part === '' || isStepId(part) || image.lastMark(part) !== undefined) return part;
-  const labels = new Set();
+  if (part === '' || isStepId(part) || (isOwnLine(part, earlier) && image.lastMark(part)))
+    return part;
+  /** @type {Map<string, string>} By gist, since a logger repeats a line with another time. */
+  const latest = new Map();
   // A logger's line is printed with its message unescaped, and before its fields.
   const mayBeGist = JSON.stringify(part) !== `"${part}"`;
   for (const { label } of marksOf(image))
-    if (label.includes(part) || (mayBeGist && gistOf(label).includes(part))) labels.add(label);
+    if (label.includes(part) || (mayBeGist && gistOf(label).includes(part)))
+      latest.set(gistOf(label), label);
+  const labels = [...latest.values()];
   // "balance 7" does not mean "balance 70".
-  const whole = [...labels].filter((label) => hasWords(label, part));
-  const fitting = whole.length > 0 ? whole : [...labels];
+  const whole = labels.filter((label) => hasWords(label, part));
+  const fitting = whole.length > 0 ? whole : labels;
   if (fitting.length <= 1) return fitting[0] ?? part;
-  if (earlier !== undefined) return nearestAmong(fitting, gistOf(earlier))[0];
+  if (earlier !== undefined) return nearestAmong(fitting.toReversed(), gistOf(earlier))[0];
   const shown = fitting.slice(-SUGGESTIONS).map((label) => quote(around(label, part)));
   const error = badOption(
     `${quote(part)} is part of ${number(fitting.length)} different lines, such as ${shown.join(', ')}; give more of one`,
@@ -117,7 +128,7 @@ function completeLabel(image, part, earlier) {
  * @returns {(image: import('./image').TraceImage) => string}
  */
 const completerAmong = (images, part, earlier) =>
-  images.some((image) => image.lastMark(part) !== undefined)
+  isOwnLine(part, earlier) && images.some((image) => image.lastMark(part) !== undefined)
     ? () => part
     : (image) => completeLabel(image, part, earlier);
 
@@ -132,7 +143,7 @@ function lastingPartOf(image, label) {
   if (gist === label) return label;
   const [message] = gist.split(' {"');
   const isTelling = Iterator.from(marksOf(image)).every(
-    (other) => other.label === label || !hasWords(other.label, message),
+    (other) => !hasWords(other.label, message) || gistOf(other.label) === gist,
   );
   return isTelling && label.includes(message) ? message : gist;
 }

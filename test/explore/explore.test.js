@@ -7,8 +7,9 @@ const fs = require('node:fs');
 const net = require('node:net');
 const { describe, test } = require('node:test');
 const { setTimeout: sleep } = require('node:timers/promises');
+const { load } = require('../..');
 const { Runs } = require('../../lib/explore/runs');
-const { CLI, ROOT, cli, scratch, startNode } = require('../support/run');
+const { CLI, ROOT, cli, scratch, startNode, traceFiles } = require('../support/run');
 const { SLOW_STAT, explore } = require('./support');
 
 const FAIL_UNLESS = (ms) => `setTimeout(() => process.exit(globalThis.isDone ? 0 : 1), ${ms});`;
@@ -176,6 +177,18 @@ test("collections do not move the clock, but the program's own wait does", async
   }
 });
 
+test('a synchronous child takes no less time than it sleeps', async () => {
+  const { text } = await explore(
+    `for (let left = 20; left > 0; left--) {
+      const start = performance.now();
+      require('node:child_process').execFileSync('sleep', ['0.02']);
+      require('node:assert').ok(performance.now() - start >= 20);
+    }`,
+    ['--runs=1', 'app.js'],
+  );
+  assert.match(text, /^no failure[^\n]*\n$/);
+});
+
 test('a failure that only skipped time brings about is no finding', async () => {
   const { found, text } = await explore(
     `const fs = require('node:fs');
@@ -298,8 +311,11 @@ describe('--flip', () => {
     assert.equal(message, '"server" came before "config"');
     assert.match(
       cli(['why', failed, 'config', 'server'], { cwd }).stdout,
-      /--flip 'server up' 'config read' app/,
+      /--flip server config app/,
     );
+    const trace = load(traceFiles(failed)[0]);
+    const [a, b] = Array.from(trace.marks(), ({ label }) => label);
+    assert.match(trace.why(a, b).explanation, /--flip 'server up' 'config read' app/);
   });
 
   test('keeps a part to its line in a run where it fits others too', async () => {
@@ -317,6 +333,29 @@ describe('--flip', () => {
       cli(['replay', schedule], { cwd }).stderr,
       /"cached old" came before "invalidated"/,
     );
+  });
+
+  test('keeps a part to its line even where a later line is just that part', async () => {
+    const { found, text } = await explore(
+      `let isLate = false;
+      setTimeout(() => { isLate = true; }, 30);
+      require('node:fs').stat('.', () => { console.log('cache saved'); console.log('closing'); if (isLate) console.log('saved'); });`,
+      ['--runs=6', '--flip', 'saved', 'closing', 'app.js'],
+    );
+    assert.equal(found, false, text);
+  });
+
+  test('takes the last of the lines that a logger repeats, as replay does', async () => {
+    const { message, schedule, cwd } = await explore(
+      `const log = (msg) => console.log(JSON.stringify({ level: 30, time: Date.now(), msg }));
+      let isSaved = false;
+      log('saving');
+      require('node:fs').stat('.', () => { isSaved = true; });
+      setTimeout(() => { log('closing'); if (!isSaved) log('saving'); }, 50);`,
+      ['--flip', 'saving', 'closing', 'app.js'],
+    );
+    assert.equal(message, '"closing" came before "saving"');
+    assert.match(cli(['replay', schedule], { cwd }).stderr, /"closing" came before "saving"/);
   });
 
   test('says how many runs lacked a mark', async () => {

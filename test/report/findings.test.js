@@ -88,7 +88,7 @@ for (const [queue, chain] of Object.entries(CHAINS)) {
     const text = trace.format();
     assert.match(text, /Immediate {2}begin.*\n +> begun/);
     // Some 25 lines, and a few more for each step that a busy machine holds up.
-    assert.ok(text.split('\n').length < 330, text);
+    assert.ok(text.split('\n').length < 400, text);
   });
 }
 

@@ -152,6 +152,8 @@ test('the lines of pino and of stdout are marks, once each, where they were logg
   const cwd = scratch({
     'app.js': `const pino = ${dependency('pino')};
       for (const log of [pino(), pino(process.stderr)]) log.info('logged');
+      pino({}, { write: (line) => setImmediate(() => process.stdout.write(line)) }).info('buffered');
+      console.log('between');
       setImmediate(() => {
         console.log('said');
         process.stdout.write('written\\n');
@@ -165,7 +167,15 @@ test('the lines of pino and of stdout are marks, once each, where they were logg
       marks,
       ({ label, phase }) => `${label.replace(/^{.*"msg":"(.*)"}$/, '$1')} ${phase}`,
     ),
-    ['logged main', 'logged main', 'said check', 'written check', 'bytes check'],
+    [
+      'logged main',
+      'logged main',
+      'buffered main',
+      'between main',
+      'said check',
+      'written check',
+      'bytes check',
+    ],
   );
 });
 
@@ -196,7 +206,24 @@ test("a framework's slow step is a finding that names its request", () => {
   cli(['app.js'], { cwd });
   assert.match(
     cli(['show', '.looptrace', '--follow', '/dump'], { cwd }).stdout,
-    /^! the promise reaction serialize .*, for GET \/dump #\d+, held the loop/m,
+    /^! the promise reaction serialize .*, which stems from GET \/dump #\d+, held the loop/m,
+  );
+});
+
+test('slow handlers behind one middleware are each a finding, under their own line', () => {
+  const cwd = scratch({
+    'node_modules/later.js':
+      'module.exports = (next) => setTimeout(function resume() { next(); });',
+    'app.js': `const later = require('later');
+      function report() { for (const end = Date.now() + 600; Date.now() < end; ); }
+      function upload() { for (const end = Date.now() + 600; Date.now() < end; ); }
+      for (const handler of [report, upload]) later(handler);`,
+  });
+  cli(['app.js'], { cwd });
+  const findings = load(traceFiles(`${cwd}/.looptrace`)[0]).findings();
+  assert.deepEqual(
+    findings.filter(({ kind }) => kind === 'blocking').map(({ location }) => location.line),
+    [2, 3],
   );
 });
 
@@ -214,8 +241,10 @@ test('a listener that has lost its context is explained, and one that is bound i
         setTimeout(() => storage.exit(() => emitter.emit('left')));
       });
       });
+      const boundOutside = AsyncResource.bind(() => storage.getStore());
+      process.nextTick(() => storage.run(7, () => emitter.on('bound outside', boundOutside)));
       emitter.on('shared', () => storage.getStore());
-      setImmediate(() => { for (const type of ['bound', 'indifferent', 'shared', 'entering', 'lost']) emitter.emit(type); storage.getStore(); });`,
+      setImmediate(() => { for (const type of ['bound', 'bound outside', 'indifferent', 'shared', 'entering', 'lost']) emitter.emit(type); storage.getStore(); });`,
   });
   const findings = cli(['app.js'], { cwd }).stderr.match(/! .*/g);
   assert.equal(findings.length, 1, String(findings));
