@@ -61,13 +61,12 @@ static void bill(lt_virtual_clock *clock, lt_ns stretch) {
   note_usage(clock);
   lt_ns off_cpu = clock->usage.real - before.real - (clock->usage.cpu - before.cpu);
   lt_ns asleep = off_cpu - (clock->usage.queued - before.queued);
-  // Time that a hypervisor took looks like sleep, but comes with no blocking call.
-  if (asleep >= SHORTEST_SLEEP && clock->usage.blocks > before.blocks) {
-    // Its wait may have begun before it got to sleep.
-    clock->now += (stretch / LT_MS + 1) * LT_MS;
-    return;
-  }
-  clock->unbilled += stretch - lt_min(off_cpu, stretch);
+  off_cpu = lt_min(off_cpu, stretch);
+  // Time that a hypervisor took looks like sleep, but comes with no blocking call. A real wait may
+  // have run on while the thread was queued, so that counts too.
+  if (asleep >= SHORTEST_SLEEP && clock->usage.blocks > before.blocks)
+    clock->now += (off_cpu / LT_MS + 1) * LT_MS;
+  clock->unbilled += stretch - off_cpu;
   if (clock->unbilled < clock->grain) return;
   clock->now += clock->unbilled - clock->unbilled % LT_MS;
   clock->unbilled = 0;

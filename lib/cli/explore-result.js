@@ -6,7 +6,7 @@ const path = require('node:path');
 const { tailOf } = require('../explore/failures');
 const { OUTPUTS } = require('../explore/names');
 const { decisionText, scheduleText } = require('../explore/schedule-file');
-const { distinctLabels } = require('../explore/traced');
+const { linesOf } = require('../explore/traced');
 const { makeFolder } = require('../files/folders');
 const { caveatsOf, failureLines, findingLines } = require('../report/exploration');
 const {
@@ -46,14 +46,9 @@ function keep(run, folder) {
  * @param {Program} program
  * @param {Finding} finding
  * @param {string} dir
- * @param {number} timeout
+ * @param {import('../explore/runs').Runs} runs
  */
-function save(
-  { words, isScript, cwd, root, flip },
-  { failure, plan, passed, failed },
-  dir,
-  timeout,
-) {
+function save({ words, isScript, cwd, root, flip }, { failure, plan, passed, failed }, dir, runs) {
   // Another checkout has the same files under another root.
   const portable = words.map((word) =>
     word.startsWith(`${root}/`) ? `./${path.relative(cwd, word)}` : word,
@@ -64,9 +59,10 @@ function save(
     words: portable,
     isScript,
     folder,
-    flip: flip && failed ? distinctLabels(failed, flip) : flip,
+    flip,
+    lines: flip && linesOf(runs.first, flip),
     plan,
-    timeout: hangs ? timeout : undefined,
+    timeout: hangs ? runs.limitFor(plan) : undefined,
   };
   const text = scheduleText(schedule, failureLines(failure));
 
@@ -105,7 +101,7 @@ function printResult(program, options, search, runs, signal) {
   const { tried } = search;
   const finding = search.pursuit?.finding;
   const { seed, maxDelay } = options;
-  const files = finding && save(program, finding, options.dir, runs.limitFor(finding.plan));
+  const files = finding && save(program, finding, options.dir, runs);
   const nothing = `${signal ? 'interrupted: ' : ''}${program.flip ? 'no flip' : 'no failure'} in ${plural(tried, 'run')}, with delays of up to ${number(maxDelay)} ms and seed ${seed}`;
   const [headline, ...lines] = finding ? findingLines(finding, options, program.root) : [nothing];
   const caveats = caveatsOf(search, runs.first);

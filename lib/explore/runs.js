@@ -12,7 +12,7 @@ const { failuresOf } = require('./failures');
 const { commandOf, environmentFor, kill, killRun, tracedEnvironment } = require('./launch');
 const { noted, readThreads } = require('./log');
 const { OUTPUTS } = require('./names');
-const { marksOf } = require('./traced');
+const { linesOf, marksOf } = require('./traced');
 
 /**
  * @typedef {import('./types').Plan} Plan
@@ -144,7 +144,7 @@ class Runs {
 
     /** @type {Run} */
     const run = { plan, folder, traces, threads: readThreads(folder), ...ending, failures: [] };
-    run.marks = flip && marksOf(run, flip, this.first?.marks);
+    run.marks = flip && marksOf(run, flip, linesOf(this.first, flip));
     run.failures = failuresOf(run, this.first);
     if (!isTraced) fs.rmSync(folder, { recursive: true, force: true });
     return run;

@@ -14,6 +14,7 @@ const { DELAYS } = require('./decisions');
  * @property {boolean} isScript
  * @property {string} folder in which it runs, from the root of its project
  * @property {string[]} [flip]
+ * @property {string[]} [lines] that those labels stood for with no delay
  * @property {number} [timeout] for a program that hangs
  * @property {import('./types').Plan} plan
  */
@@ -44,20 +45,21 @@ const decisionText = ({ kind, ms, what, nth, thread, site }) =>
  * @param {Schedule} schedule
  * @param {string[]} comments
  */
-function scheduleText({ words, isScript, folder, flip, timeout, plan }, comments) {
-  const lines = [
+function scheduleText({ words, isScript, folder, flip, lines, timeout, plan }, comments) {
+  const all = [
     `${TITLE} ${VERSION}`,
     ...comments.map((comment) => `# ${safe(comment)}`),
     `${isScript ? 'script' : 'command'}: ${joined(words)}`,
     `folder: ${joined([folder])}`,
     flip && `flip: ${joined(flip)}`,
+    lines?.some((line, index) => line !== flip?.[index]) && `lines: ${joined(lines)}`,
     timeout && `timeout: ${Math.ceil(timeout / 1000)} s`,
     `clock: ${plan.clock}`,
     plan.random !== undefined && `random: ${plan.random}`,
     ...plan.decisions.map(decisionText),
     'end',
   ];
-  return `${lines.filter(Boolean).join('\n')}\n`;
+  return `${all.filter(Boolean).join('\n')}\n`;
 }
 
 /** @type {Record<string, (value: string, schedule: Schedule) => unknown>} */
@@ -69,6 +71,7 @@ const SETTINGS = {
     schedule.flip = split(value);
     if (schedule.flip.length !== 2) throw new Error('flip needs two labels');
   },
+  lines: (value, schedule) => Object.assign(schedule, { lines: split(value) }),
   timeout(value, schedule) {
     schedule.timeout = checkValue('timeout', value, duration, true);
   },

@@ -121,21 +121,23 @@ function lastMarkIn(image, complete) {
  * The last use of each label that the run has, earliest first.
  * @param {Pick<Run, 'threads' | 'traces'>} run
  * @param {string[]} labels
- * @param {import('./types').Mark[]} [usual] those of the run with no delay
+ * @param {string[]} [lines] that they stood for in the run with no delay
  * @returns {import('./types').Mark[]}
  */
-function marksOf(run, labels, usual) {
+function marksOf(run, labels, lines) {
   const threads = [...imagesOf(run)];
   const { completerAmong } = require('../trace/labels');
-  const marks = labels.flatMap((label) => {
+  const marks = labels.flatMap((label, index) => {
     const complete = completerAmong(
       threads.values().map(({ image }) => image),
       label,
-      usual?.find((mark) => mark.label === label)?.line,
+      lines?.[index],
     );
     return threads.flatMap(({ thread, image }) => {
       const row = lastMarkIn(image, complete);
-      return row ? { label, line: row.text, thread, realTime: row.start, order: row.order } : [];
+      return row
+        ? { label, line: gistOf(row.text), thread, realTime: row.start, order: row.order }
+        : [];
     });
   });
   marks.sort(
@@ -162,18 +164,10 @@ function expectMarks(run, labels) {
 }
 
 /**
- * The labels, with more of its line for each that fits several in this run.
- * @param {Run} run
+ * @param {Run | undefined} run
  * @param {string[]} labels
  */
-function distinctLabels(run, labels) {
-  const unaided = marksOf(run, labels);
-  return labels.map((label) => {
-    const line = run.marks?.find((mark) => mark.label === label)?.line;
-    return line === undefined || unaided.some((mark) => mark.label === label && mark.line === line)
-      ? label
-      : gistOf(line);
-  });
-}
+const linesOf = (run, labels) =>
+  run && labels.map((label) => run.marks?.find((mark) => mark.label === label)?.line ?? label);
 
-module.exports = { distinctLabels, expectMarks, marksOf, tracedSites, tracedThreads };
+module.exports = { expectMarks, linesOf, marksOf, tracedSites, tracedThreads };

@@ -124,6 +124,7 @@ export interface Failure {
 export interface Mark {
   /** As it was typed, which may be a part of `line`. */
   label: string;
+  /** Without a logger's time. */
   line: string;
   thread: Thread;
   realTime: number;

@@ -162,10 +162,11 @@ function blocking(hold, image) {
     (row.phase === 'main' && row.fn?.origin !== 'user') ||
     row.fn?.file.startsWith('node:internal/modules/');
   const isLibrary = row.fn?.origin === 'dependency' || row.fn?.origin === 'node';
-  // Where nothing names the user's code, the request does. A client is then known to be waiting.
+  // Where nothing names the user's code, a request that still waits for its answer does.
   const isNameless = isLibrary && !hold.sampled?.isUsers && time >= BLOCK_MS;
   const job = isNameless ? jobsOf(image).around(row.id) : undefined;
-  const request = job?.isRequest ? `, which stems from ${titleOf(image, job)},` : '';
+  const isWaiting = job?.isRequest && (!job.answeredAt || job.answeredAt >= row.start);
+  const request = isWaiting ? `, which stems from ${titleOf(image, job)},` : '';
   const isWorthTelling = isStartUp
     ? time >= START_UP_DELAY_MS && victims.some((victim) => victim.delay > 0)
     : time >= (isLibrary && !request ? LONE_LIBRARY_BLOCK_MS : LONE_BLOCK_MS) ||
@@ -175,7 +176,7 @@ function blocking(hold, image) {
     kind: 'blocking',
     message: `${subjectOf(row, cwd)}${request} ${describeHold(hold, cwd)}`,
     ...blameOf(hold),
-    ...(request && { key: JSON.stringify([row.fn, job?.title, job?.fn]) }),
+    ...(request && { key: JSON.stringify([row.fn, job?.fn]) }),
   };
 }
 

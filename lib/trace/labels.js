@@ -94,7 +94,7 @@ const isOwnLine = (part, earlier = part) => earlier === part;
  * The label that a person means by a part of it.
  * @param {import('./image').TraceImage} image
  * @param {string} part
- * @param {string} [earlier] the line that it stood for in another run, which settles an ambiguity
+ * @param {string} [earlier] the gist of its line in another run; the line most like that is meant
  * @returns {string} `part` itself if it is a whole label, or is in none
  */
 function completeLabel(image, part, earlier) {
@@ -108,11 +108,13 @@ function completeLabel(image, part, earlier) {
     if (label.includes(part) || (mayBeGist && gistOf(label).includes(part)))
       latest.set(gistOf(label), label);
   const labels = [...latest.values()];
+  const exact = latest.get(earlier ?? part);
+  if (exact !== undefined) return exact;
+  if (earlier !== undefined) return nearestAmong(labels.reverse(), earlier)[0] ?? part;
   // "balance 7" does not mean "balance 70".
   const whole = labels.filter((label) => hasWords(label, part));
   const fitting = whole.length > 0 ? whole : labels;
   if (fitting.length <= 1) return fitting[0] ?? part;
-  if (earlier !== undefined) return nearestAmong(fitting.toReversed(), gistOf(earlier))[0];
   const shown = fitting.slice(-SUGGESTIONS).map((label) => quote(around(label, part)));
   const error = badOption(
     `${quote(part)} is part of ${number(fitting.length)} different lines, such as ${shown.join(', ')}; give more of one`,

@@ -171,9 +171,8 @@ test("collections do not move the clock, but the program's own wait does", async
   for (let left = 20; ; left--) {
     await runs.run({ clock: 'virtual', skips: true, decisions: [] });
     const [worked, slept] = JSON.parse(fs.readFileSync(`${cwd}/times`));
-    assert.ok(slept >= 20, `it slept for ${slept} ms`);
-    if (worked < 1) break;
-    assert.ok(left > 0, `its work took ${worked} ms`);
+    if (worked < 1 && slept >= 20 && slept < 40) break;
+    assert.ok(left > 0, `its work took ${worked} ms, and its sleep ${slept}`);
   }
 });
 
@@ -320,7 +319,7 @@ describe('--flip', () => {
 
   test('keeps a part to its line in a run where it fits others too', async () => {
     const source = `let isStale = false;
-      setTimeout(() => { isStale = true; console.log('cached old'); }, 40);
+      setTimeout(() => { isStale = true; console.log('cached old by ' + process.pid); }, 40);
       require('node:fs').stat('.', () => { console.log('invalidated'); if (isStale) console.log('cached new'); });`;
     const { message, schedule, cwd } = await explore(source, [
       '--flip',
@@ -329,17 +328,14 @@ describe('--flip', () => {
       'app.js',
     ]);
     assert.equal(message, '"cached" came before "invalidated"');
-    assert.match(
-      cli(['replay', schedule], { cwd }).stderr,
-      /"cached old" came before "invalidated"/,
-    );
+    assert.match(cli(['replay', schedule], { cwd }).stderr, /"cached" came before "invalidated"/);
   });
 
   test('keeps a part to its line even where a later line is just that part', async () => {
     const { found, text } = await explore(
       `let isLate = false;
       setTimeout(() => { isLate = true; }, 30);
-      require('node:fs').stat('.', () => { console.log('cache saved'); console.log('closing'); if (isLate) console.log('saved'); });`,
+      require('node:fs').stat('.', () => { console.log('unsaved'); console.log('closing'); if (isLate) { console.log('saved'); console.log('all saved'); } });`,
       ['--runs=6', '--flip', 'saved', 'closing', 'app.js'],
     );
     assert.equal(found, false, text);
@@ -350,6 +346,7 @@ describe('--flip', () => {
       `const log = (msg) => console.log(JSON.stringify({ level: 30, time: Date.now(), msg }));
       let isSaved = false;
       log('saving');
+      log('saving begun');
       require('node:fs').stat('.', () => { isSaved = true; });
       setTimeout(() => { log('closing'); if (!isSaved) log('saving'); }, 50);`,
       ['--flip', 'saving', 'closing', 'app.js'],
