@@ -223,8 +223,13 @@ WITH_ENGINE(resumeClock) {
   return 0;
 }
 
-WITH_ENGINE(followRealTime) {
-  lt_clock_follow_real(&engine->clock, id_at(args, 0) != 0);
+WITH_ENGINE(beginWait) {
+  lt_clock_begin_wait(&engine->clock);
+  return 0;
+}
+
+WITH_ENGINE(endWait) {
+  lt_clock_end_wait(&engine->clock);
   return 0;
 }
 
@@ -244,10 +249,9 @@ NAPI_MODULE_INIT() {
     #name, nullptr, name, nullptr, nullptr, nullptr, napi_enumerable, nullptr                      \
   }
   const napi_property_descriptor functions[] = {
-      EXPORT(start),       EXPORT(decide),         EXPORT(site),    EXPORT(item),
-      EXPORT(expect),      EXPORT(source),         EXPORT(timer),   EXPORT(stall),
-      EXPORT(run),         EXPORT(note),           EXPORT(delayed), EXPORT(stopClock),
-      EXPORT(resumeClock), EXPORT(followRealTime),
+      EXPORT(start),   EXPORT(decide),    EXPORT(site),        EXPORT(item),      EXPORT(expect),
+      EXPORT(source),  EXPORT(timer),     EXPORT(stall),       EXPORT(run),       EXPORT(note),
+      EXPORT(delayed), EXPORT(stopClock), EXPORT(resumeClock), EXPORT(beginWait), EXPORT(endWait),
   };
   napi_define_properties(env, exports, sizeof functions / sizeof *functions, functions);
   return exports;

@@ -75,7 +75,7 @@ static void bill(lt_virtual_clock *clock, lt_ns stretch) {
 lt_ns lt_clock_now(lt_virtual_clock *clock) {
   lt_ns real = lt_real_time(), stretch = real - clock->last_real;
   clock->last_real = real;
-  if (clock->grain == 0 || clock->follows_real || clock->reads > SPINNING_READS)
+  if (clock->grain == 0 || clock->wait_began != 0 || clock->reads > SPINNING_READS)
     return clock->now += stretch;
   bill(clock, stretch);
   if (clock->loop_start != nullptr && *clock->loop_start >= 0) {
@@ -92,10 +92,17 @@ void lt_clock_resume(lt_virtual_clock *clock, lt_ns passed) {
   if (stretch >= NOTICEABLE / 16) note_usage(clock);
 }
 
-void lt_clock_follow_real(lt_virtual_clock *clock, bool is_on) {
-  lt_clock_now(clock);
+void lt_clock_begin_wait(lt_virtual_clock *clock) {
+  if (clock->grain != 0) clock->wait_began = lt_clock_now(clock);
+}
+
+void lt_clock_end_wait(lt_virtual_clock *clock) {
+  if (clock->wait_began == 0) return;
+  lt_ns took = lt_clock_now(clock) - clock->wait_began;
+  // One that returns at once may be in a loop of thousands.
+  if (took >= NOTICEABLE / 16) clock->now += LT_MS - took % LT_MS;
+  clock->wait_began = 0;
   note_usage(clock);
-  clock->follows_real = is_on;
 }
 
 void lt_clock_begin_turn(lt_virtual_clock *clock) {
@@ -103,7 +110,8 @@ void lt_clock_begin_turn(lt_virtual_clock *clock) {
   const lt_ns turn_cost = 4 * LT_US;
   lt_clock_now(clock);
   if (clock->grain != 0) clock->now += turn_cost;
-  clock->unbilled = clock->reads = 0;
+  // A wait that a `vm` timeout has cut short was never ended.
+  clock->wait_began = clock->unbilled = clock->reads = 0;
 }
 
 // In a collection the thread waits for V8's helpers, which would count as blocking.

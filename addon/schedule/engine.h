@@ -60,7 +60,8 @@ typedef struct {
   lt_ns last_real; // real time is accounted for up to here
   lt_ns unbilled;  // how long code has run in this turn without moving the clock
   unsigned reads;  // in this turn
-  bool is_collecting, follows_real;
+  bool is_collecting;
+  lt_ns wait_began; // on this clock, or 0
   lt_usage usage;
   int schedstat;
   const double *loop_start; // Node's milestone, until the loop has started
@@ -186,7 +187,8 @@ bool lt_clock_intercept();
 void lt_clock_start(lt_virtual_clock *clock, lt_ns grain, const double *loop_start);
 void lt_clock_stop(lt_virtual_clock *clock);
 lt_ns lt_clock_now(lt_virtual_clock *clock);
-void lt_clock_follow_real(lt_virtual_clock *clock, bool is_on);
+void lt_clock_begin_wait(lt_virtual_clock *clock);
+void lt_clock_end_wait(lt_virtual_clock *clock);
 void lt_clock_begin_turn(lt_virtual_clock *clock);
 // The real time since the last reading was the engine's own, and counts as `passed`.
 void lt_clock_resume(lt_virtual_clock *clock, lt_ns passed);

@@ -203,8 +203,9 @@ export interface Engine {
   /** What runs between these two takes no time on a virtual clock. */
   stopClock(): void;
   resumeClock(): void;
-  /** While this is on, everything takes the time that it takes. */
-  followRealTime(isOn: 0 | 1): void;
+  /** What runs between these two takes its real time. */
+  beginWait(): void;
+  endWait(): void;
   note(note: string, value: number): void;
   /** The sum of the delays of all the run's threads so far. */
   delayed(): number;

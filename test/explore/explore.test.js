@@ -176,12 +176,14 @@ test("collections do not move the clock, but the program's own wait does", async
   }
 });
 
-test('a synchronous child takes no less time than it sleeps', async () => {
+test('a wait and a synchronous child take no less time than they sleep', async () => {
   const { text } = await explore(
     `for (let left = 20; left > 0; left--) {
       const start = performance.now();
       require('node:child_process').execFileSync('sleep', ['0.02']);
-      require('node:assert').ok(performance.now() - start >= 20);
+      const middle = performance.now();
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 0.3);
+      require('node:assert').ok(middle - start >= 20 && performance.now() - middle >= 0.3);
     }`,
     ['--runs=1', 'app.js'],
   );

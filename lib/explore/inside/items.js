@@ -3,7 +3,7 @@
 
 const guestHook = require('../../hooks/guest');
 const watchLists = require('../../hooks/lists');
-const { allOf, onLookUp, replaceFunction } = require('../../hooks/patch');
+const { allOf, onLookUp } = require('../../hooks/patch');
 const { kindOf } = require('../../hooks/resources');
 const { KINDS, numbered } = require('../../runtime/native');
 const { DELAYS } = require('../decisions');
@@ -108,15 +108,6 @@ module.exports = (internals, engine, sites, onSpawn) => {
   }
 
   const hooks = allOf([
-    // The child runs on, whatever this thread is doing.
-    replaceFunction(internals.bindings.spawnSync, 'spawn', (spawn) => (options) => {
-      engine.followRealTime(1);
-      try {
-        return spawn(options);
-      } finally {
-        engine.followRealTime(0);
-      }
-    }),
     guestHook(
       internals,
       { init: (id, type, _, resource) => watcherOfType.get(type)?.(resource, id), before },

@@ -74,6 +74,7 @@ function start(folder, { name, file }) {
   engine.start(settings, file, sites.cells, internals.loopStart, path.join(folder, TOTAL_FILE));
   for (const { kind, what, site, nth, ms, thread = name } of orders.decisions)
     if (thread === name) engine.decide(DELAYS.indexOf(kind), what, site, nth, ms);
+  require('./waits')(internals, engine).apply();
   items.follow();
 }
 
