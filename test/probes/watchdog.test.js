@@ -80,18 +80,13 @@ test('execSync is reported while it blocks, and the trace then gets its caller',
   assert.match(stall.stack, /at culprit /);
 });
 
-test('the preload reports after one second by default, and not at all with 0', () => {
-  const source = `${SPIN} setImmediate(spin, 400)`;
+test('the preload reports after one second by default, and not at all with 0', async (t) => {
+  const source = `${SPIN} setImmediate(spin, 1500)`;
   assert.equal(runPreloaded(source, { env: { LOOPTRACE_STALL: '0' } }).stderr, '');
-  const { stderr } = runPreloaded(
-    `const { load } = require('looptrace');
-    const file = 'traces/' + require('node:fs').readdirSync('traces').at(-1);
-    ${SPIN}
-    setImmediate(() => {
-      while (!load(file).findings().some(({ kind }) => kind === 'stall'));
-      spin(100);
-    });`,
-  );
+  const run = startPreloaded('setImmediate(() => { for (;;); });');
+  t.after(run.kill);
+  await run.printed(/stalled for \d+ ms/, 'stderr');
+  const { stderr } = await run.kill();
   assert(Number(/stalled for (\d+) ms/.exec(stderr)[1]) >= 1000, stderr);
 });
 
