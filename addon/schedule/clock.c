@@ -66,7 +66,8 @@ static void bill(lt_virtual_clock *clock, lt_ns stretch) {
   // have run on while the thread was queued, so that counts too.
   if (asleep >= SHORTEST_SLEEP && clock->usage.blocks > before.blocks)
     clock->now += (off_cpu / LT_MS + 1) * LT_MS;
-  clock->unbilled += stretch - off_cpu;
+  // Short code stays short, even if it was preempted.
+  if (stretch - off_cpu >= NOTICEABLE) clock->unbilled += stretch - off_cpu;
   if (clock->unbilled < clock->grain) return;
   clock->now += clock->unbilled - clock->unbilled % LT_MS;
   clock->unbilled = 0;

@@ -153,6 +153,7 @@ typedef struct {
   bool may_skip;   // delays need not be waited out while nothing outside could tell
   bool skips_idle; // nor need timers,
   lt_ns idle_left; // for this much longer
+  bool has_skipped;
   LT_LIST(lt_late_timer) late_timers;
   uv_poll_t usher; // its callback comes before each event, and the pool's threads wake it
   int usher_fd;

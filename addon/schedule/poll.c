@@ -14,6 +14,13 @@ bool lt_poll_can_skip(lt_engine *engine) {
   return engine->poll.may_skip && !lt_awaits_outside(engine);
 }
 
+// The log says so once, since a failure may then be the skipping's doing.
+static bool takes_skip(lt_engine *engine) {
+  if (!lt_poll_can_skip(engine)) return false;
+  if (!engine->poll.has_skipped) lt_log_note(engine, "skipped", 1);
+  return engine->poll.has_skipped = true;
+}
+
 // The pool goes on while the thread does not.
 void lt_poll_stall(lt_engine *engine, lt_item item, lt_delay_kind kind) {
   lt_ns delay = lt_plan_take(engine, item, kind);
@@ -21,7 +28,7 @@ void lt_poll_stall(lt_engine *engine, lt_item item, lt_delay_kind kind) {
   for (lt_ns end = engine->clock.now + delay; engine->clock.now < end;) {
     lt_ns step = lt_min(lt_pool_advance(engine), end) - engine->clock.now;
     if (step <= 0) continue;
-    if (!lt_poll_can_skip(engine)) lt_sleep(step);
+    if (!takes_skip(engine)) lt_sleep(step);
     lt_clock_resume(&engine->clock, step);
   }
   lt_pool_advance(engine);
@@ -130,7 +137,7 @@ static bool skip(lt_engine *engine, const harvest *h, lt_ns end, const sigset_t 
   lt_poll *poll = &engine->poll;
   lt_ns now = engine->clock.now, step = lt_min(h->next, end) - now;
   bool is_idle = h->next == LT_NEVER;
-  if ((is_idle && !poll->skips_idle) || !lt_poll_can_skip(engine)) return false;
+  if ((is_idle && !poll->skips_idle) || !takes_skip(engine)) return false;
   if (is_idle && step > poll->idle_left) {
     if (!really_wait(engine, SILENCE, false, mask)) give_up(engine);
     step = 0;

@@ -68,7 +68,7 @@ const readThreads = (folder) =>
 /**
  * The values of all notes with this name.
  * @param {import('./types').Thread[]} threads
- * @param {'limit' | 'expired' | 'dropped' | 'stuck' | 'full' | 'end'} name
+ * @param {'limit' | 'expired' | 'dropped' | 'skipped' | 'stuck' | 'full' | 'end'} name
  */
 const noted = (threads, name) =>
   threads.flatMap(({ notes }) =>

@@ -3,6 +3,7 @@
 // that the delays are the cause and that the engine is not.
 
 const { decisionsOf } = require('./decisions');
+const { noted } = require('./log');
 const { fewest, insteadOfStall, shortest } = require('./shrink');
 
 /**
@@ -22,6 +23,9 @@ const REPLAYS_OF_HANG = 2;
 const CONTROLS = 10;
 // A delay may have led the program to a long wait of its own, such as a back-off.
 const PATIENCE = 20_000;
+
+/** @param {Run} run */
+const hasSkipped = ({ threads }) => noted(threads, 'skipped').length > 0;
 
 /** It fails with no delay at all. */
 class FailsAnyway extends Error {
@@ -183,7 +187,8 @@ class Pursuit {
     const { plan, run } = this.finding;
     // The order of two marks is evidence on a machine of any speed.
     if (plan.clock !== 'virtual' || run.marks) return true;
-    for (const decisions of [plan.decisions, ...schedules])
+    // How long code takes varies, and one quick run is proof.
+    for (const decisions of [...Array(REPEATS).fill(plan.decisions), ...schedules])
       if (this.#sameIn(await this.#runs.run({ ...plan, clock: 'fine', decisions }))) return true;
     return false;
   }
@@ -198,9 +203,17 @@ class Pursuit {
     this.stage = 'replay';
     const schedules = this.#schedules();
     await this.#replay(schedules);
-    if (finding.failed === undefined) return finding.plan.skips ? 'skipping' : 'once';
+    if (finding.failed === undefined) return hasSkipped(finding.run) ? 'skipping' : 'once';
     await this.#control();
     return (await this.#failsWhenCodeTakesTime(schedules)) ? undefined : 'clock';
+  }
+
+  /** @param {Run} failed one with no delay */
+  async #failsWithoutSkipping(failed) {
+    if (!hasSkipped(failed)) return true;
+    for (let left = REPEATS; left > 0; left--)
+      if (this.#sameIn(await this.#runs.run({ ...failed.plan, skips: false }))) return true;
+    return false;
   }
 
   /** @returns {Promise<Dismissal | undefined>} why it is no finding, if it is none */
@@ -208,7 +221,9 @@ class Pursuit {
     try {
       return await this.#prove();
     } catch (error) {
-      if (!(error instanceof FailsAnyway) || !error.run.marks) throw error;
+      if (!(error instanceof FailsAnyway)) throw error;
+      if (!(await this.#failsWithoutSkipping(error.run))) return 'skipping';
+      if (!error.run.marks) throw error;
       // Two marks that change places with no delay are the best evidence of all.
       const { number, foundAfter, failure } = this.finding;
       const { run } = error;

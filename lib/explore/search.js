@@ -45,8 +45,8 @@ class Search {
   #runs;
   #options;
   #flip;
-  /** @type {Plan['clock']} */
-  #clock = 'virtual';
+  /** @type {Partial<Plan>} */
+  #overrides = {};
 
   /**
    * @param {import('./runs').Runs} runs
@@ -81,8 +81,6 @@ class Search {
     for (const failure of run.failures) {
       const known = this.dismissed.get(failure.signature);
       known?.runs.push(this.tried);
-      // Shrinking is dear, so what skipping has caused twice is taken to be its doing again.
-      if (known?.reason === 'skipping' && known.runs.length > 2) continue;
       this.pursuit = new Pursuit(this.#runs, this.#options.maxDelay, {
         run,
         failure,
@@ -93,7 +91,9 @@ class Search {
       if (reason === undefined) return true;
       this.dismissed.set(failure.signature, { failure, reason, runs: known?.runs ?? [this.tried] });
       this.pursuit = undefined;
-      if (reason === 'clock') this.#clock = 'fine';
+      // What misled once would do so again, and hide a real failure of the same kind.
+      if (reason === 'clock') this.#overrides.clock = 'fine';
+      if (reason === 'skipping') this.#overrides.skips = false;
       // The other tests that failed get their turn in later runs.
       break;
     }
@@ -103,13 +103,12 @@ class Search {
   async run() {
     const { runs, time, jobs } = this.#options;
     this.#runs.first = await this.#runFirst();
-    this.#clock = this.#runs.first.plan.clock;
     const plans = planner(this.#runs.first, this.#options);
     for (let spent = 0; this.tried < runs && spent < time; ) {
       const began = performance.now();
       const length = Math.min(jobs, runs - this.tried);
       const batch = await Promise.allSettled(
-        Array.from({ length }, async () => this.#runs.run({ ...plans.next(), clock: this.#clock })),
+        Array.from({ length }, async () => this.#runs.run({ ...plans.next(), ...this.#overrides })),
       );
       spent += performance.now() - began;
       for (const outcome of batch) {

@@ -203,6 +203,21 @@ test('a failure that only skipped time brings about is no finding', async () => 
   assert.match(text, /failed only while waits were skipped/);
 });
 
+test('such a failure does not hide a real one with the same message', async () => {
+  const { found, text } = await explore(
+    `const fs = require('node:fs');
+    fs.appendFileSync('runs', '.');
+    setTimeout(() => {
+      fs.writeFileSync('stamp', '');
+      const wasSkipped = Date.now() - fs.statSync('stamp').mtimeMs > 100;
+      if (wasSkipped && fs.statSync('runs').size > 1) process.exitCode = 1;
+    }, 200);
+    fs.stat('.', () => { globalThis.isDone = true; });
+    setTimeout(() => { if (!globalThis.isDone) process.exitCode = 1; }, 100);`,
+  );
+  assert.ok(found, text);
+});
+
 test('a program that needs its code to take time is explored on the real clock', async () => {
   const { text } = await explore(
     `const steps = Array.from({ length: 20 }, () => -performance.now() + performance.now());

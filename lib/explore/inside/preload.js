@@ -64,6 +64,7 @@ function start(folder, { name, file }) {
     process.env[NAME_VARIABLE] = `${name}.${++children}`;
   }
   const items = require('./items')(internals, engine, sites, nameNextChild);
+  require('./waits')(internals, engine).apply();
   const about = { pid: process.pid, threadId, origin: timeOrigin / 1e6 };
   fs.appendFileSync(file, `thread\t${JSON.stringify(about)}\n`);
   nameNextChild();
@@ -74,7 +75,6 @@ function start(folder, { name, file }) {
   engine.start(settings, file, sites.cells, internals.loopStart, path.join(folder, TOTAL_FILE));
   for (const { kind, what, site, nth, ms, thread = name } of orders.decisions)
     if (thread === name) engine.decide(DELAYS.indexOf(kind), what, site, nth, ms);
-  require('./waits')(internals, engine).apply();
   items.follow();
 }
 
