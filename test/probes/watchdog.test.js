@@ -92,11 +92,11 @@ test('the preload reports after one second by default, and not at all with 0', a
 
 test('many stalls print three reports, and the trace keeps the latest', () => {
   const run = runPreloaded(
-    `const { load } = require('looptrace');
+    `const { load, where } = require('looptrace');
     const file = 'traces/' + require('node:fs').readdirSync('traces').at(-1);
-    const isReported = (since) => load(file).findings().some(({ kind, end }) => kind === 'stall' && end > since);
+    const isReported = () => load(file).findings().some(({ kind, iteration }) => kind === 'stall' && iteration === where().iteration);
     function stall(left) {
-      for (const since = performance.now(); !isReported(since); );
+      while (!isReported());
       if (left > 0) setImmediate(stall, left - 1);
     }
     setImmediate(stall, 9);`,
