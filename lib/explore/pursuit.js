@@ -179,6 +179,12 @@ class Pursuit {
     }
   }
 
+  /** @param {import('./types').Plan[]} plans */
+  async #failsUnderAny(plans) {
+    for (const plan of plans) if (this.#sameIn(await this.#runs.run(plan))) return true;
+    return false;
+  }
+
   /**
    * A program can measure that its code takes no time, which no real machine would show.
    * @param {Decision[][]} schedules
@@ -188,9 +194,8 @@ class Pursuit {
     // The order of two marks is evidence on a machine of any speed.
     if (plan.clock !== 'virtual' || run.marks) return true;
     // How long code takes varies, and one quick run is proof.
-    for (const decisions of [...Array(REPEATS).fill(plan.decisions), ...schedules])
-      if (this.#sameIn(await this.#runs.run({ ...plan, clock: 'fine', decisions }))) return true;
-    return false;
+    const tries = [...Array(REPEATS).fill(plan.decisions), ...schedules];
+    return this.#failsUnderAny(tries.map((decisions) => ({ ...plan, clock: 'fine', decisions })));
   }
 
   /** @returns {Promise<Dismissal | undefined>} */
@@ -211,9 +216,7 @@ class Pursuit {
   /** @param {Run} failed one with no delay */
   async #failsWithoutSkipping(failed) {
     if (!hasSkipped(failed)) return true;
-    for (let left = REPEATS; left > 0; left--)
-      if (this.#sameIn(await this.#runs.run({ ...failed.plan, skips: false }))) return true;
-    return false;
+    return this.#failsUnderAny(Array(REPEATS).fill({ ...failed.plan, skips: false }));
   }
 
   /** @returns {Promise<Dismissal | undefined>} why it is no finding, if it is none */
