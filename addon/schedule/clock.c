@@ -1,6 +1,6 @@
 // The clock that the program sees. It is that of a machine on which short stretches of code take
-// no time, so that a run repeats exactly. Blocking, spinning and long stretches take what they
-// take. Collections, and waits for a core or a page, are this machine's and take none.
+// no time, so that a run repeats exactly. Spinning, long stretches and the waits that JavaScript
+// asks for take what they take. Collections, and waits for a core or a page, take none.
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -63,11 +63,12 @@ static void bill(lt_virtual_clock *clock, lt_ns stretch) {
   lt_ns asleep = off_cpu - (clock->usage.queued - before.queued);
   off_cpu = lt_min(off_cpu, stretch);
   // Time that a hypervisor took looks like sleep, but comes with no blocking call. A real wait may
-  // have run on while the thread was queued, so that counts too.
+  // have run on while the thread was queued, so that counts too. It counts as code does, since on a
+  // busy machine any code may wait for one of V8's locks, or for the disk.
   if (asleep >= SHORTEST_SLEEP && clock->usage.blocks > before.blocks)
-    clock->now += (off_cpu / LT_MS + 1) * LT_MS;
+    clock->unbilled += stretch + LT_MS;
   // Short code stays short, even if it was preempted.
-  if (stretch - off_cpu >= NOTICEABLE) clock->unbilled += stretch - off_cpu;
+  else if (stretch - off_cpu >= NOTICEABLE) clock->unbilled += stretch - off_cpu;
   if (clock->unbilled < clock->grain) return;
   clock->now += clock->unbilled - clock->unbilled % LT_MS;
   clock->unbilled = 0;

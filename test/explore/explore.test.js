@@ -133,7 +133,7 @@ test('a program that hangs under a delay is found, and its replay ends', async (
     const server = require('node:net').createServer().listen(0, '127.0.0.1');
     require('node:fs').stat('.', () => bus.once('stop', () => server.close()));
     setTimeout(() => bus.emit('stop'), 20);`,
-    ['--timeout=1s', 'app.js'],
+    ['--timeout=3s', 'app.js'],
   );
   assert.match(message, /^it hangs/);
   const { status, stderr } = cli(['replay', schedule], { cwd });
@@ -233,7 +233,7 @@ describe('it is not misled by', { concurrency: 2 }, () => {
   const CASES = {
     'code that measures its own time': [
       ONCE_SLOW(`const before = performance.now();
-        require('node:crypto').pbkdf2Sync('', '', 30_000, 32, 'sha512');
+        require('node:crypto').pbkdf2Sync('', '', 90_000, 32, 'sha512');
         if (performance.now() - before < 1) throw new Error('too quick');`),
       /^no failure[\s\S]*only while short code took no time/,
       ['--runs=1'],

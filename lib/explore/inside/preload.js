@@ -6,8 +6,9 @@ const path = require('path');
 const { threadId } = require('worker_threads');
 const { NAME_VARIABLE, ORDERS_FILE, RUN_VARIABLE, TOTAL_FILE } = require('../names');
 
-// Code that runs for less than this takes no time on the clock.
-const GRAINS = { virtual: 100, fine: 1, real: 0 };
+// Code that runs for less than this takes no time on the clock. What takes 5 ms on a slow or busy
+// machine takes under one on a fast one, so the fine clock shows only what a real machine could.
+const GRAINS = { virtual: 100, fine: 5, real: 0 };
 const IDLE_SKIPPED = 60_000;
 
 /** @param {string} folder */
