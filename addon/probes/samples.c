@@ -20,6 +20,7 @@ enum {
   NEARLY_SLOW_NS = 35 * LT_MILLISECOND,
   LATE_NS = 3 * LT_MILLISECOND,
   BUSY_NS = LT_MILLISECOND / 20,
+  BUSY_ONCE_PREEMPTED_NS = LT_MILLISECOND / 4,
   SUSPENDED_NS = 40 * LT_MILLISECOND,
   EARLY_NS = 1000 * LT_MILLISECOND,
   DEEPEST_FRAME = 256,
@@ -77,10 +78,19 @@ typedef enum {
   WORK,
 } holdup;
 
+static bool has_worked(const lt_samples *samples, uint64_t now, uint64_t used) {
+  uint64_t used_by_then = LT_LOAD(samples->used_by_then);
+  if (used_by_then == 0 || used < used_by_then + samples->excused_work) return false;
+  uint64_t work = used - used_by_then - samples->excused_work;
+  // Getting a processor back, with cold caches, counts as tens of microseconds of the thread's own.
+  bool was_preempted = now > samples->asked_at + samples->excused + work + BUSY_NS;
+  return work > (was_preempted ? BUSY_ONCE_PREEMPTED_NS : BUSY_NS);
+}
+
 static holdup holdup_of(const lt_tracer *tracer, uint64_t turn, uint64_t used) {
   const lt_samples *samples = &tracer->samples;
-  uint64_t now = tracer->journal.now, used_by_then = LT_LOAD(samples->used_by_then);
-  if (used_by_then != 0 && used > used_by_then + samples->excused_work + BUSY_NS) return WORK;
+  uint64_t now = tracer->journal.now;
+  if (has_worked(samples, now, used)) return WORK;
   if (now < samples->asked_at + samples->excused + LATE_NS) return NOTHING;
   uint64_t since = samples->noted_at > turn ? samples->noted_at : turn;
   return 2 * (now - samples->asked_at) > now - since ? A_LONG_WAIT : A_WAIT;
