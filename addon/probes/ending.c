@@ -71,7 +71,8 @@ void lt_ending_exit(lt_tracer *tracer) {
   if (tracer->uncaught != nullptr)
     describe_error(tracer, is_fatal ? "describeFatalError" : "describeHandledError");
   else if (code != 0 && code < FIRST_CODE_OF_SIGNAL)
-    describe_error(tracer, "describeRecentError");
+    describe_error(tracer, lt_names_is_in_rejection_listener(tracer) ? "describeRejection"
+                                                                     : "describeRecentError");
   post(tracer, is_fatal ? LT_ENDING_ERROR : LT_ENDING_EXIT);
 }
 

@@ -15,6 +15,7 @@ typedef enum {
   ROLE_REJECTS,       // likewise
   ROLE_RUNS_CALLBACK, // Node's wrapper around a `queueMicrotask` callback
   ROLE_KEEPS_CONTEXT, // Node's wrapper from `AsyncResource.bind`
+  ROLE_ENTERS_SCOPE,  // what that binds instead, when it is given a `this`
 } lt_role;
 
 static lt_role role_of_sample(int sample) {
@@ -63,23 +64,24 @@ static bool is_text(const char *text, size_t length, const char *expected) {
 
 static lt_role role_in_node(const lt_site *site) {
   if (is_text(site->name, site->name_length, "runMicrotask")) return ROLE_RUNS_CALLBACK;
-  bool keeps_context = is_text(site->name, site->name_length, "bound") &&
-                       is_text(site->file, site->file_length, "node:async_hooks");
-  return keeps_context ? ROLE_KEEPS_CONTEXT : ROLE_PLAIN;
+  if (!is_text(site->file, site->file_length, "node:async_hooks")) return ROLE_PLAIN;
+  if (is_text(site->name, site->name_length, "runInAsyncScope")) return ROLE_ENTERS_SCOPE;
+  return is_text(site->name, site->name_length, "bound") ? ROLE_KEEPS_CONTEXT : ROLE_PLAIN;
 }
 
 static lt_cached_site *slot_for(lt_names *names, v8_object code) {
   return &names->functions[lt_hash_word(0, code) % LT_FUNCTION_CACHE];
 }
 
-// It may collect garbage, so it moves `*function` to where that is afterwards.
+// It may collect garbage, so it moves `*function`, which may be bound, to where that is afterwards.
 LT_RARELY static lt_cached_site describe(lt_tracer *tracer, v8_object *function) {
   napi_env env = tracer->env;
   napi_handle_scope scope;
   lt_cached_site entry = {};
   if (lt_headroom_is_low(tracer, LT_FRAME()) || napi_open_handle_scope(env, &scope) != napi_ok)
     return entry;
-  napi_value handle = lt_heap_handle(env, *function);
+  napi_value given = lt_heap_handle(env, *function);
+  napi_value handle = lt_heap_handle(env, lt_heap_unbind(&tracer->heap, *function));
 
   v8_location location = {v8.function_line(handle), v8.function_column(handle)};
   entry.role = location.line < 0 ? role_of_builtin(tracer, handle) : ROLE_PLAIN;
@@ -90,8 +92,8 @@ LT_RARELY static lt_cached_site describe(lt_tracer *tracer, v8_object *function)
   if (lt_sites_origin(&tracer->journal.sites, entry.site) == LT_ORIGIN_NODE)
     entry.role = role_in_node(tracer->journal.sites.by_id[entry.site]);
 
-  *function = lt_heap_object(handle);
-  entry.key = lt_heap_code_of(&tracer->heap, *function);
+  *function = lt_heap_object(given);
+  entry.key = lt_heap_code_of(&tracer->heap, lt_heap_object(handle));
   entry.epoch = tracer->names->epoch;
   *slot_for(tracer->names, entry.key) = entry;
   napi_close_handle_scope(env, scope);
@@ -100,15 +102,20 @@ LT_RARELY static lt_cached_site describe(lt_tracer *tracer, v8_object *function)
 
 // It moves `*function` through any wrappers, to the one that does the work.
 static inline lt_cached_site look_up(lt_tracer *tracer, v8_object *function) {
+  const lt_heap *heap = &tracer->heap;
   for (;;) {
-    *function = lt_heap_unbind(&tracer->heap, *function);
-    v8_object code = lt_heap_code_of(&tracer->heap, *function);
+    v8_object code = lt_heap_code_of(heap, lt_heap_unbind(heap, *function));
     if (code == 0) return (lt_cached_site){};
     const lt_cached_site *slot = slot_for(tracer->names, code);
     bool is_known = slot->key == code && slot->epoch == tracer->names->epoch;
     lt_cached_site entry = is_known ? *slot : describe(tracer, function);
+    if (entry.role == ROLE_ENTERS_SCOPE) {
+      *function = lt_heap_first_bound_argument(heap, *function);
+      continue;
+    }
+    *function = lt_heap_unbind(heap, *function);
     if (entry.role != ROLE_KEEPS_CONTEXT) return entry;
-    *function = lt_heap_only_outer_function(&tracer->heap, *function);
+    *function = lt_heap_only_outer_function(heap, *function);
   }
 }
 

@@ -114,8 +114,9 @@ bool lt_names_can_walk(lt_tracer *tracer);
 // stacks.c
 // Whether any JavaScript other than looptrace's is on the stack.
 bool lt_names_has_caller(lt_tracer *tracer);
-// Whether the stack shows Node running a tick, calling async hooks, or loading a module.
+// What the stack shows Node doing.
 bool lt_names_is_in_tick(lt_tracer *tracer);
+bool lt_names_is_in_rejection_listener(lt_tracer *tracer);
 bool lt_names_is_in_async_hook(lt_tracer *tracer);
 bool lt_names_is_in_module_loader(lt_tracer *tracer);
 // Writes the stack as lines of text, running no JavaScript. Returns whether any is not Node's.

@@ -32,10 +32,16 @@ static const char *innermost_of(lt_tracer *tracer, const char *one, const char *
   return found;
 }
 
+// Node's loop over ticks also reports rejections, outside any tick.
+static const char TICK_LOOP[] = "processTicksAndRejections",
+                  REJECTION_LOOP[] = "processPromiseRejections";
+
 bool lt_names_is_in_tick(lt_tracer *tracer) {
-  static const char tick_loop[] = "processTicksAndRejections";
-  // The same loop of Node's also reports rejections, outside any tick.
-  return innermost_of(tracer, tick_loop, "processPromiseRejections") == tick_loop;
+  return innermost_of(tracer, TICK_LOOP, REJECTION_LOOP) == TICK_LOOP;
+}
+
+bool lt_names_is_in_rejection_listener(lt_tracer *tracer) {
+  return innermost_of(tracer, TICK_LOOP, REJECTION_LOOP) == REJECTION_LOOP;
 }
 
 bool lt_names_is_in_async_hook(lt_tracer *tracer) {

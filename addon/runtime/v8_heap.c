@@ -12,6 +12,9 @@ enum {
   CONTEXT_FIRST_VALUE_WORD = 4,
   CAPABILITY_WORD = 5, // in a combinator's context, after the count of what is left
   CAPABILITY_PROMISE_WORD = 1,
+  BOUND_ARGUMENTS_WORD = 5,
+  ARRAY_LENGTH_WORD = 1,
+  ARRAY_FIRST_WORD = 2,
   MAP_SIZE_OFFSET = 8,
 };
 
@@ -59,12 +62,24 @@ bool lt_heap_learn_functions(lt_heap *heap, napi_env env, const napi_value twins
     if ((word & 1) && as_sibling && !as_twin) heap->context_word = i;
     if ((word & 1) && as_twin && !as_sibling) heap->code_word = i;
   }
-  // The sibling is bound to the first twin, and the twins' context holds the sibling alone.
+  // The sibling is bound to the first twin and takes the second. Their context holds it alone.
   return heap->code_word != 0 && heap->context_word != 0 &&
          heap->function_type != heap->bound_type &&
          lt_heap_word(bound, LT_BOUND_TARGET_WORD) == other &&
          lt_heap_word(bound, LT_BOUND_THIS_WORD) == first &&
+         lt_heap_first_bound_argument(heap, bound) == second &&
          lt_heap_first_captured(heap, first) == other;
+}
+
+v8_object lt_heap_first_bound_argument(const lt_heap *heap, v8_object function) {
+  v8_object found = 0;
+  for (; lt_heap_type(function) == heap->bound_type;
+       function = lt_heap_word(function, LT_BOUND_TARGET_WORD)) {
+    v8_object arguments = lt_heap_word(function, BOUND_ARGUMENTS_WORD);
+    if (lt_heap_word(arguments, ARRAY_LENGTH_WORD) >> SMALL_INTEGER_SHIFT != 0)
+      found = lt_heap_word(arguments, ARRAY_FIRST_WORD);
+  }
+  return found;
 }
 
 v8_object lt_heap_first_captured(const lt_heap *heap, v8_object closure) {

@@ -78,6 +78,9 @@ static inline v8_object lt_heap_unbind(const lt_heap *heap, v8_object function) 
   return function;
 }
 
+// The first argument that a bound function passes on, or 0.
+v8_object lt_heap_first_bound_argument(const lt_heap *heap, v8_object function);
+
 // The first value that one of V8's own closures holds, or 0.
 v8_object lt_heap_first_captured(const lt_heap *heap, v8_object closure);
 

@@ -68,7 +68,8 @@ static void bill(lt_virtual_clock *clock, lt_ns stretch) {
   if (asleep >= SHORTEST_SLEEP && clock->usage.blocks > before.blocks)
     clock->unbilled += stretch + LT_MS;
   // Short code stays short, even if it was preempted.
-  else if (stretch - off_cpu >= NOTICEABLE) clock->unbilled += stretch - off_cpu;
+  else if (stretch - off_cpu >= NOTICEABLE)
+    clock->unbilled += stretch - off_cpu;
   if (clock->unbilled < clock->grain) return;
   clock->now += clock->unbilled - clock->unbilled % LT_MS;
   clock->unbilled = 0;

@@ -16,6 +16,7 @@ const RECENT_MS = 60_000;
  * @typedef {import('./internals').Internals} Internals
  * @typedef {import('../runtime/addon').ErrorText} ErrorText
  * @typedef {import('../runtime/addon').ErrorOutline} Outline
+ * @typedef {import('../runtime/addon').KeptError} KeptError
  */
 
 /**
@@ -144,41 +145,42 @@ function isQuiet(internals, error) {
   return false;
 }
 
-/** @param {Internals} internals */
-function recentError(internals) {
-  const { keptError } = shared;
-  return keptError && internals.now() - keptError.time <= RECENT_MS ? keptError : undefined;
-}
-
 /**
- * Keeps an error for the case that the program's listener exits later. What goes wrong on the way
- * out does not displace a thrown error.
+ * An error is kept for the case that the program's listener exits later.
  * @param {Internals} internals
  * @param {unknown} error
- * @param {Outline} outline
- * @param {boolean} wasThrown
+ * @returns {KeptError}
  */
-function keep(internals, error, outline, wasThrown) {
-  if (recentError(internals)?.wasThrown) return;
-  const weak = Object(error) === error ? new WeakRef(Object(error)) : undefined;
-  shared.keptError = { error: weak, outline, wasThrown, time: internals.now() };
-}
+const keep = (internals, error) => ({
+  error: Object(error) === error ? new WeakRef(Object(error)) : undefined,
+  outline: outlineOf(internals, error),
+  time: internals.now(),
+});
+
+/**
+ * @param {Internals} internals
+ * @param {KeptError} [kept]
+ */
+const ifRecent = (internals, kept) =>
+  kept && internals.now() - kept.time <= RECENT_MS ? kept : undefined;
 
 /**
  * @param {Internals} internals
  * @param {unknown} reason
  */
-const noteRejection = (internals, reason) =>
-  keep(internals, reason, outlineOf(internals, reason), false);
+function noteRejection(internals, reason) {
+  shared.rejection = keep(internals, reason);
+}
 
 /**
  * @param {Internals} internals
  * @param {unknown} error one that is about to go to the program's listeners
  */
 function noteError(internals, error) {
-  const outline = outlineOf(internals, error);
-  keep(internals, error, outline, true);
-  return textOf(internals, outline);
+  const kept = keep(internals, error);
+  // What goes wrong on the way out does not displace the first error.
+  shared.thrown = ifRecent(internals, shared.thrown) ?? kept;
+  return textOf(internals, kept.outline);
 }
 
 /**
@@ -192,10 +194,11 @@ const describeHandledError = (internals, error) =>
 
 /**
  * @param {Internals} internals
+ * @param {KeptError} [kept]
  * @returns {ErrorText}
  */
-function describeRecentError(internals) {
-  const recent = recentError(internals);
+function describeKept(internals, kept) {
+  const recent = ifRecent(internals, kept);
   if (recent === undefined) return ['', ''];
   const error = recent.error?.deref();
   return error && isQuiet(internals, error)
@@ -203,10 +206,18 @@ function describeRecentError(internals) {
     : textOf(internals, recent.outline);
 }
 
+/** @param {Internals} internals */
+const describeRejection = (internals) => describeKept(internals, shared.rejection);
+
+/** @param {Internals} internals */
+const describeRecentError = (internals) =>
+  describeKept(internals, ifRecent(internals, shared.thrown) ?? shared.rejection);
+
 module.exports = {
   describeFatalError,
   describeHandledError,
   describeRecentError,
+  describeRejection,
   noteError,
   noteRejection,
   positionOf,

@@ -79,12 +79,13 @@ function byName(ids, load) {
 /** Shows the addon functions whose relations are known, so that it can find their fields. */
 function prepareAddon() {
   function closures() {
-    const sibling = () => {};
+    const sibling = (/** @type {unknown[]} */ ..._) => {};
     return [() => sibling, sibling];
   }
   const [twin, sibling] = closures();
+  const [other] = closures();
   try {
-    native.prepare(twin, closures()[0], sibling, sibling.bind(twin));
+    native.prepare(twin, other, sibling, sibling.bind(twin, other));
   } catch (error) {
     throw unsupported(/** @type {Error} */ (error).message);
   }
@@ -173,6 +174,7 @@ function connect() {
     describeFatalError: (error) => errors.describeFatalError(internals, error),
     describeHandledError: (error) => errors.describeHandledError(internals, error),
     describeRecentError: () => errors.describeRecentError(internals),
+    describeRejection: () => errors.describeRejection(internals),
     locate: (file, line, column) => locatorOf(internals)(file, line, column),
     readMail() {
       for (const read of shared.mailReaders) read();

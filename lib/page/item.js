@@ -116,7 +116,7 @@ class Item {
 
   /** What a callback or task is, as in "5 ms timer". */
   get noun() {
-    if (this.fn?.isModule) return 'script: the body of an ES module';
+    if (this.fn?.isModule) return 'script: the body of a module';
     const isTimer = this.kind === 'timeout' || this.kind === 'interval';
     const delay = isTimer && this.get('id') > 0 ? `${number(this.get('delay'))} ms ` : '';
     return this.kind === 'unknown' ? this.lane : delay + data.nouns[this.kind];
@@ -127,6 +127,15 @@ class Item {
     const flags = Object.keys(FLAG_NOTES).filter((flag) => this.has(flag));
     const noted = this.kind === 'looptrace' ? flags.filter((flag) => flag !== 'INTERNAL') : flags;
     return [noun, ...noted.map((flag) => FLAG_NOTES[flag])].join('; ');
+  }
+
+  /** The places that the selection's panel lists, by their labels. */
+  get places() {
+    const site = this.site?.place;
+    if (!this.runsCode) return { 'Made at': this.lane === 'mark' && site };
+    const queued = this.isRefreshed ? 'Refreshed at' : 'Queued at';
+    const own = this.kind === 'await' ? 'Awaited at' : queued;
+    return { [this.has('INHERITED') ? 'Follows from' : own]: site, 'Defined at': this.fn?.place };
   }
 
   /** What a step does that runs none of the user's code. */

@@ -116,16 +116,13 @@ function factsOfWork(view, item) {
   const late = isTimer && wait !== undefined ? wait - item.get('delay') : 0;
   const rival = recording.stepWithId(recording.thread.races[item.get('id')] ?? 0);
   const hasTwoParents = item.link('subscriber') !== item.link('settler');
-  const queued = item.isRefreshed ? 'Refreshed at' : 'Queued at';
-  const verb = item.has('INHERITED') ? 'Follows from' : kind === 'await' ? 'Awaited at' : queued;
   return {
     Cause: linkTo('cause') || (recording.hasTasks && kind !== 'script' && 'not known'),
     'First set by': linkTo('firstCause'),
     Subscriber: hasTwoParents && linkTo('subscriber'),
     'Settled by': hasTwoParents && linkTo('settler'),
     'Races with': rival && rowOf(view, rival),
-    [verb]: item.site?.place,
-    'Defined at': item.fn?.place,
+    ...item.places,
     Waited: wait !== undefined && duration(wait) + (late > 0 ? `, ${duration(late)} late` : ''),
   };
 }
@@ -147,8 +144,7 @@ function showDetails(view, item) {
     Where: phase ? [iteration, phase.name, drain?.lane].filter(Boolean).join(' › ') : item.place,
     When: moment(item.start) + (item.lane === 'mark' ? '' : `, for ${duration(item.duration)}`),
     ...(item.runsCode && factsOfWork(view, item)),
-    ...(!item.runsCode && { Cause: cause && rowOf(view, cause) }),
-    'Made at': item.lane === 'mark' && item.site?.place,
+    ...(!item.runsCode && { Cause: cause && rowOf(view, cause), ...item.places }),
     'Heap after': item.get('heap') > 0 && mebibytes(item.get('heap')),
   };
   showFacts(item.lane, item.name, facts);

@@ -26,12 +26,15 @@ const COLUMNS = {
 function textOf(item) {
   // A phase's place is its iteration, which is searched by number.
   const place = item.lane === 'phase' && item.name !== 'main' ? '' : item.place;
-  return [`${item.name} ${place}`, item.description, item.explanation, item.fn?.place].join('\n');
+  const places = Object.entries(item.places).map(([label, at]) => (at ? `${label} ${at}` : ''));
+  return [`${item.name} ${place}`, item.description, item.explanation, ...places].join('\n');
 }
 
 /** @param {Table} table */
 function gather(table) {
   const columns = COLUMNS[table.lane]?.map((name) => table.column(name));
+  // Only whether a timer was refreshed shows in its text.
+  if (table.lane === 'callback') columns?.push(table.column('firstWait').map(Math.sign));
   /** @type {Wordings} */
   const wordings = { texts: [], indexes: new Uint32Array(table.rows) };
   /** @typedef {{ index?: number, next: Map<number, Branch> }} Branch */

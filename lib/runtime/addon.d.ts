@@ -17,6 +17,13 @@ export interface Site {
 /** An error's class, its code and its frames, a line each; and apart from those, its message. */
 export type ErrorText = [string, string];
 
+/** An error or rejection that went to the program's listeners. */
+export interface KeptError {
+  error?: WeakRef<object>;
+  outline: ErrorOutline;
+  time: number;
+}
+
 export interface ErrorOutline {
   name: string;
   code: string;
@@ -49,6 +56,7 @@ export interface Links {
   describeFatalError(error: unknown): ErrorText;
   describeHandledError(error: unknown): ErrorText;
   describeRecentError(): ErrorText;
+  describeRejection(): ErrorText;
   readMail(): void;
   locate(file: string, line: number, column: number): [string, number, number];
 }
@@ -142,8 +150,8 @@ export interface Shared {
   lastOwner: number;
   /** The test adapters' state, for `looptrace/assert`. */
   testRun?: Untyped;
-  /** An error or rejection that went to the program's listeners. */
-  keptError?: { error?: WeakRef<object>; outline: ErrorOutline; wasThrown: boolean; time: number };
+  thrown?: KeptError;
+  rejection?: KeptError;
   /** While console lines are recorded, it is given what is written to stdout and stderr. */
   markChunk?: (chunk: unknown, encoding: unknown) => void;
   /** The start of the latest line that was marked before it was written. */

@@ -81,6 +81,8 @@ test('search finds the words that the page shows', () =>
       ['slept', 'poll'],
       ['outside the loop', 'main'],
       ['flush app.js:8', 'flush'],
+      ['queued at app.js:8', 'flush'],
+      ['defined at', 'retry'],
     ]) {
       await search(page, query);
       assert.ok((await names(page, '#matches')).includes(name), query);

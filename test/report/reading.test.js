@@ -97,11 +97,15 @@ describe('the timeline', { concurrency: 3 }, () => {
         setTimeout(AsyncResource.bind(function first() { console.log('a'); }));
         process.nextTick(AsyncLocalStorage.bind(AsyncResource.bind(function second() { console.log('b'); })));
         Promise.resolve().then(AsyncLocalStorage.bind(function third() { console.log('c'); }.bind(null)));
-        setImmediate(AsyncResource.bind(new Proxy(() => console.log('d'), {})));`,
+        setImmediate(AsyncResource.bind(new Proxy(() => console.log('d'), {})));
+        setImmediate(AsyncResource.bind(function fourth() { console.log('e'); }, 'TYPE', {}).bind(null, run));
+        const resource = new AsyncResource('TYPE');
+        setImmediate(resource.runInAsyncScope.bind(resource), () => console.log('f'));
+        function run() {}`,
     });
     assert.deepEqual(
-      [...'abcd'].map((label) => stepOf(trace, label).name),
-      ['first', 'second', 'third', ''],
+      [...'abcdef'].map((label) => stepOf(trace, label).name),
+      ['first', 'second', 'third', '', 'fourth', ''],
     );
   });
 
@@ -382,6 +386,13 @@ describe('the command', { concurrency: 3 }, () => {
       assert.match(stderr, /Timeout {2}later .*\n +> x\n/);
     }
     assert.equal((await run({}, ['-p', '-1'])).stdout, '-1\n');
+  });
+
+  it('names a script on standard input, which finds `process` as Node leaves it', async () => {
+    const source =
+      "console.log(Object.getOwnPropertyDescriptor(process, '_eval').value.length > 0)";
+    const { stderr } = await run({}, [], source);
+    assert.match(stderr, /> true +top level of \[stdin\]/);
   });
 
   for (const args of [['--watch'], ['--', process.execPath, '--watch-path=.']]) {

@@ -120,6 +120,10 @@ const ENDINGS = [
     { how: 'exit', code: 1, line: 2, error: 'Error: first' },
   ],
   [
+    "process.on('uncaughtException', () => {}).on('unhandledRejection', () =>\nprocess.exit(1)); setImmediate(setTimeout, () => Promise.reject(new TypeError('fatal'))); throw new Error('survived');",
+    { how: 'exit', code: 1, line: 2, error: 'TypeError: fatal' },
+  ],
+  [
     "process.on('unhandledRejection', () => setTimeout(() =>\nprocess.exit(143))); Promise.reject(1);",
     { how: 'exit', code: 143, line: 2 },
   ],

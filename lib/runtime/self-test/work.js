@@ -109,7 +109,7 @@ const WORK = [
     kind: 'immediate',
     phases: 'check',
     ...DIRECT,
-    start: (hit) => setImmediate(AsyncResource.bind(hit)),
+    start: (hit) => setImmediate(AsyncResource.bind(AsyncResource.bind(hit, 'HIT', {}))),
   },
   {
     name: 'an interval',
