@@ -217,7 +217,8 @@ LT_RARELY static lt_caller find_caller(lt_tracer *tracer, const lt_sample *s) {
 }
 
 static const lt_caller *known_caller(const lt_names *names, uint64_t key) {
-  const lt_cached_caller *slot = &names->stacks[key % LT_STACK_CACHE];
+  const lt_cached_caller *pair = names->stacks[key % LT_STACK_CACHE],
+                         *slot = &pair[pair->key != key];
   return key != 0 && slot->key == key && slot->epoch == names->epoch ? &slot->caller : nullptr;
 }
 
@@ -233,7 +234,9 @@ LT_APART static lt_caller sample_caller(lt_tracer *tracer, const lt_sample *walk
   // V8 may have to compile to find a line, and source maps run JavaScript.
   if (lt_headroom_is_low(tracer, LT_FRAME())) return (lt_caller){.via = LT_VIA_NODE};
   lt_caller caller = find_caller(tracer, &s);
-  names->stacks[key % LT_STACK_CACHE] = (lt_cached_caller){key, epoch, caller};
+  lt_cached_caller *pair = names->stacks[key % LT_STACK_CACHE];
+  pair[1] = pair[0];
+  pair[0] = (lt_cached_caller){key, epoch, caller};
   return caller;
 }
 

@@ -69,8 +69,13 @@ static lt_role role_in_node(const lt_site *site) {
   return is_text(site->name, site->name_length, "bound") ? ROLE_KEEPS_CONTEXT : ROLE_PLAIN;
 }
 
-static lt_cached_site *slot_for(lt_names *names, v8_object code) {
-  return &names->functions[lt_hash_word(0, code) % LT_FUNCTION_CACHE];
+static lt_cached_site *pair_for(lt_names *names, v8_object code) {
+  return names->functions[lt_hash_word(0, code) % LT_FUNCTION_CACHE];
+}
+
+static const lt_cached_site *known_function(lt_names *names, v8_object code) {
+  const lt_cached_site *pair = pair_for(names, code), *slot = &pair[pair->key != code];
+  return slot->key == code && slot->epoch == names->epoch ? slot : nullptr;
 }
 
 // It may collect garbage, so it moves `*function`, which may be bound, to where that is afterwards.
@@ -95,7 +100,9 @@ LT_RARELY static lt_cached_site describe(lt_tracer *tracer, v8_object *function)
   *function = lt_heap_object(given);
   entry.key = lt_heap_code_of(&tracer->heap, lt_heap_object(handle));
   entry.epoch = tracer->names->epoch;
-  *slot_for(tracer->names, entry.key) = entry;
+  lt_cached_site *pair = pair_for(tracer->names, entry.key);
+  pair[1] = pair[0];
+  pair[0] = entry;
   napi_close_handle_scope(env, scope);
   return entry;
 }
@@ -106,9 +113,8 @@ static inline lt_cached_site look_up(lt_tracer *tracer, v8_object *function) {
   for (;;) {
     v8_object code = lt_heap_code_of(heap, lt_heap_unbind(heap, *function));
     if (code == 0) return (lt_cached_site){};
-    const lt_cached_site *slot = slot_for(tracer->names, code);
-    bool is_known = slot->key == code && slot->epoch == tracer->names->epoch;
-    lt_cached_site entry = is_known ? *slot : describe(tracer, function);
+    const lt_cached_site *known = known_function(tracer->names, code);
+    lt_cached_site entry = known ? *known : describe(tracer, function);
     if (entry.role == ROLE_ENTERS_SCOPE) {
       *function = lt_heap_first_bound_argument(heap, *function);
       continue;

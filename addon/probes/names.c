@@ -128,7 +128,7 @@ uint16_t lt_names_intern(lt_tracer *tracer, napi_value name, napi_value file,
   uint64_t key =
       lt_hash_bytes((uint64_t)site.line << 32 | site.column, site.file, site.file_length);
   key = lt_hash_bytes(key, site.name, site.name_length);
-  lt_cached_site *known = &tracer->names->positions[key % LT_STACK_CACHE];
+  lt_cached_site *known = &tracer->names->positions[key % LT_POSITION_CACHE];
   if (known->key == key) return known->site;
 
   if (site.origin == LT_ORIGIN_USER || site.origin == LT_ORIGIN_DEPENDENCY) {

@@ -6,7 +6,12 @@
 #include "../runtime/v8_stack.h"
 #include "tracer.h"
 
-enum { LT_FUNCTION_CACHE = 2048, LT_STACK_CACHE = 8192, LT_MAX_PATH = 1024 };
+enum {
+  LT_FUNCTION_CACHE = 2048,
+  LT_STACK_CACHE = 4096,
+  LT_POSITION_CACHE = 8192,
+  LT_MAX_PATH = 1024
+};
 
 typedef struct {
   uint64_t key;
@@ -69,11 +74,12 @@ struct lt_names {
   uint32_t epoch;
   napi_ref locate; // (file, line, column) => [file, line, column], through source maps
   char own_folder[LT_MAX_PATH], project_folder[LT_MAX_PATH];
-  lt_cached_site functions[LT_FUNCTION_CACHE];
   const void *builtins[LT_BUILTIN_COUNT];
   lt_walker walker;
-  lt_cached_caller stacks[LT_STACK_CACHE];
-  lt_cached_site positions[LT_STACK_CACHE]; // by text, so they outlast collections
+  // In pairs, the newer first, so that two busy keys with one hash do not keep evicting each other.
+  lt_cached_site functions[LT_FUNCTION_CACHE][2];
+  lt_cached_caller stacks[LT_STACK_CACHE][2];
+  lt_cached_site positions[LT_POSITION_CACHE]; // by text, so they outlast collections
 };
 
 // names.c
