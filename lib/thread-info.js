@@ -8,6 +8,9 @@ const LONGEST_PATH = 600;
 const UNNAMED = 'WorkerThread';
 const LONGEST_NAME = 100;
 
+/** @type {number | undefined} Read once, since a program may later set options for its children. */
+let heapLimit;
+
 /**
  * With `-e`, and in a worker until its preloads have run, an argument stands where the script would.
  * @param {import('./hooks/internals').Internals} internals
@@ -38,6 +41,7 @@ function nameOfWorker() {
 /** @param {import('./hooks/internals').Internals} internals */
 function describeThread(internals) {
   const { process, threadId, wallOrigin, projectFolder } = internals;
+  heapLimit ??= heapLimitOf(internals);
   /** @type {import('.').TraceInfo} */
   const info = {
     pid: process.pid,
@@ -50,7 +54,7 @@ function describeThread(internals) {
     node: process.versions.node,
     uv: process.versions.uv,
     timeOrigin: wallOrigin,
-    heapLimit: heapLimitOf(internals),
+    heapLimit,
   };
   return JSON.stringify(info);
 }

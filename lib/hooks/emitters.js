@@ -5,6 +5,7 @@
 const { native, shared, NOTES, Slot } = require('../runtime/native');
 const callersOf = require('./callers');
 const { expectContext, noteContext } = require('./contexts');
+const { knownOf, recordOf } = require('./emitter-records');
 const { noteAsker, noteProgress } = require('./requests');
 const {
   isEndOfStream,
@@ -34,7 +35,7 @@ const SUBSCRIBERS = ['on', 'addListener', 'prependListener'];
 
 /**
  * @typedef {import('../runtime/addon').Untyped} Untyped
- * @typedef {{ id: number, site: number, time: number }} Miss
+ * @typedef {import('./emitter-records').Miss} Miss
  */
 
 /**
@@ -65,15 +66,13 @@ function isGoBetween(frame, methods) {
 
 /**
  * Sets a key, and forgets the oldest if there are too many: a program may make up event names.
- * @param {WeakMap<object, Map<unknown, Miss>>} table
- * @param {object} emitter
+ * @param {Map<unknown, Miss>} events
  * @param {unknown} type
  * @param {Miss} miss
  */
-function remember(table, emitter, type, miss) {
-  const events = table.get(emitter) ?? new Map();
+function remember(events, type, miss) {
   if (events.size === EVENTS_PER_EMITTER) events.delete(events.keys().next().value);
-  table.set(emitter, events.set(type, miss));
+  events.set(type, miss);
 }
 
 /**
@@ -86,9 +85,8 @@ const isMissing = (receiver) => receiver === globalThis && !('emit' in receiver)
 /** @type {import('.').MakePatch} */
 module.exports = (internals) => {
   const { prototype, errorMonitor } = internals.modules.events;
-  /** @type {WeakMap<object, Map<unknown, Miss>>} */
-  let missed = new WeakMap();
-  /** @type {typeof missed | undefined} Those that have been subscribed to since, and not come again. */
+  let spell = 0;
+  /** @type {WeakMap<object, Map<unknown, Miss>> | undefined} Misses that have been subscribed to since, and not come again. */
   let owed;
   let restoreEmit = () => {};
 
@@ -110,12 +108,15 @@ module.exports = (internals) => {
    * @param {unknown} type
    */
   function noteMiss(emitter, type) {
-    if (missed.get(emitter)?.has(type)) return;
+    const record = recordOf(emitter);
+    if (record.misses === undefined || record.spellOfMisses !== spell) record.misses = new Map();
+    record.spellOfMisses = spell;
+    if (record.misses.has(type)) return;
     // Node emits these from a tick of its own, so the stack has no line to show.
     const isNodes = isEndOfStream(emitter, type);
     if (isNodes) native.settle();
     else native.subscribe();
-    remember(missed, emitter, type, {
+    remember(record.misses, type, {
       id: slots[Slot.current],
       site: isNodes ? 0 : slots[Slot.first],
       time: isNodes ? 0 : slots[Slot.second],
@@ -175,7 +176,8 @@ module.exports = (internals) => {
       noteSubscription(this, type, listener, this._events?.[type]);
       noteContext(this, type, listener);
       noteAsker(this, type);
-      const events = missed.get(this);
+      const record = knownOf(this);
+      const events = record?.spellOfMisses === spell ? record.misses : undefined;
       const miss = events?.get(type);
       if (miss === undefined) return original;
       events?.delete(type);
@@ -187,7 +189,7 @@ module.exports = (internals) => {
       native.note(MISSED_EVENT, String(type), miss.id, miss.site, miss.time);
       if (!CONTENT.has(type)) {
         owed ??= new WeakMap();
-        remember(owed, this, type, miss);
+        remember(owed.getOrInsert(this, new Map()), type, miss);
       }
       return original;
     });
@@ -222,7 +224,7 @@ module.exports = (internals) => {
     ...SUBSCRIBERS.map((key) => replaceFunction(prototype, key, standInFor)),
     {
       apply() {
-        missed = new WeakMap();
+        spell++;
         owed = undefined;
       },
       revert: () => restoreEmit(),

@@ -3,6 +3,7 @@
 
 const { isProxy } = require('node:util').types;
 const { native } = require('../runtime/native');
+const { knownOf, recordOf } = require('./emitter-records');
 const { Emitter, How, Relation, fact, newObject } = require('./facts');
 const nameOf = require('./names');
 
@@ -28,8 +29,6 @@ const NODES_EVENTS = new Set([
  * @typedef {import('../runtime/addon').Untyped} Untyped
  */
 
-/** @type {WeakMap<object, number>} */
-const numbers = new WeakMap();
 /** @type {WeakMap<object, number>} By prototype. */
 const sorts = new WeakMap();
 
@@ -67,12 +66,9 @@ const sortFor = (emitter, type) => (NODES_EVENTS.has(type) ? sortOf(emitter) : E
 
 /** @param {object} emitter */
 function numberOf(emitter) {
-  let number = numbers.get(emitter);
-  if (number === undefined) {
-    number = newObject();
-    numbers.set(emitter, number);
-  }
-  return number;
+  const record = recordOf(emitter);
+  record.number ||= newObject();
+  return record.number;
 }
 
 /**
@@ -125,7 +121,7 @@ const isEndOfStream = (emitter, type) =>
  */
 function isMilestone(emitter, type) {
   if (!isEndOfStream(emitter, type)) return false;
-  return numbers.has(emitter) || emitter._readableState?.pipes?.length > 0;
+  return Boolean(knownOf(emitter)?.number) || emitter._readableState?.pipes?.length > 0;
 }
 
 /**

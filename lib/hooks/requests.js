@@ -3,6 +3,7 @@
 
 const { isProxy } = require('node:util').types;
 const { native, shared, NOTES, Slot } = require('../runtime/native');
+const { knownOf, recordOf } = require('./emitter-records');
 const { allOf, onChannel } = require('./patch');
 
 const { slots } = shared;
@@ -13,8 +14,7 @@ const ANSWERED = NOTES.indexOf('answered');
 /** @type {Set<unknown>} The others may be emitted inside another request's call of `end` or `write`. */
 const STREAM_EVENTS = new Set(['data', 'readable', 'end', 'finish', 'close']);
 
-/** @type {WeakMap<object, number>} By response, the callback in which its request began. */
-let starts = new WeakMap();
+let spell = 1;
 /** @type {WeakMap<object, number>} By a client's request, the step that asked for its response. */
 let askers = new WeakMap();
 /** @type {WeakMap<object, number> | undefined} By HTTP/2 stream, the step in which it began. */
@@ -48,7 +48,9 @@ function titleOf(method, url) {
  */
 function noteStart(response, method, url = '') {
   const start = native.noteRequest(REQUESTED, shared.markChunk ? titleOf(method, url) : '', 0, 0);
-  starts.set(response, start);
+  const record = recordOf(response);
+  record.start = start;
+  record.spellOfStart = spell;
   return start;
 }
 
@@ -58,8 +60,10 @@ function noteStart(response, method, url = '') {
  * @param {number} status
  */
 function noteEnd(response, note, status) {
-  const start = starts.get(response);
-  if (start && starts.delete(response)) native.noteRequest(note, '', start, status);
+  const record = knownOf(response);
+  if (!record?.start || record.spellOfStart !== spell) return;
+  native.noteRequest(note, '', record.start, status);
+  record.start = 0;
 }
 
 /**
@@ -132,7 +136,7 @@ const followRequests = (internals) =>
     {
       apply() {},
       revert() {
-        starts = new WeakMap();
+        spell++;
         askers = new WeakMap();
         streams = undefined;
       },

@@ -280,3 +280,15 @@ test('an emitter that only looks like a child process is left alone', () => {
   });
   assert.equal(stdout, 'closed\n');
 });
+
+test('a sealed emitter is followed, even where it refuses private fields', () => {
+  const { traces } = assertUnchanged(
+    () => {
+      const emitter = Object.seal(new (require('node:events'))());
+      emitter.emit('ready');
+      setImmediate(() => emitter.on('ready', () => {}));
+    },
+    { flags: ['--js-nonextensible-applies-to-private'] },
+  );
+  assert.match(traces.stacks.findings()[0].message, /^'ready' was emitted with no listener/);
+});

@@ -5,7 +5,7 @@ const assert = require('node:assert/strict');
 const path = require('node:path');
 const { test } = require('node:test');
 const { load } = require('../..');
-const { cli, ROOT, scratch, traceFiles } = require('../support/run');
+const { cli, evaluate, ROOT, scratch, traceFiles } = require('../support/run');
 
 const CASES = path.join(__dirname, '../oracle/cases');
 
@@ -190,4 +190,20 @@ test('a rejection that is never handled is found, and a throw that leaves nothin
     /^a promise rejected .*app\.js:2 by the 1 ms timer careless .* had no handler/,
   );
   assert.deepEqual(others, []);
+});
+
+test('an event that was missed during an earlier recording is no finding of a later one', () => {
+  const kinds = evaluate(`
+    const { start } = require('looptrace');
+    const emitter = new (require('node:events'))();
+    const earlier = start({ detail: 'stacks' });
+    emitter.emit('old');
+    earlier.stop();
+    const later = start({ detail: 'stacks' });
+    emitter.emit('new');
+    setImmediate(() => {
+      emitter.on('old', () => {}).on('new', () => {});
+      console.log(JSON.stringify(later.stop().findings().map(({ message }) => message.split(' ')[0])));
+    });`);
+  assert.deepEqual(kinds, ["'new'"]);
 });
