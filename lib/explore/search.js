@@ -47,6 +47,8 @@ class Search {
   #flip;
   /** @type {Partial<Plan>} */
   #overrides = {};
+  /** @type {Pursuit | undefined} Of a flip that was seen, and did not come again. */
+  #unrepeated;
 
   /**
    * @param {import('./runs').Runs} runs
@@ -90,6 +92,7 @@ class Search {
       this.dismissed.delete(failure.signature);
       if (reason === undefined) return true;
       this.dismissed.set(failure.signature, { failure, reason, runs: known?.runs ?? [this.tried] });
+      if (reason === 'once' && run.marks?.length === 2) this.#unrepeated ??= this.pursuit;
       this.pursuit = undefined;
       // What misled once would do so again, and hide a real failure of the same kind.
       if (reason === 'clock') this.#overrides.clock = 'fine';
@@ -119,6 +122,11 @@ class Search {
         plans.learn(outcome.value);
       }
     }
+    // Two marks that have changed places once can do so, whatever the cause.
+    if (this.#unrepeated === undefined) return;
+    this.pursuit = this.#unrepeated;
+    this.pursuit.finding.isUnrepeated = true;
+    this.dismissed.clear();
   }
 }
 

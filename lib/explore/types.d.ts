@@ -166,6 +166,8 @@ export interface Finding {
   run: Run;
   shortened: Shortened[];
   replays?: { tried: number; failed: number };
+  /** A flip that the same delays did not bring about again. */
+  isUnrepeated?: boolean;
   /** Traced runs. */
   passed?: Run;
   failed?: Run;

@@ -176,6 +176,8 @@ const failureLines = ({ test, message }) =>
 function findingLines(finding, { runs, maxDelay }, root) {
   const { replays, failure } = finding;
   const run = `run ${number(finding.number)}${Number.isFinite(runs) ? ` of ${number(runs)}` : ''}`;
+  if (finding.isUnrepeated)
+    return [`failed in ${run}${DISMISSALS.once}`, `  ${failureLines(failure)}`];
   if (finding.plan.decisions.length === 0)
     return [`failed in ${run}, and needs no delay at all`, `  ${failureLines(failure)}`];
   const again = replays

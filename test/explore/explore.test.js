@@ -304,6 +304,20 @@ describe('--flip', () => {
     assert.equal(message, '"timer" came before "tick", which never came');
   });
 
+  test('reports an order that changed once, and not again', async () => {
+    const { found, text } = await explore(
+      `const fs = require('node:fs');
+      fs.appendFileSync('runs', '.');
+      for (const line of fs.statSync('runs').size === 2 ? 'ba' : 'ab') console.log(line);`,
+      ['--runs=2', '--flip', 'a', 'b', 'app.js'],
+    );
+    assert.ok(found);
+    assert.match(
+      text,
+      /^failed in run 1 of 2, but not again under the same delays\n {2}"b" came before "a"\n\nreplay/,
+    );
+  });
+
   test('reports an order that changes with no delay', async () => {
     const { found, decisions, text } = await explore(
       `const fs = require('node:fs');
