@@ -73,25 +73,31 @@ static sample read_stack(lt_tracer *tracer, int limit) {
 // What kept the thread from answering. Native code takes no interrupt, nor do some optimised loops.
 typedef enum {
   NOTHING,
-  A_WAIT,      // in native code, or for a processor
+  A_WAIT,      // in native code, or perhaps only for a processor
   A_LONG_WAIT, // for most of the time that the sample stands for
   WORK,
 } holdup;
 
-static bool has_worked(const lt_samples *samples, uint64_t now, uint64_t used) {
+static bool has_worked(lt_samples *samples, uint64_t now, uint64_t used) {
   uint64_t used_by_then = LT_LOAD(samples->used_by_then);
   if (used_by_then == 0 || used < used_by_then + samples->excused_work) return false;
   uint64_t work = used - used_by_then - samples->excused_work;
-  // Getting a processor back, with cold caches, counts as tens of microseconds of the thread's own.
   bool was_preempted = now > samples->asked_at + samples->excused + work + BUSY_NS;
-  return work > (was_preempted ? BUSY_ONCE_PREEMPTED_NS : BUSY_NS);
+  if (!was_preempted) samples->was_prompt = work <= BUSY_NS;
+  // Getting a processor back, with cold caches, counts as tens of microseconds of the thread's own.
+  // So does a short native call, and only a sample that was not preempted tells the two apart.
+  return work > (was_preempted && samples->was_prompt ? BUSY_ONCE_PREEMPTED_NS : BUSY_NS);
 }
 
-static holdup holdup_of(const lt_tracer *tracer, uint64_t turn, uint64_t used) {
-  const lt_samples *samples = &tracer->samples;
+static holdup holdup_of(lt_tracer *tracer, uint64_t turn, uint64_t used) {
+  lt_samples *samples = &tracer->samples;
   uint64_t now = tracer->journal.now;
+  long sleeps = lt_platform_sleeps();
+  bool may_have_slept = sleeps < 0 || sleeps != samples->sleeps;
+  samples->sleeps = sleeps;
+  samples->was_prompt &= samples->turn == turn;
   if (has_worked(samples, now, used)) return WORK;
-  if (now < samples->asked_at + samples->excused + LATE_NS) return NOTHING;
+  if (!may_have_slept || now < samples->asked_at + samples->excused + LATE_NS) return NOTHING;
   uint64_t since = samples->noted_at > turn ? samples->noted_at : turn;
   return 2 * (now - samples->asked_at) > now - since ? A_LONG_WAIT : A_WAIT;
 }

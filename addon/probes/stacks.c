@@ -32,16 +32,16 @@ static const char *innermost_of(lt_tracer *tracer, const char *one, const char *
   return found;
 }
 
-// Node's loop over ticks also reports rejections, outside any tick.
-static const char TICK_LOOP[] = "processTicksAndRejections",
-                  REJECTION_LOOP[] = "processPromiseRejections";
+static const char TICK_LOOP[] = "processTicksAndRejections";
 
 bool lt_names_is_in_tick(lt_tracer *tracer) {
-  return innermost_of(tracer, TICK_LOOP, REJECTION_LOOP) == TICK_LOOP;
+  // The same loop of Node's also reports rejections, outside any tick.
+  return innermost_of(tracer, TICK_LOOP, "processPromiseRejections") == TICK_LOOP;
 }
 
 bool lt_names_is_in_rejection_listener(lt_tracer *tracer) {
-  return innermost_of(tracer, TICK_LOOP, REJECTION_LOOP) == REJECTION_LOOP;
+  static const char reporter[] = "emitUnhandledRejection";
+  return innermost_of(tracer, TICK_LOOP, reporter) == reporter;
 }
 
 bool lt_names_is_in_async_hook(lt_tracer *tracer) {

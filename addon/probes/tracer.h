@@ -174,6 +174,8 @@ typedef struct {
   int clock;                     // of the loop thread's processor time,
   _Atomic uint64_t used_by_then; // and its reading just after the request, or 0
   uint64_t noted_at;
+  long sleeps;      // of the loop's thread, by the latest sample
+  bool was_prompt;  // the turn's latest answer that was not preempted
   uint64_t excused; // how much of the wait for the answer has gone on collections
   uint64_t excused_work, used_by_pause; // the same in processor time, and when the latest began
   uint64_t suspended_at;                // the watchdog's, until it sets `resumed_at`

@@ -184,6 +184,11 @@ uint64_t lt_platform_processor_time(int clock) {
   return read_clock(clock);
 }
 
+long lt_platform_sleeps() {
+  struct rusage usage;
+  return getrusage(RUSAGE_THREAD, &usage) == 0 ? usage.ru_nvcsw : -1;
+}
+
 // The kernel lists a blocked thread's system call, and its stack pointer second to last.
 static uintptr_t stack_pointer_if_blocked(long thread_id) {
   char text[256];
@@ -232,6 +237,10 @@ int lt_platform_thread_clock() {
 
 uint64_t lt_platform_processor_time(int) {
   return 0;
+}
+
+long lt_platform_sleeps() {
+  return -1;
 }
 
 bool lt_platform_thread_is_blocked(long) {

@@ -60,6 +60,8 @@ long lt_platform_thread_id();
 int lt_platform_thread_clock();
 // Nanoseconds, or 0 where the system cannot tell.
 uint64_t lt_platform_processor_time(int clock);
+// How often this thread has blocked, as against being preempted; -1 where the system cannot tell.
+long lt_platform_sleeps();
 
 // Whether another thread is blocked, at all or in a call made by `function`, as far as the system
 // tells.

@@ -37,7 +37,8 @@ typedef struct {
   napi_ref sample_handlers[LT_SAMPLE_COUNT];
 } lt_heap;
 
-// `twins` are two closures of one function; `sibling` is another function beside the first.
+// `twins` are two closures of one function; `sibling` is another function beside the first, and
+// `bound_sibling` is that bound with the twins as its `this` and its argument.
 bool lt_heap_learn_functions(lt_heap *heap, napi_env env, const napi_value twins[2],
                              napi_value sibling, napi_value bound_sibling);
 

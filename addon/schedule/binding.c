@@ -93,6 +93,7 @@ static const char *obstacle;
 
 static void intercept() {
   lt_sources_intercept();
+  lt_waits_intercept();
   if (!lt_pool_intercept())
     obstacle = "the thread pool's queue cannot be reached";
   else if (!lt_poll_intercept())
@@ -113,6 +114,7 @@ static bool is_clock_ours(lt_engine *engine) {
 
 static void configure(lt_engine *engine, const arguments *args) {
   lt_clock_start(&engine->clock, to_ns(setting(args, "grain")), memory_at(args, 3));
+  engine->clock.counts_every_wait = setting(args, "countsEveryWait") != 0;
   engine->log.cells = memory_at(args, 2);
   engine->log.origin = engine->clock.now;
   engine->log.real_origin = (lt_ns)(setting(args, "timeOrigin"));

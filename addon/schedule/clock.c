@@ -1,6 +1,6 @@
 // The clock that the program sees. It is that of a machine on which short stretches of code take
-// no time, so that a run repeats exactly. Spinning, long stretches and the waits that JavaScript
-// asks for take what they take. Collections, and waits for a core or a page, take none.
+// no time, so that a run repeats exactly. Spinning, long stretches and waits on purpose take what
+// they take. Collections, and waits for a core or a page, are this machine's and take none.
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -13,7 +13,7 @@
 #include "engine.h"
 
 enum { SPINNING_READS = 200, LIBUV_REACH = 256 << 10 };
-static const lt_ns NOTICEABLE = 900 * LT_US, SHORTEST_SLEEP = 500 * LT_US;
+static const lt_ns NOTICEABLE = 900 * LT_US;
 // From the main script's end to the loop's start. It crosses a millisecond, as it often does in
 // Node, unless a delay has moved the clock on to the start of one.
 static const lt_ns FIRST_PHASE = 500 * LT_US, LOOP_START_COST = 600 * LT_US;
@@ -54,6 +54,21 @@ static void note_usage(lt_virtual_clock *clock) {
   } while (usage->queued != time_queued(clock));
 }
 
+static lt_ns rounded_up(lt_ns time) {
+  return (time / LT_MS + 1) * LT_MS;
+}
+
+// A wait on purpose may have run on while the thread was queued, so that counts too. Any other is
+// mostly chance, and counts as code does; but it may be an addon's, so the fine clock shows it.
+static void bill_sleep(lt_virtual_clock *clock, lt_ns asleep, lt_ns off_cpu) {
+  if (clock->has_waited)
+    clock->now += rounded_up(off_cpu);
+  else if (clock->counts_every_wait)
+    clock->now += rounded_up(asleep);
+  else
+    clock->unbilled += rounded_up(asleep);
+}
+
 // Whole milliseconds are billed, which leaves each timer where it was within its millisecond.
 static void bill(lt_virtual_clock *clock, lt_ns stretch) {
   if (stretch < NOTICEABLE) return;
@@ -62,14 +77,11 @@ static void bill(lt_virtual_clock *clock, lt_ns stretch) {
   lt_ns off_cpu = clock->usage.real - before.real - (clock->usage.cpu - before.cpu);
   lt_ns asleep = off_cpu - (clock->usage.queued - before.queued);
   off_cpu = lt_min(off_cpu, stretch);
-  // Time that a hypervisor took looks like sleep, but comes with no blocking call. A real wait may
-  // have run on while the thread was queued, so that counts too. It counts as code does, since on a
-  // busy machine any code may wait for one of V8's locks, or for the disk.
-  if (asleep >= SHORTEST_SLEEP && clock->usage.blocks > before.blocks)
-    clock->unbilled += stretch + LT_MS;
+  // Time that a hypervisor took looks like sleep, but comes with no blocking call.
+  if (asleep >= LT_SHORTEST_SLEEP && clock->usage.blocks > before.blocks)
+    bill_sleep(clock, lt_min(asleep, stretch), off_cpu);
   // Short code stays short, even if it was preempted.
-  else if (stretch - off_cpu >= NOTICEABLE)
-    clock->unbilled += stretch - off_cpu;
+  if (stretch - off_cpu >= NOTICEABLE) clock->unbilled += stretch - off_cpu;
   if (clock->unbilled < clock->grain) return;
   clock->now += clock->unbilled - clock->unbilled % LT_MS;
   clock->unbilled = 0;
@@ -78,9 +90,10 @@ static void bill(lt_virtual_clock *clock, lt_ns stretch) {
 lt_ns lt_clock_now(lt_virtual_clock *clock) {
   lt_ns real = lt_real_time(), stretch = real - clock->last_real;
   clock->last_real = real;
-  if (clock->grain == 0 || clock->wait_began != 0 || clock->reads > SPINNING_READS)
-    return clock->now += stretch;
-  bill(clock, stretch);
+  bool is_real = clock->grain == 0 || clock->wait_began != 0 || clock->reads > SPINNING_READS;
+  if (!is_real) bill(clock, stretch);
+  clock->has_waited = false;
+  if (is_real) return clock->now += stretch;
   if (clock->loop_start != nullptr && *clock->loop_start >= 0) {
     clock->loop_start = nullptr;
     clock->now += LOOP_START_COST;
@@ -92,6 +105,7 @@ void lt_clock_resume(lt_virtual_clock *clock, lt_ns passed) {
   lt_ns real = lt_real_time(), stretch = real - clock->last_real;
   clock->last_real = real;
   clock->now += clock->grain == 0 ? stretch : passed;
+  clock->has_waited = false;
   if (stretch >= NOTICEABLE / 16) note_usage(clock);
 }
 
@@ -102,8 +116,8 @@ void lt_clock_begin_wait(lt_virtual_clock *clock) {
 void lt_clock_end_wait(lt_virtual_clock *clock) {
   if (clock->wait_began == 0) return;
   lt_ns took = lt_clock_now(clock) - clock->wait_began;
-  // One that returns at once may be in a loop of thousands.
-  if (took >= NOTICEABLE / 16) clock->now += LT_MS - took % LT_MS;
+  // A short one may be in a loop of thousands.
+  if (took >= NOTICEABLE) clock->now += LT_MS - took % LT_MS;
   clock->wait_began = 0;
   note_usage(clock);
 }

@@ -19,6 +19,7 @@ typedef int64_t lt_ns;
 #define LT_MS INT64_C(1000000)
 #define LT_SECOND INT64_C(1000000000)
 #define LT_NEVER INT64_MAX
+#define LT_SHORTEST_SLEEP (500 * LT_US)
 
 static inline lt_ns lt_min(lt_ns a, lt_ns b) {
   return a < b ? a : b;
@@ -60,7 +61,8 @@ typedef struct {
   lt_ns last_real; // real time is accounted for up to here
   lt_ns unbilled;  // how long code has run in this turn without moving the clock
   unsigned reads;  // in this turn
-  bool is_collecting;
+  bool is_collecting, counts_every_wait;
+  bool has_waited;  // on purpose, since the last reading
   lt_ns wait_began; // on this clock, or 0
   lt_usage usage;
   int schedstat;
@@ -193,6 +195,9 @@ void lt_clock_end_wait(lt_virtual_clock *clock);
 void lt_clock_begin_turn(lt_virtual_clock *clock);
 // The real time since the last reading was the engine's own, and counts as `passed`.
 void lt_clock_resume(lt_virtual_clock *clock, lt_ns passed);
+
+// waits.c
+void lt_waits_intercept();
 
 // log.c
 uint32_t lt_log_site(lt_engine *engine, const char *text, const char *details, bool is_searched);

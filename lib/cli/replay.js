@@ -45,7 +45,7 @@ function report({ plan, flip, lines }, logs, traces) {
     if (site) warn(`its lines may have moved to ${site}`);
   }
   if (flip === undefined) return;
-  const [a, b] = marksOf({ threads, traces }, flip, lines).map(({ label }) => quote(label));
+  const [a, b] = marksOf({ threads, traces }, flip, lines ?? flip).map(({ label }) => quote(label));
   warn(b ? `${a} came before ${b}` : `${flip.map(quote).join(' and ')} did not both come`);
 }
 

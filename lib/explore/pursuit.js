@@ -190,9 +190,8 @@ class Pursuit {
    * @param {Decision[][]} schedules
    */
   async #failsWhenCodeTakesTime(schedules) {
-    const { plan, run } = this.finding;
-    // The order of two marks is evidence on a machine of any speed.
-    if (plan.clock !== 'virtual' || run.marks) return true;
+    const { plan } = this.finding;
+    if (plan.clock !== 'virtual') return true;
     // How long code takes varies, and one quick run is proof.
     const tries = [...Array(REPEATS).fill(plan.decisions), ...schedules];
     return this.#failsUnderAny(tries.map((decisions) => ({ ...plan, clock: 'fine', decisions })));
@@ -214,9 +213,12 @@ class Pursuit {
   }
 
   /** @param {Run} failed one with no delay */
-  async #failsWithoutSkipping(failed) {
-    if (!hasSkipped(failed)) return true;
-    return this.#failsUnderAny(Array(REPEATS).fill({ ...failed.plan, skips: false }));
+  async #isDueToSkipping(failed) {
+    if (!hasSkipped(failed)) return false;
+    if (await this.#failsUnderAny(Array(REPEATS).fill({ ...failed.plan, skips: false })))
+      return false;
+    // A program that fails now and then may merely have stopped doing so.
+    return this.#failsUnderAny(Array(REPEATS).fill(failed.plan));
   }
 
   /** @returns {Promise<Dismissal | undefined>} why it is no finding, if it is none */
@@ -225,7 +227,7 @@ class Pursuit {
       return await this.#prove();
     } catch (error) {
       if (!(error instanceof FailsAnyway)) throw error;
-      if (!(await this.#failsWithoutSkipping(error.run))) return 'skipping';
+      if (await this.#isDueToSkipping(error.run)) return 'skipping';
       if (!error.run.marks) throw error;
       // Two marks that change places with no delay are the best evidence of all.
       const { number, foundAfter, failure } = this.finding;

@@ -26,7 +26,7 @@ export interface Chaos {
 }
 
 export interface Plan {
-  /** On the fine one, code takes no time only while it is shorter than 5 ms. */
+  /** On the fine one, every wait takes time, and so does code from 5 ms up. */
   clock: 'virtual' | 'fine' | 'real';
   /** Whether waits may be skipped. That is quick, but a failure must be confirmed without. */
   skips: boolean;

@@ -33,7 +33,7 @@ const mark = (text) =>
   native.markConsoleLine(text.includes('\x1b') ? text.replace(TERMINAL_ESCAPES, '') : text);
 
 /** @param {string} text */
-const headOf = (text) => text.slice(0, ECHO_LENGTH).split('\n', 1)[0];
+const headOf = (text) => text.slice(0, ECHO_LENGTH).split('\n', 1)[0].trimEnd();
 
 /**
  * For a line that may go to stdout or stderr next.
@@ -52,6 +52,19 @@ function markLogged(line) {
   if (logged.add(headOf(line)).size > LOGGED_KEPT)
     logged.delete(String(logged.keys().next().value));
   markAhead(line);
+}
+
+/**
+ * @param {string} text
+ * @returns {string | undefined} nothing, if it has none of pino's lines
+ */
+function withoutLogged(text) {
+  if (logged.size === 0) return undefined;
+  const lines = text.split('\n');
+  const others = lines.filter((line) => !logged.has(headOf(line)));
+  if (others.length === lines.length) return undefined;
+  // The last may be the start of one.
+  return (text.length < LONGEST_CHUNK ? others : others.slice(0, -1)).join('\n');
 }
 
 /**
@@ -78,9 +91,10 @@ function markChunk(chunk, encoding) {
   shared.echo = undefined;
   // In a test run, these are the runner's reports.
   if (shared.testRun && shared.slots[Slot.owner] === 0) return;
-  const line = textOf(chunk, encoding).slice(0, LONGEST_CHUNK);
-  const isEcho = echo !== undefined && line.includes(echo) && (echo !== '' || line.includes('\n'));
-  if (!isEcho && !logged.has(headOf(line)) && line.trim() !== '') mark(line.trimEnd());
+  const text = textOf(chunk, encoding).slice(0, LONGEST_CHUNK);
+  const isEcho = echo !== undefined && text.includes(echo) && (echo !== '' || text.includes('\n'));
+  const fresh = withoutLogged(text) ?? (isEcho ? '' : text);
+  if (fresh.trim() !== '') mark(fresh.trimEnd());
 }
 
 /**

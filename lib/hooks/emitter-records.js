@@ -6,16 +6,16 @@ const Returned = require('./returned');
 
 /** @typedef {{ id: number, site: number, time: number }} Miss */
 
-/** It outlasts the hooks, so each says in which of its spells it wrote a field. */
+/** It outlasts a recording, so a field holds only in the generation of the hook that wrote it. */
 class EmitterRecord {
   /** As facts know it, or 0. */
   number = 0;
   /** @type {Map<unknown, Miss> | undefined} The events that found no listener. */
   misses;
-  spellOfMisses = 0;
+  generationOfMisses = 0;
   /** Of a response that is under way: the step in which its request began. */
   start = 0;
-  spellOfStart = 0;
+  generationOfStart = 0;
 }
 
 /** @type {WeakMap<object, EmitterRecord> | undefined} Of those that refuse a field, as a sealed one may. */

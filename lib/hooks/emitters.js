@@ -85,7 +85,7 @@ const isMissing = (receiver) => receiver === globalThis && !('emit' in receiver)
 /** @type {import('.').MakePatch} */
 module.exports = (internals) => {
   const { prototype, errorMonitor } = internals.modules.events;
-  let spell = 0;
+  let generation = 0;
   /** @type {WeakMap<object, Map<unknown, Miss>> | undefined} Misses that have been subscribed to since, and not come again. */
   let owed;
   let restoreEmit = () => {};
@@ -109,8 +109,9 @@ module.exports = (internals) => {
    */
   function noteMiss(emitter, type) {
     const record = recordOf(emitter);
-    if (record.misses === undefined || record.spellOfMisses !== spell) record.misses = new Map();
-    record.spellOfMisses = spell;
+    if (record.misses === undefined || record.generationOfMisses !== generation)
+      record.misses = new Map();
+    record.generationOfMisses = generation;
     if (record.misses.has(type)) return;
     // Node emits these from a tick of its own, so the stack has no line to show.
     const isNodes = isEndOfStream(emitter, type);
@@ -177,7 +178,7 @@ module.exports = (internals) => {
       noteContext(this, type, listener);
       noteAsker(this, type);
       const record = knownOf(this);
-      const events = record?.spellOfMisses === spell ? record.misses : undefined;
+      const events = record?.generationOfMisses === generation ? record.misses : undefined;
       const miss = events?.get(type);
       if (miss === undefined) return original;
       events?.delete(type);
@@ -224,7 +225,7 @@ module.exports = (internals) => {
     ...SUBSCRIBERS.map((key) => replaceFunction(prototype, key, standInFor)),
     {
       apply() {
-        spell++;
+        generation++;
         owed = undefined;
       },
       revert: () => restoreEmit(),

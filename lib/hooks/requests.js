@@ -14,7 +14,7 @@ const ANSWERED = NOTES.indexOf('answered');
 /** @type {Set<unknown>} The others may be emitted inside another request's call of `end` or `write`. */
 const STREAM_EVENTS = new Set(['data', 'readable', 'end', 'finish', 'close']);
 
-let spell = 1;
+let generation = 1;
 /** @type {WeakMap<object, number>} By a client's request, the step that asked for its response. */
 let askers = new WeakMap();
 /** @type {WeakMap<object, number> | undefined} By HTTP/2 stream, the step in which it began. */
@@ -50,7 +50,7 @@ function noteStart(response, method, url = '') {
   const start = native.noteRequest(REQUESTED, shared.markChunk ? titleOf(method, url) : '', 0, 0);
   const record = recordOf(response);
   record.start = start;
-  record.spellOfStart = spell;
+  record.generationOfStart = generation;
   return start;
 }
 
@@ -61,7 +61,7 @@ function noteStart(response, method, url = '') {
  */
 function noteEnd(response, note, status) {
   const record = knownOf(response);
-  if (!record?.start || record.spellOfStart !== spell) return;
+  if (!record?.start || record.generationOfStart !== generation) return;
   native.noteRequest(note, '', record.start, status);
   record.start = 0;
 }
@@ -136,7 +136,7 @@ const followRequests = (internals) =>
     {
       apply() {},
       revert() {
-        spell++;
+        generation++;
         askers = new WeakMap();
         streams = undefined;
       },

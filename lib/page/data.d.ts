@@ -7,7 +7,7 @@ export interface Site {
   name: string;
   /** As in `app.js:4`, or empty. */
   place: string;
-  /** It stands for the body of a module, not for a function. */
+  /** It stands for the body of an ES module, not for a function. */
   isModule?: true;
 }
 

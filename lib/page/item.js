@@ -116,7 +116,7 @@ class Item {
 
   /** What a callback or task is, as in "5 ms timer". */
   get noun() {
-    if (this.fn?.isModule) return 'script: the body of a module';
+    if (this.fn?.isModule) return 'script: the body of an ES module';
     const isTimer = this.kind === 'timeout' || this.kind === 'interval';
     const delay = isTimer && this.get('id') > 0 ? `${number(this.get('delay'))} ms ` : '';
     return this.kind === 'unknown' ? this.lane : delay + data.nouns[this.kind];

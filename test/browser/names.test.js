@@ -45,7 +45,7 @@ test("the body of an ES module is the user's script", () => {
     await find(page, 'later');
     await page.keyboard.press('c');
     assert.equal(await selected(page), 'top level of app.mjs');
-    assert.equal(await fact(page, 'What'), 'script: the body of a module');
+    assert.equal(await fact(page, 'What'), 'script: the body of an ES module');
     await click(page, '#internal');
     assert.equal((await names(page, '#run .microtask'))[0], 'top level of app.mjs');
   });

@@ -14,6 +14,12 @@ const { SLOW_STAT, explore } = require('./support');
 
 const FAIL_UNLESS = (ms) => `setTimeout(() => process.exit(globalThis.isDone ? 0 : 1), ${ms});`;
 
+/** It is timed by the processor, so that it reads no clock and is as long on any machine. */
+const WORK_20_MS = `const used = () => process.threadCpuUsage().user + process.threadCpuUsage().system;
+  for (const end = used() + 20_000; used() < end; );`;
+const SLEEP_IN_VM = `const sleep = require('node:vm').runInNewContext(
+  '(ms) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms)');`;
+
 const RACES = {
   'a completion and a timer': [
     SLOW_STAT,
@@ -167,7 +173,7 @@ test("collections do not move the clock, but the program's own wait does", async
   });
   const program = { words: ['--expose-gc', 'app.js'], isScript: true, cwd, root: cwd };
   const runs = new Runs(program, scratch(), { signal: context.signal });
-  // On a busy machine, the thread can still wait for a lock that one of V8's holds.
+  // On a busy machine, either can really take much longer.
   for (let left = 20; ; left--) {
     await runs.run({ clock: 'virtual', skips: true, decisions: [] });
     const [worked, slept] = JSON.parse(fs.readFileSync(`${cwd}/times`));
@@ -188,6 +194,59 @@ test('a wait and a synchronous child take no less time than they sleep', async (
     ['--runs=1', 'app.js'],
   );
   assert.match(text, /^no failure[^\n]*\n$/);
+});
+
+test('many short waits take no longer than they do', async () => {
+  const { text } = await explore(
+    `const cell = new Int32Array(new SharedArrayBuffer(4)), times = [];
+    for (let left = 100; left > 0; left--) {
+      const start = performance.now();
+      Atomics.wait(cell, 0, 0, 0.05);
+      times.push(performance.now() - start);
+    }
+    require('node:assert').ok(Math.min(...times) < 0.9);`,
+    ['--runs=1', 'app.js'],
+  );
+  assert.match(text, /^no failure[^\n]*\n$/);
+});
+
+const WAITS = {
+  'in a vm context': SLEEP_IN_VM,
+  'for a pipe': `const { execSync, spawn } = require('node:child_process'), fs = require('node:fs');
+    execSync('rm -f ask answer; mkfifo ask answer');
+    const [ask, answer] = ['ask', 'answer'].map((name) => fs.openSync(name, 'r+'));
+    spawn('sh', ['-c', 'read time; sleep $time; echo'], { stdio: [ask, answer, 'ignore'] }).unref();
+    const sleep = (ms) => fs.writeSync(ask, ms / 1000 + '\\n') + fs.readSync(answer, Buffer.alloc(1));`,
+};
+
+for (const [name, prelude] of Object.entries(WAITS)) {
+  test(`a wait ${name} moves the clock`, async (context) => {
+    const cwd = scratch({
+      'app.js': `${prelude}
+      const start = performance.now();
+      sleep(30);
+      require('node:fs').writeFileSync('slept', String(performance.now() - start));`,
+    });
+    const program = { words: ['app.js'], isScript: true, cwd, root: cwd };
+    const runs = new Runs(program, scratch(), { signal: context.signal });
+    // A thread that is short of a core may find its wait over before it has blocked.
+    for (let left = 5; ; left--) {
+      await runs.run({ clock: 'virtual', skips: true, decisions: [] });
+      const slept = Number(fs.readFileSync(`${cwd}/slept`));
+      if (slept >= 30) break;
+      assert.ok(left > 0, `it slept ${slept} ms`);
+    }
+  });
+}
+
+test('a program that fails now and then by itself is not blamed on skipped time', async () => {
+  const cwd = scratch({
+    'app.js': `const fs = require('node:fs');
+    fs.appendFileSync('runs', '.');
+    setTimeout(() => { if ([2, 3, 4].includes(fs.statSync('runs').size)) throw new Error('chance'); }, 50);`,
+  });
+  const { stdout, stderr } = cli(['explore', '--seed=1', '--runs=2', 'app.js'], { cwd });
+  assert.match(stdout + stderr, /fails with no delay at all, though not in every run/);
 });
 
 test('a failure that only skipped time brings about is no finding', async () => {
@@ -233,7 +292,7 @@ describe('it is not misled by', { concurrency: 2 }, () => {
   const CASES = {
     'code that measures its own time': [
       ONCE_SLOW(`const before = performance.now();
-        require('node:crypto').pbkdf2Sync('', '', 90_000, 32, 'sha512');
+        ${WORK_20_MS}
         if (performance.now() - before < 1) throw new Error('too quick');`),
       /^no failure[\s\S]*only while short code took no time/,
       ['--runs=1'],
@@ -304,6 +363,31 @@ describe('--flip', () => {
     assert.equal(message, '"timer" came before "tick", which never came');
   });
 
+  test('reports no order that needs long code to take no time', async () => {
+    const { found, text } = await explore(
+      `const start = Date.now();
+      require('node:fs').stat('.', () => {
+        const isLate = Date.now() - start > 50;
+        setTimeout(console.log, 10, 'first');
+        if (isLate) { ${WORK_20_MS} }
+        setTimeout(console.log, isLate ? 2 : 300, 'second');
+      });`,
+      ['--runs=3', '--flip', 'first', 'second', 'app.js'],
+    );
+    assert.equal(found, false, text);
+    assert.match(text, /only while short code took no time/);
+  });
+
+  test('replays a flip of a whole line that a delay makes a part of others', async () => {
+    const { schedule, cwd } = await explore(
+      `let isClosing = false;
+      require('node:fs').stat('.', () => console.log(isClosing ? 'saved late' : 'saved') ?? (isClosing && console.log('saved again')));
+      setTimeout(() => { isClosing = true; console.log('closing'); }, 40);`,
+      ['--flip', 'saved', 'closing', 'app.js'],
+    );
+    assert.match(cli(['replay', schedule], { cwd }).stderr, /"closing" came before "saved"/);
+  });
+
   test('reports an order that changed once, and not again', async () => {
     const { found, text } = await explore(
       `const fs = require('node:fs');
@@ -363,12 +447,13 @@ describe('--flip', () => {
   });
 
   test('keeps a part to its line even where a later line is just that part', async () => {
-    const { found, text } = await explore(
+    const { found, text, cwd } = await explore(
       `let isLate = false;
       setTimeout(() => { isLate = true; }, 30);
-      require('node:fs').stat('.', () => { console.log('unsaved'); console.log('closing'); if (isLate) { console.log('saved'); console.log('all saved'); } });`,
+      require('node:fs').stat('.', () => { console.log('unsaved'); console.log('closing'); if (isLate) { console.log('saved'); console.log('all saved'); require('node:fs').writeFileSync('late', ''); } });`,
       ['--runs=6', '--flip', 'saved', 'closing', 'app.js'],
     );
+    assert.ok(fs.existsSync(`${cwd}/late`));
     assert.equal(found, false, text);
   });
 

@@ -43,8 +43,8 @@ describe('a start-up that finishes is no stall', { concurrency: 4 }, () => {
       'slow.js': SLOW,
     },
     'a long one that keeps running new code': {
-      'app.js': `for (let i = 0; i < 26; i++)
-        eval(\`(function step\${i}() { for (const end = Date.now() + ${THRESHOLD / 2}; Date.now() < end; ); })()\`);`,
+      'app.js': `for (let i = 0; i < 52; i++)
+        eval(\`(function step\${i}() { for (const end = Date.now() + ${THRESHOLD / 4}; Date.now() < end; ); })()\`);`,
     },
   })) {
     test(name, async () => {

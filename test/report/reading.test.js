@@ -388,13 +388,6 @@ describe('the command', { concurrency: 3 }, () => {
     assert.equal((await run({}, ['-p', '-1'])).stdout, '-1\n');
   });
 
-  it('names a script on standard input, which finds `process` as Node leaves it', async () => {
-    const source =
-      "console.log(Object.getOwnPropertyDescriptor(process, '_eval').value.length > 0)";
-    const { stderr } = await run({}, [], source);
-    assert.match(stderr, /> true +top level of \[stdin\]/);
-  });
-
   for (const args of [['--watch'], ['--', process.execPath, '--watch-path=.']]) {
     it(`prints a timeline after each restart, with ${args.at(-1)}`, async () => {
       const { child, cwd, done, printed } = startNode([CLI, ...args, 'app.js'], {

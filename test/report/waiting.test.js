@@ -124,6 +124,10 @@ const ENDINGS = [
     { how: 'exit', code: 1, line: 2, error: 'TypeError: fatal' },
   ],
   [
+    "process.on('uncaughtException', () => {}).on('unhandledRejection', (_, late) => setTimeout(() => late.catch(() => {}))).on('rejectionHandled', () =>\nprocess.exit(1)); setImmediate(() => Promise.reject(1)); throw new Error('first');",
+    { how: 'exit', code: 1, line: 2, error: 'Error: first' },
+  ],
+  [
     "process.on('unhandledRejection', () => setTimeout(() =>\nprocess.exit(143))); Promise.reject(1);",
     { how: 'exit', code: 143, line: 2 },
   ],

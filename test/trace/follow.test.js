@@ -153,6 +153,8 @@ test('the lines of pino and of stdout are marks, once each, where they were logg
     'app.js': `const pino = ${dependency('pino')};
       for (const log of [pino(), pino(process.stderr)]) log.info('logged');
       pino({}, { write: (line) => setImmediate(() => process.stdout.write(line)) }).info('buffered');
+      const mixing = { write: (line) => setImmediate(() => process.stdout.write(line + 'not its own\\n')) };
+      pino({ crlf: true }, mixing).info('mixed');
       console.log('between');
       setImmediate(() => {
         console.log('said');
@@ -171,7 +173,9 @@ test('the lines of pino and of stdout are marks, once each, where they were logg
       'logged main',
       'logged main',
       'buffered main',
+      'mixed main',
       'between main',
+      'not its own check',
       'said check',
       'written check',
       'bytes check',

@@ -40,6 +40,7 @@ function settingsFor({ clock, skips, chaos, allowance, explorer }) {
   return {
     ...chaos,
     grain: GRAINS[clock],
+    countsEveryWait: Number(clock === 'fine'),
     allowance: allowance === undefined ? Number.POSITIVE_INFINITY : allowance,
     skipsDelays: Number(maySkip),
     skipsIdle: maySkip && process.ppid === explorer ? IDLE_SKIPPED : 0,
