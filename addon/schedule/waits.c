@@ -6,9 +6,9 @@
 
 #include "engine.h"
 
-// It may run in a signal's handler, so it only sets a flag.
+// It may run in a signal's handler, so it does no more than it must.
 static void note_wait(lt_ns began) {
-  if (lt_this_engine != nullptr && lt_real_time() - began >= LT_SHORTEST_SLEEP)
+  if (lt_real_time() - began >= LT_SHORTEST_SLEEP && lt_this_engine != nullptr)
     lt_this_engine->clock.has_waited = true;
 }
 
