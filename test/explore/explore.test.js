@@ -368,7 +368,7 @@ describe('--flip', () => {
       `const start = Date.now();
       require('node:fs').stat('.', () => {
         const isLate = Date.now() - start > 50;
-        setTimeout(console.log, 10, 'first');
+        setTimeout(console.log, 4, 'first');
         if (isLate) { ${WORK_20_MS} }
         setTimeout(console.log, isLate ? 2 : 300, 'second');
       });`,

@@ -218,7 +218,8 @@ describe('the timeline', { concurrency: 3 }, () => {
       'app.js': `for (let i = 0; i < 50; i++) queueMicrotask(function held() {});
         queueMicrotask(function other() {});
         const end = Date.now() + 150;
-        (function spin() { for (let i = 0; i < 1e5; i++); if (Date.now() < end) process.nextTick(spin); })();`,
+        let left = 1000;
+        (function spin() { for (let i = 0; i < 1e5; i++); if (--left > 0 || Date.now() < end) process.nextTick(spin); })();`,
     });
     assert.match(stderr, /held .*with 49 more like it.* other /);
   });
