@@ -117,7 +117,7 @@ void lt_clock_end_wait(lt_virtual_clock *clock) {
   if (clock->wait_began == 0) return;
   lt_ns took = lt_clock_now(clock) - clock->wait_began;
   // A short one may be in a loop of thousands.
-  if (took >= NOTICEABLE) clock->now += LT_MS - took % LT_MS;
+  if (took >= NOTICEABLE) clock->now += rounded_up(took) - took;
   clock->wait_began = 0;
   note_usage(clock);
 }

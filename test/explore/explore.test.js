@@ -17,8 +17,12 @@ const FAIL_UNLESS = (ms) => `setTimeout(() => process.exit(globalThis.isDone ? 0
 /** It is timed by the processor, so that it reads no clock and is as long on any machine. */
 const WORK_20_MS = `const used = () => process.threadCpuUsage().user + process.threadCpuUsage().system;
   for (const end = used() + 20_000; used() < end; );`;
-const SLEEP_IN_VM = `const sleep = require('node:vm').runInNewContext(
-  '(ms) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms)');`;
+
+/** Gives a function that runs the program once, on the virtual clock and with no delay. */
+function undelayed(words, cwd, { signal }) {
+  const runs = new Runs({ words, isScript: true, cwd, root: cwd }, scratch(), { signal });
+  return () => runs.run({ clock: 'virtual', skips: true, decisions: [] });
+}
 
 const RACES = {
   'a completion and a timer': [
@@ -156,9 +160,8 @@ test('a server outside is waited for in real time', async (context) => {
     require('node:net').connect(${server.address().port}, '127.0.0.1').resume().on('end', () => clearTimeout(limit));`,
   });
   // The command would hide a wrong skip, by trying again without any.
-  const program = { words: ['app.js'], isScript: true, cwd, root: cwd };
-  const runs = new Runs(program, scratch(), { signal: context.signal });
-  const { status } = await runs.run({ clock: 'virtual', skips: true, decisions: [] });
+  const run = undelayed(['app.js'], cwd, context);
+  const { status } = await run();
   assert.equal(status, 0);
 });
 
@@ -171,11 +174,10 @@ test("collections do not move the clock, but the program's own wait does", async
     Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20);
     require('node:fs').writeFileSync('times', JSON.stringify([worked - start, performance.now() - worked]));`,
   });
-  const program = { words: ['--expose-gc', 'app.js'], isScript: true, cwd, root: cwd };
-  const runs = new Runs(program, scratch(), { signal: context.signal });
+  const run = undelayed(['--expose-gc', 'app.js'], cwd, context);
   // On a busy machine, either can really take much longer.
   for (let left = 20; ; left--) {
-    await runs.run({ clock: 'virtual', skips: true, decisions: [] });
+    await run();
     const [worked, slept] = JSON.parse(fs.readFileSync(`${cwd}/times`));
     if (worked < 1 && slept >= 20 && slept < 40) break;
     assert.ok(left > 0, `its work took ${worked} ms, and its sleep ${slept}`);
@@ -211,7 +213,8 @@ test('many short waits take no longer than they do', async () => {
 });
 
 const WAITS = {
-  'in a vm context': SLEEP_IN_VM,
+  'in a vm context': `const sleep = require('node:vm').runInNewContext(
+    '(ms) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms)');`,
   'for a pipe': `const { execSync, spawn } = require('node:child_process'), fs = require('node:fs');
     execSync('rm -f ask answer; mkfifo ask answer');
     const [ask, answer] = ['ask', 'answer'].map((name) => fs.openSync(name, 'r+'));
@@ -227,11 +230,10 @@ for (const [name, prelude] of Object.entries(WAITS)) {
       sleep(30);
       require('node:fs').writeFileSync('slept', String(performance.now() - start));`,
     });
-    const program = { words: ['app.js'], isScript: true, cwd, root: cwd };
-    const runs = new Runs(program, scratch(), { signal: context.signal });
+    const run = undelayed(['app.js'], cwd, context);
     // A thread that is short of a core may find its wait over before it has blocked.
     for (let left = 5; ; left--) {
-      await runs.run({ clock: 'virtual', skips: true, decisions: [] });
+      await run();
       const slept = Number(fs.readFileSync(`${cwd}/slept`));
       if (slept >= 30) break;
       assert.ok(left > 0, `it slept ${slept} ms`);
